@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace isokern {
+
+/// What became of a port at a point. Only `ok` enters a ratio.
+enum class Status { ok, imprecise, wrong, unsupported, compile_error, crashed, timeout };
+
+inline constexpr std::array<std::string_view, 7> kStatusNames{
+    "ok", "imprecise", "wrong", "unsupported", "compile_error", "crashed", "timeout"};
+
+inline std::string_view name_of(Status status) { return kStatusNames.at(static_cast<size_t>(status)); }
+
+inline std::optional<Status> status_named(std::string_view name) {
+  for (size_t i = 0; i < kStatusNames.size(); ++i) {
+    if (kStatusNames.at(i) == name) return static_cast<Status>(i);
+  }
+  return std::nullopt;
+}
+
+/// Whether the status makes a command exit with 1.
+inline bool is_failure(Status status) { return status != Status::ok && status != Status::unsupported; }
+
+/// A status, and for any but `ok` a reason that a person can act on.
+struct Verdict {
+  Status status = Status::ok;
+  std::string reason;
+
+  bool ok() const { return status == Status::ok; }
+};
+
+}  // namespace isokern

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "corpus/support/strings.hpp"
+
+// A subcommand as plain data. Only command_line.cpp sees CLI11, which takes seconds to compile per file.
+namespace isokern {
+
+enum ExitCode { kExitOk = 0, kExitPortFailed = 1, kExitCannotRun = 2 };
+
+struct Option {
+  /// "--rounds" for a flag, or "PATTERN" for a positional argument.
+  std::string name;
+  std::string help;
+  /// Where the value goes; what it holds beforehand is the default. A list makes a flag repeatable.
+  std::variant<bool*, int*, double*, std::string*, Names*> target;
+  std::string placeholder;
+  Names choices;
+  /// For numbers, the least and the greatest value allowed.
+  std::optional<std::pair<double, double>> range;
+  bool required = false;
+};
+
+using Options = std::vector<Option>;
+
+inline Options operator+(Options first, const Options& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+struct Command {
+  std::string name;
+  std::string summary;  ///< empty hides the command from --help
+  Names examples;
+  Options options;
+  /// Owns what the options point to.
+  std::function<ExitCode()> run;
+};
+
+/// The commands that run kernels or read the corpus.
+std::vector<Command> measuring_commands();
+
+/// The commands that work on stored results alone.
+std::vector<Command> judging_commands();
+
+/// Parses the arguments and runs the command that they name.
+ExitCode run_command_line(int argc, char** argv, const std::vector<Command>& commands);
+
+/// The arguments that this process was started with, quoted for a shell.
+const std::string& invocation();
+
+}  // namespace isokern

@@ -1,0 +1,7 @@
+#include "tools/command.hpp"
+
+namespace isokern {
+
+std::vector<Command> measuring_commands() { return {}; }
+
+}  // namespace isokern

@@ -1,0 +1,20 @@
+#include <iostream>
+
+#include "corpus/support/error.hpp"
+#include "corpus/support/log.hpp"
+#include "tools/command.hpp"
+
+int main(int argc, char** argv) {
+  using namespace isokern;
+  try {
+    std::vector<Command> commands = measuring_commands();
+    for (Command& command : judging_commands()) commands.push_back(std::move(command));
+    const ExitCode code = run_command_line(argc, argv, commands);
+    if (!std::cout.flush()) fail("the output could not be written");
+    return code;
+  } catch (const std::exception& error) {
+    log::set_status_line("");
+    log::write(log::Level::error, error.what());
+    return kExitCannotRun;
+  }
+}
