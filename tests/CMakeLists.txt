@@ -13,3 +13,5 @@ function(isokern_tests folder)
 endfunction()
 
 isokern_tests(corpus isokern_support)
+isokern_tests(runner/store isokern_store)
+isokern_tests(reports isokern_reports)

@@ -60,8 +60,8 @@ struct BuildRecord {
   std::string binary_hash;
   std::vector<std::string> options;              ///< beyond the defaults, such as "--use_fast_math"
   std::map<std::string, std::string> constants;  ///< compile-time constants and their values
-  std::vector<std::string> fixed_sizes;          ///< the point's names that a constant is computed from, sorted
-  std::map<std::string, int64_t> tuning;         ///< what `isokern tune` chose; empty for the defaults
+  std::vector<std::string> fixed_sizes;   ///< the point's names that a constant is computed from, sorted
+  std::map<std::string, int64_t> tuning;  ///< what `isokern tune` chose; empty for the defaults
 };
 
 /// The least work that the point demands.
@@ -73,11 +73,20 @@ struct Work {
 
 /// A doubt about a result that does not change its status.
 struct Flag {
-  std::string name;  ///< "weakly_checked", "below_floor", "drift", "throttled", "shared_gpu", "precision_missed"
+  std::string
+      name;  ///< "weakly_checked", "below_floor", "drift", "throttled", "shared_gpu", "precision_missed"
   std::string detail;
 };
 
+/// What another tool said about a result that was imported from it.
+struct GivenGrade {
+  std::string grade;                  ///< such as "AT_FLOOR"
+  std::optional<double> baseline_us;  ///< the time that it was graded against
+  std::optional<double> speedup;      ///< over that baseline, from times that were not yet rounded
+};
+
 struct Result {
+  std::string run;  ///< filled in by the store on reading
   std::string pattern;
   std::string family;
   std::string point;
@@ -103,6 +112,7 @@ struct Result {
   BuildRecord build;
   Work work;
   std::vector<LaunchRecord> launches;
+  GivenGrade given;
 };
 
 struct DeviceRecord {

@@ -1,7 +1,7 @@
-#include "tools/command.hpp"
+#include "tools/commands/judging.hpp"
 
 namespace isokern {
 
-std::vector<Command> judging_commands() { return {}; }
+std::vector<Command> judging_commands() { return {export_command()}; }
 
 }  // namespace isokern

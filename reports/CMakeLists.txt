@@ -1,0 +1,1 @@
+isokern_library(isokern_reports SOURCES *.cpp LINKS isokern_store)

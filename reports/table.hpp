@@ -1,0 +1,50 @@
+#pragma once
+
+#include <concepts>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace isokern {
+
+enum class Format { table, json, csv, markdown };
+
+enum class Align { left, right };
+
+struct Column {
+  std::string name;
+  Align align = Align::left;
+};
+
+/// Text, a number, or nothing. People see a number rounded; CSV and JSON get all of its digits.
+struct Cell {
+  std::string text;
+  std::string exact;  ///< empty unless this is a number
+
+  Cell() = default;
+  Cell(std::string words) : text(std::move(words)) {}
+  Cell(std::string_view words) : text(words) {}
+  Cell(const char* words) : text(words) {}
+  Cell(std::integral auto count) : text(std::to_string(count)), exact(text) {}
+  /// Shown with `decimals` places and then `unit`, as in "1.25x".
+  Cell(std::optional<double> number, int decimals, std::string_view unit = "");
+};
+
+using Row = std::vector<Cell>;
+
+struct Table {
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+};
+
+/// Escapes every cell for the format. As JSON, a table is a list of objects.
+void write_table(std::ostream& out, const Table& table, Format format);
+
+void write_csv_row(std::ostream& out, const Row& row);
+
+/// For people, a column with nothing in it is only noise.
+Table without_empty_columns(Table table);
+
+}  // namespace isokern
