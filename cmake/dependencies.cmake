@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Catch2 REQUIRED)
+find_package(cereal REQUIRED)
 find_library(SQLITE_ARCHIVE libsqlite3.a REQUIRED)
 find_library(BOOST_CONTEXT_ARCHIVE libboost_context.a REQUIRED)
 

@@ -1,6 +1,8 @@
 add_library(isokern_options INTERFACE)
 target_include_directories(isokern_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(isokern_options INTERFACE -Wall -Wextra -Wshadow=local -Wno-missing-field-initializers)
+# GCC 12 reports these wrongly inside std::variant and std::string.
+target_compile_options(isokern_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-restrict>)
 target_link_libraries(isokern_options INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
 # isokern_library(NAME SOURCES glob... LINKS target...)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "corpus/pattern.hpp"
+
+namespace isokern {
+
+/// How an input's values are drawn. `a` and `b` are the generator's arguments, in order.
+struct Fill {
+  enum class Kind { normal, uniform, constant, bernoulli, index, distinct, row_offsets };
+
+  Kind kind = Kind::normal;
+  double a = 0;
+  double b = 0;
+
+  /// Whether the values decide how much work a kernel does, so that timed ones must not vary.
+  bool is_index() const { return kind >= Kind::index; }
+};
+
+/// An input at one point.
+struct Input {
+  std::string name;
+  Layout layout;
+  std::string storage;
+  Fill fill;
+  bool stress = true;  ///< whether the gate scales and shifts it
+};
+
+std::vector<Input> resolve_inputs(const Pattern& pattern, const Point& point);
+
+/// Runs `body`, and adds the place and the point's name to any Error from it.
+template <typename Body>
+decltype(auto) at_point(const Location& where, const Point& point, Body&& body) {
+  try {
+    return std::forward<Body>(body)();
+  } catch (const Error& error) {
+    fail_at(where, "{} (at {} '{}')", error.what(), point.is_check ? "check" : "point", point.name);
+  }
+}
+
+}  // namespace isokern

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "corpus/language/syntax.hpp"
+
+namespace isokern {
+
+/// A field of pattern.json that is evaluated at each point.
+struct Formula {
+  Expr expr;
+  Location where;
+};
+
+struct InputSpec {
+  std::string name;
+  Location where;
+  Formula dtype;
+  Formula shape;
+  std::optional<Formula> strides;
+  std::optional<Formula> offset;
+  std::optional<Formula> fill;
+  std::string storage;  ///< inputs that name the same storage share a buffer
+  bool stress = true;
+};
+
+struct Point {
+  std::string name;
+  Location where;
+  bool is_check = false;  ///< a small awkward size rather than a real one
+  Bindings values;
+};
+
+/// What is to be computed: one pattern.json.
+struct Pattern {
+  std::string name;
+  std::string file;
+  std::string source;  ///< the file's text, so that a worker parses just what was planned
+  std::string summary;
+  std::string family;
+  std::vector<InputSpec> inputs;
+  std::vector<Statement> reference;
+  Names outputs;
+  Location outputs_where;
+  std::vector<Point> points;  ///< the real sizes, then the checks
+  std::optional<Formula> bytes_read;
+  std::optional<Formula> bytes_written;
+  bool tf32 = false;  ///< whether f32 matrix products may round their operands to TF32
+};
+
+Pattern parse_pattern(const std::string& name, const std::string& file, const std::string& source);
+
+/// Changes with what is computed at the point, and not with spacing, the summary or the other points.
+std::string point_hash(const Pattern& pattern, const Point& point);
+
+}  // namespace isokern

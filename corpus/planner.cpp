@@ -1,0 +1,341 @@
+#include "corpus/planner.hpp"
+
+#include "corpus/language/lexer.hpp"
+#include "corpus/plan_scope.hpp"
+
+namespace isokern {
+namespace {
+
+/// A plan line whose arguments are matched to its parameters but not yet evaluated: a kernel's name is no
+/// value, and nothing on a line with a false `when=` may be evaluated.
+class Line {
+ public:
+  Line(const Statement& made_from, const Parameters& parameters, const PlanScope& scope)
+      : statement(made_from),
+        parameters_(parameters),
+        scope_(scope),
+        sources_(parameters.match(made_from.value.operands.size(), made_from.value.keywords)) {}
+
+  bool given(const char* name) const { return sources_[parameters_.position(name)] >= 0; }
+  const Expr& expr(const char* name) const {
+    const size_t position = parameters_.position(name);
+    return given(name) ? statement.value.operands[sources_[position]] : parameters_.default_of(position);
+  }
+  Value value(const char* name) const { return scope_.evaluate(expr(name)); }
+  /// A bare word or a string.
+  std::string word(const char* name) const {
+    return expr(name).kind == Expr::Kind::name ? expr(name).name : value(name).as_string();
+  }
+  bool skipped() const { return !value("when").as_bool(); }
+
+  const Statement& statement;
+
+ private:
+  const Parameters& parameters_;
+  const PlanScope& scope_;
+  std::vector<int> sources_;
+};
+
+Dim3 to_dim3(const Line& line, const char* name, const Dim3& greatest) {
+  const Shape sizes = line.value(name).as_ints();
+  if (sizes.empty() || sizes.size() > 3) fail("'{}' is an integer or a list of up to three", name);
+  Dim3 dims{1, 1, 1};
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] < 1 || sizes[i] > greatest.at(i)) {
+      fail("{} is {}, but its {} size must be from 1 to {}", name, shape_text(sizes), "xyz"[i],
+           greatest.at(i));
+    }
+    dims.at(i) = sizes[i];
+  }
+  return dims;
+}
+
+Argument to_argument(const PlanScope::Object& object) {
+  const View& view = object.view;
+  if (!object.scalar) {
+    Argument pointer = make_argument(ArgumentKind::pointer, uint64_t{0});
+    if (view.buffer >= 0) pointer.relocations.push_back({0, view.buffer, view.layout.offset_bytes()});
+    return pointer;
+  }
+  switch (view.layout.dtype) {
+    case DType::i32:
+      return make_argument(ArgumentKind::integer, static_cast<int32_t>(object.scalar->as_int()));
+    case DType::i64: return make_argument(ArgumentKind::integer, object.scalar->as_int());
+    case DType::f32:
+      return make_argument(ArgumentKind::floating, static_cast<float>(object.scalar->as_float()));
+    default: return make_argument(ArgumentKind::floating, object.scalar->as_float());
+  }
+}
+
+class Planner {
+ public:
+  Planner(const Port& port, const Point& point, const Signature& signature, const Target& target,
+          const Tuning& tuning, PlannedPort& planned)
+      : port_(port), target_(target), tuning_(tuning), scope_(point, signature, target), planned_(planned) {
+    plan().buffers = signature.buffers;
+  }
+
+  void run() {
+    for (const Statement& statement : port_.plan) {
+      locating(statement.where, [&] { apply(statement); });
+      if (!planned_.verdict.ok()) return;
+    }
+    finish();
+  }
+
+ private:
+  Plan& plan() { return planned_.plan; }
+  bool is_python() const { return port_.compiler == "triton" || port_.compiler == "cutile"; }
+  void unsupported(std::string reason) { planned_.verdict = {Status::unsupported, std::move(reason)}; }
+
+  void apply(const Statement& statement) {
+    struct Directive {
+      Parameters parameters;
+      void (Planner::*apply)(const Line&);
+    };
+    static const std::vector<Directive> kDirectives{{"launch(kernel, grid, block=None, shared=0, args=[], "
+                                                     "cluster=1, when=True, constants=None, options=None)",
+                                                     &Planner::launch},
+                                                    {"scratch(dtype, dims, when=True)", &Planner::scratch},
+                                                    {"zero(buffer, when=True)", &Planner::zero},
+                                                    {"copy(to, source, when=True)", &Planner::copy},
+                                                    {"overwrite(output, input)", &Planner::overwrite},
+                                                    {"require(condition)", &Planner::require},
+                                                    {"gpu_only()", &Planner::gpu_only},
+                                                    {"arch(name)", &Planner::arch}};
+    const Expr& expr = statement.value;
+    const std::string called = expr.kind == Expr::Kind::call ? expr.name : "";
+    if (called == "compiler") return;
+    if (called == "constants") return declare_constants(expr);
+    if (called == "tune") return tune(statement);
+    for (const auto& [parameters, handler] : kDirectives) {
+      if (parameters.function() != called) continue;
+      if (called != "scratch" && !statement.targets.empty()) fail("{}() has no value to assign", called);
+      return (this->*handler)(Line(statement, parameters, scope_));
+    }
+    const Value value = scope_.evaluate(expr);
+    if (statement.targets.empty())
+      fail("this line has no effect; a plan line is 'name = value' or a directive");
+    scope_.define(statement, value);
+  }
+
+  void tune(const Statement& statement) {
+    if (statement.targets.size() != 1 || statement.value.operands.empty())
+      fail("write 'NAME = tune(default, others...)'");
+    Tunable tunable{statement.targets[0]};
+    for (const Expr& choice : statement.value.operands) {
+      const int64_t value = scope_.evaluate(choice).as_int();
+      if (!contains(tunable.values, value)) tunable.values.push_back(value);
+    }
+    const auto chosen = tuning_.find(tunable.name);
+    scope_.define(statement, {chosen == tuning_.end() ? tunable.values.front() : chosen->second});
+    planned_.tunables.push_back(std::move(tunable));
+  }
+
+  Value constant(const Expr& expr) {
+    Value value = scope_.evaluate(expr);
+    if (!value.is_number() && !value.is<DType>() && !(is_python() && value.is<std::string>())) {
+      fail("the constant {} must be a number or a dtype, but is {}", to_text(expr), value.text());
+    }
+    fixed_sizes_.merge(scope_.sizes_behind(expr));
+    return value;
+  }
+
+  void declare_constants(const Expr& call) {
+    for (size_t i = 0; i < call.operands.size(); ++i) {
+      const Expr& operand = call.operands[i];
+      if (call.keywords[i].empty() && operand.kind != Expr::Kind::name) {
+        fail("constants() takes names; write NAME={} to give this one a name", to_text(operand));
+      }
+      constants_[call.keywords[i].empty() ? operand.name : call.keywords[i]] = constant(operand);
+    }
+  }
+
+  Bindings dictionary(const Line& line, const char* name) {
+    if (!line.given(name)) return {};
+    if (!is_python()) fail("'{}=' is for Triton and cuTile launches", name);
+    const Expr& call = line.expr(name);
+    if (call.kind != Expr::Kind::call || call.name != "dict" || contains(call.keywords, "")) {
+      fail("write {}=dict(NAME=value, ...)", name);
+    }
+    Bindings values;
+    for (size_t i = 0; i < call.operands.size(); ++i) {
+      const bool is_constant = std::string_view(name) == "constants";
+      values[call.keywords[i]] = is_constant ? constant(call.operands[i]) : scope_.evaluate(call.operands[i]);
+    }
+    return values;
+  }
+
+  void launch(const Line& line) {
+    if (port_.compiler == "torch") fail("a torch port makes its own launches");
+    if (line.skipped()) return;
+    Launch launch{.kernel = line.word("kernel"), .line = line.statement.where.line};
+    set_geometry(line, launch);
+    Program program{.kernels = {launch.kernel},
+                    .constants = dictionary(line, "constants"),
+                    .options = dictionary(line, "options")};
+    const Value arguments = line.value("args");
+    for (const Value& value : arguments.as_list()) {
+      if (!value.is<Handle>()) {
+        fail(
+            "argument {} is {}; an argument is a buffer, or a scalar with its type: i32(e), i64(e) or f32(e)",
+            launch.arguments.size() + 1, value.text());
+      }
+      const PlanScope::Object& object = scope_.object(value);
+      launch.arguments.push_back(to_argument(object));
+      if (is_python()) program.hints.push_back({object.view.layout, object.scalar});
+    }
+    if (is_python() || plan().programs.empty()) {
+      plan().programs.push_back(std::move(program));
+    } else if (!contains(plan().programs[0].kernels, launch.kernel)) {
+      plan().programs[0].kernels.push_back(launch.kernel);
+    }
+    launch.program = plan().programs.size() - 1;
+    plan().launches.push_back(std::move(launch));
+  }
+
+  void set_geometry(const Line& line, Launch& launch) {
+    constexpr int64_t kMostThreads = 1024;
+    constexpr int64_t kMostSharedBytes = 227 << 10;
+    if (!is_identifier(launch.kernel) && port_.compiler != "binary")
+      fail("'{}' is no kernel's name", launch.kernel);
+    launch.grid = to_dim3(line, "grid", {INT32_MAX, 65535, 65535});
+    if (is_python()) {
+      if (line.given("block") || line.given("shared") || line.given("cluster")) {
+        fail("{} chooses the block, cluster and shared memory itself; use options=dict(...)", port_.compiler);
+      }
+      return;
+    }
+    if (!line.given("block")) fail("launch() needs 'block'");
+    launch.block = to_dim3(line, "block", {kMostThreads, kMostThreads, 64});
+    if (volume(launch.block) > kMostThreads)
+      fail("a block has {} threads; at most {} fit", volume(launch.block), kMostThreads);
+    launch.shared_bytes = line.value("shared").as_int();
+    if (launch.shared_bytes < 0 || launch.shared_bytes > kMostSharedBytes) {
+      fail("shared is {}, but must be from 0 to {} bytes", launch.shared_bytes, kMostSharedBytes);
+    }
+    launch.cluster = to_dim3(line, "cluster", {16, 16, 16});
+    for (size_t i = 0; i < 3; ++i) {
+      if (launch.grid.at(i) % launch.cluster.at(i) != 0) fail("the grid must be a multiple of the cluster");
+    }
+    if (volume(launch.cluster) > 1 && target_.is_host()) unsupported("the host device has no clusters");
+  }
+
+  void scratch(const Line& line) {
+    if (line.statement.targets.size() != 1) fail("write 'name = scratch(dtype, [dims])'");
+    View view{line.statement.targets[0]};
+    if (!line.skipped()) {
+      view.layout = row_major(line.value("dtype").as_dtype(), line.value("dims").as_ints());
+      view.buffer = static_cast<int>(plan().buffers.size());
+      plan().buffers.push_back(
+          {view.name, Role::scratch, extent(view.layout) * info(view.layout.dtype).bytes});
+    }
+    scope_.define(line.statement, scope_.add({view}));
+  }
+
+  View existing_buffer(const Line& line, const char* name) {
+    View view = scope_.buffer(line.value(name));
+    if (view.buffer < 0)
+      fail("the line that makes '{}' was skipped; give this one the same when=", view.name);
+    return view;
+  }
+
+  /// Adds a memset or a copy over views that have no gaps.
+  void transfer(const Line& line, Launch::Kind kind, const std::vector<View>& views) {
+    Launch launch{.kind = kind, .line = line.statement.where.line};
+    for (const View& view : views) {
+      const int64_t count = numel(view.layout.shape);
+      const int64_t bytes = count * info(view.layout.dtype).bytes;
+      if (count > 0 && extent(view.layout) - view.layout.offset != count)
+        fail("'{}' has gaps between its elements", view.name);
+      if (!launch.arguments.empty() && bytes != launch.bytes)
+        fail("'{}' has {} bytes, not {}", view.name, bytes, launch.bytes);
+      launch.bytes = bytes;
+      launch.arguments.push_back(to_argument({view}));
+    }
+    if (launch.bytes > 0) plan().launches.push_back(std::move(launch));
+  }
+
+  void zero(const Line& line) {
+    if (!line.skipped()) transfer(line, Launch::Kind::zero, {existing_buffer(line, "buffer")});
+  }
+
+  void copy(const Line& line) {
+    if (!line.skipped())
+      transfer(line, Launch::Kind::copy, {existing_buffer(line, "to"), existing_buffer(line, "source")});
+  }
+
+  void overwrite(const Line& line) {
+    const int input_index = existing_buffer(line, "input").buffer;
+    Buffer& output = plan().buffers[existing_buffer(line, "output").buffer];
+    Buffer& input = plan().buffers[input_index];
+    if (output.role != Role::output || input.role != Role::input) fail("write overwrite(output, input)");
+    if (input.updated || output.lies_in >= 0)
+      fail("'{}' or '{}' is already written in place", output.name, input.name);
+    if (output.bytes > input.bytes) {
+      fail("'{}' needs {} bytes, but '{}' has {}", output.name, output.bytes, input.name, input.bytes);
+    }
+    output.lies_in = input_index;
+    input.updated = true;
+  }
+
+  void require(const Line& line) {
+    if (!line.value("condition").as_bool()) unsupported("requires " + to_text(line.expr("condition")));
+  }
+
+  void gpu_only(const Line& /*line*/) {
+    if (target_.is_host()) unsupported("runs only on a GPU");
+  }
+
+  void arch(const Line& line) {
+    arch_ = line.word("name");
+    if (!arch_.starts_with("sm_")) fail("'{}' is no architecture; write one such as sm_90a", arch_);
+    const std::string plain = arch_.substr(0, arch_.find_first_of("af"));
+    if (plain != target_.arch)
+      unsupported(fmt::format("requires {}, and the device is {}", arch_, target_.arch));
+  }
+
+  void finish() {
+    if (port_.compiler == "torch") {
+      plan().programs.emplace_back();
+    } else if (plan().launches.empty()) {
+      fail_at({port_.file},
+              "the port launches nothing; it needs a plan line such as "
+              "'//@ launch(kernel, grid=..., block=..., args=[...])' whose when= holds");
+    }
+    const bool binary = port_.compiler == "binary";
+    for (Program& program : plan().programs) {
+      program.compiler = port_.compiler;
+      program.file = binary ? port_.image_file : port_.file;
+      program.source = binary ? port_.image : port_.source;
+      program.arch = arch_;
+      program.constants.insert(constants_.begin(), constants_.end());
+    }
+    planned_.fixed_sizes.assign(fixed_sizes_.begin(), fixed_sizes_.end());
+  }
+
+  const Port& port_;
+  const Target& target_;
+  const Tuning& tuning_;
+  PlanScope scope_;
+  PlannedPort& planned_;
+  Bindings constants_;
+  std::set<std::string> fixed_sizes_;
+  std::string arch_;
+};
+
+}  // namespace
+
+PlannedPort plan_port(const Port& port, const Point& point, const Signature& signature, const Target& target,
+                      const Tuning& tuning) {
+  if (!port.error.empty()) return {{Status::compile_error, port.error}};
+  PlannedPort planned;
+  try {
+    Planner(port, point, signature, target, tuning, planned).run();
+  } catch (const Error& error) {
+    planned.verdict = {Status::compile_error, error.what()};
+  }
+  return planned;
+}
+
+}  // namespace isokern
