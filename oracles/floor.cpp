@@ -1,0 +1,68 @@
+#include "oracles/floor.hpp"
+
+#include "oracles/builtin_program.hpp"
+#include "oracles/kernels/floor_abi.hpp"
+
+namespace isokern {
+namespace {
+
+constexpr int64_t kVectorBytes = 16;
+constexpr int64_t kWarp = 32;
+constexpr size_t kMostStreams = 160;  // What fits in a kernel's 4 KB of parameters.
+
+/// Appends the streams to the kernel's argument, and returns the blocks that they need.
+int64_t add_streams(Argument& argument, const std::vector<Traffic>& streams, int64_t tile) {
+  int64_t blocks = 0;
+  for (const auto& [buffer, bytes] : streams) {
+    argument.relocations.push_back({argument.bytes.size(), buffer, 0});
+    argument.bytes += make_argument(ArgumentKind::structure, tier0::Stream{nullptr, bytes, blocks}).bytes;
+    blocks += cdiv(bytes, tile * kVectorBytes);
+  }
+  return blocks;
+}
+
+int64_t chosen(PlannedPort& planned, const Tuning& tuning, const std::string& name, const Shape& values) {
+  planned.tunables.push_back({name, values});
+  return tuning.contains(name) ? tuning.at(name) : values.front();
+}
+
+}  // namespace
+
+PlannedPort plan_floor(const Reference& reference, const Tuning& tuning) {
+  const int64_t read = total_bytes(reference.reads);
+  const int64_t written = total_bytes(reference.writes);
+  if (written == 0) return {{Status::unsupported, "the pattern writes nothing"}};
+  if (reference.reads.size() + reference.writes.size() > kMostStreams) {
+    return {{Status::unsupported, fmt::format("the floor moves at most {} buffers", kMostStreams)}};
+  }
+  PlannedPort planned;
+  const int64_t threads = chosen(planned, tuning, "THREADS", {256, 128, 512, 1024});
+  const int64_t vectors = chosen(planned, tuning, "VECTORS", {2, 1, 4, 8});
+
+  // The busier direction gets full tiles, and the other its share, so that the two mix as a port's do.
+  const auto tile_for = [&](int64_t bytes) {
+    const double share = static_cast<double>(bytes) / static_cast<double>(std::max(read, written));
+    return std::max(kWarp,
+                    round_up(static_cast<int64_t>(share * static_cast<double>(threads * vectors)), kWarp));
+  };
+  const std::vector<Traffic> reads =
+      reference.reads.empty() ? std::vector<Traffic>{{reference.writes[0].buffer, 0}} : reference.reads;
+  Argument streams{ArgumentKind::structure};
+  const int64_t reading_blocks = add_streams(streams, reads, tile_for(read));
+  const int64_t writing_blocks = add_streams(streams, reference.writes, tile_for(written));
+
+  Program program = builtin_program(oracle_kernel_files(), "oracles/kernels/floor.cu");
+  program.constants = {{"THREADS", {threads}},
+                       {"READS", {static_cast<int64_t>(reads.size())}},
+                       {"WRITES", {static_cast<int64_t>(reference.writes.size())}},
+                       {"READ_TILE", {tile_for(read)}},
+                       {"WRITE_TILE", {tile_for(written)}}};
+  const Launch launch{.kernel = "isokern_floor",
+                      .grid = {std::max(reading_blocks, writing_blocks), 1, 1},
+                      .block = {threads, 1, 1},
+                      .arguments = {streams}};
+  planned.plan = {{std::move(program)}, reference.signature.buffers, {launch}};
+  return planned;
+}
+
+}  // namespace isokern

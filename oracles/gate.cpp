@@ -1,0 +1,131 @@
+#include "oracles/gate.hpp"
+
+#include <utility>
+
+#include "oracles/tier0_launch.hpp"
+
+namespace isokern {
+namespace {
+
+/// Each buffer's guard differs, so that copying one over another shows. Around an input it is NaN, so that
+/// a stray read shows; elsewhere it is finite, so that adding to it shows.
+uint32_t guard_word(int buffer, Role role) {
+  const uint32_t half = role == Role::input ? 0xFFF6 + buffer % 9 : 0x3C11 + buffer % 199;
+  return half << 16 | half;
+}
+
+void guard(Stage& stage, int buffer, int64_t guard_bytes) {
+  if (guard_bytes == 0) return;
+  const uint32_t word = guard_word(buffer, stage.buffers[buffer].role);
+  stage.kept.push_back({buffer, -guard_bytes, guard_bytes, word});
+  stage.kept.push_back({buffer, stage.buffers[buffer].bytes, guard_bytes, word});
+}
+
+/// Sorts the buffers that a contestant is given by what the gate does with each.
+Stage make_stage(const Reference& reference, const std::vector<Buffer>& given, std::vector<View> outputs,
+                 int64_t guard_bytes, bool owns_outputs) {
+  const auto shared = static_cast<int>(reference.signature.buffers.size());
+  const auto renumbered = [&](int i) {
+    return i < shared ? i : i - shared + static_cast<int>(reference.plan.buffers.size());
+  };
+  Stage stage{reference.plan.buffers, std::move(outputs)};
+  std::copy_n(given.begin(), shared, stage.buffers.begin());
+  stage.buffers.insert(stage.buffers.end(), given.begin() + shared, given.end());
+  for (View& output : stage.outputs) output.buffer = renumbered(output.buffer);
+
+  for (int i = 0; std::cmp_less(i, given.size()); ++i) {
+    const Buffer& buffer = given[i];
+    if (buffer.lies_in >= 0 || (owns_outputs && i < shared && buffer.role == Role::output)) continue;
+    if (buffer.role == Role::input) {
+      (buffer.updated ? stage.restored : stage.kept)
+          .push_back({i, 0, buffer.bytes, 0, reference.originals[i]});
+    } else {
+      stage.poisoned.push_back(renumbered(i));
+    }
+    if (i < shared || !owns_outputs) guard(stage, renumbered(i), guard_bytes);
+  }
+  stage.tallies = static_cast<int>(stage.buffers.size());
+  stage.buffers.push_back(
+      {"tallies", Role::scratch, static_cast<int64_t>(stage.outputs.size() * sizeof(tier0::Tally))});
+  stage.damage = stage.tallies + 1;
+  stage.buffers.push_back(
+      {"damage", Role::scratch, static_cast<int64_t>(stage.kept.size() * sizeof(uint64_t))});
+  return stage;
+}
+
+Packed<tier0::GateArgs> gate_args(const Reference& reference, size_t output, const Layout& got) {
+  const Expected& expected = reference.expected[output];
+  const Layout& layout = expected.view.layout;
+  Packed<tier0::GateArgs> args;
+  args->walk = make_walk(layout.shape, {layout.strides, got.strides});
+  args->type = kernel_type(layout.dtype);
+  args->expected = {.type = expected.holds_cells ? tier0::Type::cell : args->type};
+  args.point(args->expected.data, expected.view.buffer,
+             expected.holds_cells ? layout.offset * int64_t{sizeof(tier0::Cell)} : layout.offset_bytes());
+  args->last_row = args->walk.count - (layout.rank() > 1 ? layout.shape.back() : 1);
+  args.point(args->survey, reference.surveys, static_cast<int64_t>(output * sizeof(tier0::Survey)));
+  return args;
+}
+
+}  // namespace
+
+Stage port_stage(const Reference& reference, const std::vector<Buffer>& buffers, int64_t guard_bytes) {
+  return make_stage(reference, buffers, reference.signature.outputs, guard_bytes, false);
+}
+
+Stage graph_stage(const Reference& reference, const std::vector<Buffer>& own, std::vector<View> outputs,
+                  int64_t guard_bytes) {
+  std::vector<Buffer> given = reference.signature.buffers;
+  given.insert(given.end(), own.begin(), own.end());
+  return make_stage(reference, given, std::move(outputs), guard_bytes, true);
+}
+
+Plan prepare_plan(const Reference& reference, const Stage& stage) {
+  Plan plan{.buffers = stage.buffers};
+  paint(plan, stage.kept, reference.target);
+  return plan;
+}
+
+Plan reset_plan(const Reference& reference, const Stage& stage, uint32_t poison) {
+  std::vector<Region> regions = stage.restored;
+  for (const int buffer : stage.poisoned) regions.push_back({buffer, 0, stage.buffers[buffer].bytes, poison});
+  Plan plan{.buffers = stage.buffers};
+  paint(plan, regions, reference.target);
+  return plan;
+}
+
+Plan judge_plan(const Reference& reference, const Stage& stage, uint32_t poison) {
+  Plan plan{.buffers = stage.buffers,
+            .launches = {zero_launch(stage.tallies, stage.buffers[stage.tallies].bytes)}};
+  for (size_t i = 0; i < stage.outputs.size(); ++i) {
+    const View& output = stage.outputs[i];
+    Packed<tier0::GateArgs> args = gate_args(reference, i, output.layout);
+    args->got = {.type = args->type};
+    args->poison = poison;
+    args.point(args->got.data, output.buffer, output.layout.offset_bytes());
+    args.point(args->tally, stage.tallies, static_cast<int64_t>(i * sizeof(tier0::Tally)));
+    plan.launches.push_back(
+        tier0_launch("isokern_gate", args.argument(), args->walk.count, reference.target));
+    plan.launches.push_back({.kernel = "isokern_explain", .arguments = {args.argument()}});
+  }
+  return plan;
+}
+
+Plan inspect_plan(const Reference& reference, const Stage& stage) {
+  Plan plan{.buffers = stage.buffers};
+  inspect(plan, stage.kept, stage.damage, reference.target);
+  return plan;
+}
+
+Plan survey_plan(const Reference& reference) {
+  Plan plan{.buffers = reference.plan.buffers};
+  plan.launches.push_back(zero_launch(reference.surveys, plan.buffers[reference.surveys].bytes));
+  for (size_t i = 0; i < reference.expected.size(); ++i) {
+    Packed<tier0::GateArgs> args = gate_args(reference, i, reference.expected[i].view.layout);
+    plan.launches.push_back(
+        tier0_launch("isokern_survey", args.argument(), args->walk.count, reference.target));
+  }
+  return plan;
+}
+
+}  // namespace isokern

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "corpus/status.hpp"
+#include "oracles/reference.hpp"
+#include "oracles/regions.hpp"
+
+// The gate: Plans that prepare and examine one contestant's memory, and the verdict on what they found.
+namespace isokern {
+
+/// The memory of one contestant.
+struct Stage {
+  /// The reference's buffers, then the contestant's own, then `tallies` and `damage`.
+  std::vector<Buffer> buffers;
+  std::vector<View> outputs;  ///< where it leaves the signature's outputs
+  int tallies = -1;
+  int damage = -1;
+
+  std::vector<int> poisoned;
+  std::vector<Region> restored;  ///< inputs that it may write
+  std::vector<Region> kept;      ///< inputs that it may not, and guard bands
+};
+
+/// For a port whose Plan has these buffers. Each buffer that it is given has `guard_bytes` on either side.
+Stage port_stage(const Reference& reference, const std::vector<Buffer>& buffers, int64_t guard_bytes);
+
+/// For a captured graph, which has put its outputs in the buffers `own` or in inputs. The views count
+/// buffers as a port's Plan does: the signature's, then `own`.
+Stage graph_stage(const Reference& reference, const std::vector<Buffer>& own, std::vector<View> outputs,
+                  int64_t guard_bytes);
+
+/// Before a contestant's turn: fresh inputs and guard bands, whatever the one before it did.
+Plan prepare_plan(const Reference& reference, const Stage& stage);
+
+/// Before each run: poisons outputs and scratch, and restores what is updated in place.
+Plan reset_plan(const Reference& reference, const Stage& stage, uint32_t poison);
+
+/// After a run: compares the outputs with the reference, into `stage.tallies`.
+Plan judge_plan(const Reference& reference, const Stage& stage, uint32_t poison);
+
+/// After a turn: looks for stray writes, into `stage.damage`.
+Plan inspect_plan(const Reference& reference, const Stage& stage);
+
+/// After the reference: shows the gate spoiled answers, into `reference.surveys`. Judging needs it too.
+Plan survey_plan(const Reference& reference);
+
+struct Judgement {
+  Verdict verdict;
+  double margin = 0;
+  double max_abs_error = 0;
+  /// The fault is one of memory or of NaN, and so tells more than a value that is merely off.
+  bool structural = false;
+};
+
+Judgement read_tallies(std::string_view tallies, const Stage& stage);
+Verdict read_damage(std::string_view damage, const Stage& stage);
+
+}  // namespace isokern

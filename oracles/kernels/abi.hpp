@@ -1,0 +1,256 @@
+#pragma once
+
+// What the tier-0 kernels are given and what they report. Both the C++ compiler and the kernel compilers
+// read this file, so it includes nothing.
+namespace isokern::tier0 {
+
+using i64 = long long;
+using u64 = unsigned long long;
+
+constexpr int kMaxRank = 10;
+constexpr int kMaxIndices = 4;
+constexpr int kMaxOperands = kMaxIndices + 2;
+constexpr int kBlockThreads = 256;
+
+/// The dtypes in the order of DType, then the other things that an Operand can be.
+enum class Type : int {
+  f64,
+  f32,
+  f16,
+  bf16,
+  i64,
+  i32,
+  i16,
+  i8,
+  u8,
+  boolean,
+  cell,
+  immediate,
+  position,
+  none
+};
+
+/// One element of the reference. An honest port gives something within `allowance` of `value`, or, where
+/// a step such as a comparison could go either way, within `allowance` of `value + jump`.
+/// The rounding to a declared f16 or bf16 is not yet in the allowance: whoever reads the cell adds it.
+struct alignas(16) Cell {
+  double value;
+  float allowance;
+  float jump;
+};
+
+struct Operand {
+  const void* data = nullptr;
+  Type type = Type::none;
+  Type rounding = Type::none;  ///< a port may have rounded it to this
+  double immediate = 0;
+};
+
+/// A loop over `sizes` in row-major order, with the strides of each operand.
+struct Walk {
+  i64 count;
+  int rank;
+  i64 sizes[kMaxRank];
+  i64 strides[kMaxOperands][kMaxRank];
+};
+
+/// What went amiss while the reference was computed.
+struct Notes {
+  int overflowed;         ///< a value left the range of its dtype
+  int bad_index_line;     ///< 1 + the reference line that met an index out of range
+  int huge_integer_line;  ///< 1 + the reference line that made an integer which f64 cannot hold
+};
+
+/// Where a kernel's cells go.
+struct Destination {
+  Cell* cells;
+  Type type;  ///< the declared dtype
+  int line;
+  Notes* notes;
+};
+
+// clang-format off
+enum class Op : int {
+  // Exact: they pick or move a value.
+  identity, where, neg, abs, maximum, minimum,
+  // Steps: a small change in an operand changes the result by much or not at all.
+  eq, ne, lt, le, gt, ge, is_nan, floor, ceil, round, trunc, sign, floor_divide, trunc_divide,
+  bit_and, bit_or, bit_xor, shift_left, shift_right,
+  // Rounded.
+  add, sub, mul, div, remainder, fmod, pow, sqrt, rsqrt, exp, exp2, expm1, log, log2, log10, log1p,
+  sin, cos, tanh, sigmoid, erf, rand
+};
+// clang-format on
+
+/// Operands 0 to 2 of the walk are read, and operand 3 is written.
+struct MapArgs {
+  Op op;
+  Walk walk;
+  Operand operands[3];
+  Destination out;
+};
+
+/// A reduction's running state; reduce.cuh says what the fields hold in each pass.
+struct Partial {
+  double a, b, c, d;
+};
+
+enum class Pass : int { moments, drift, extreme, rivals, product };
+enum class Reduction : int { sum, product, extreme, position };
+
+/// One pass over the terms: each output gets `parts` partials.
+struct ReduceArgs {
+  Pass pass;
+  Walk outputs;
+  Walk terms;
+  Operand in;
+  double sign;  ///< -1 turns a maximum into a minimum
+  Type type;
+  i64 parts;
+  bool parts_adjacent;  ///< neighbouring threads share an output, because its terms are neighbours
+  const Partial* first_pass;
+  Partial* partials;
+};
+
+/// Merges each output's `parts` partials into `fewer`.
+struct FoldArgs {
+  Pass pass;
+  i64 outputs, parts, fewer;
+  const Partial* in;
+  Partial* out;
+};
+
+struct FinishArgs {
+  Reduction reduction;
+  i64 outputs, terms;
+  double sign;
+  const Partial* first_pass;
+  const Partial* second_pass;
+  Destination out;
+};
+
+/// Operand 0 of `lines` is read and operand 1 is written.
+struct ScanArgs {
+  Walk lines;
+  i64 length, in_stride, out_stride;
+  Operand in;
+  Destination out;
+};
+
+/// Operands 0 and 1 of the walk are the factors; the result is row-major.
+struct ProductArgs {
+  Walk walk;
+  i64 depth, left_stride, right_stride;
+  Operand left, right;
+  bool tf32;
+  Destination out;
+};
+
+struct IndexedDimension {
+  Operand index;
+  i64 size, stride;
+};
+
+/// Operand 0 of the walk is the indexed tensor, 1 the plain one, and the rest are the indices.
+struct Indexing {
+  Walk walk;
+  int count;
+  bool wraps;  ///< whether a negative index counts from the end
+  IndexedDimension dimensions[kMaxIndices];
+};
+
+struct GatherArgs {
+  Indexing indexing;
+  Operand source;
+  Destination out;
+};
+
+/// What a scatter has collected for one element.
+struct Bin {
+  double count, sum, squares, allowance, drift;
+};
+
+enum class ScatterPass : int { moments, drift, finish };
+
+/// Updates `elements` cells, which hold the tensor that is scattered into.
+struct ScatterArgs {
+  ScatterPass pass;
+  bool accumulate;
+  Indexing indexing;
+  Operand values;
+  i64 elements;
+  Bin* bins;
+  Destination out;
+};
+
+/// Operand 0 of the walk is the values; the result is row-major.
+struct SearchArgs {
+  Walk walk;
+  Operand values, sorted;
+  i64 length, stride;
+  bool right;
+  Destination out;
+};
+
+/// In the order of Fill::Kind.
+enum class Generator : int { normal, uniform, constant, bernoulli, index, distinct, row_offsets };
+
+struct FillArgs {
+  Generator generator;
+  double a, b;
+  double scale, shift;
+  u64 seed;
+  Walk walk;
+  void* data;
+  Type type;
+  Notes* notes;
+};
+
+/// Bytes that should repeat `word`, or equal those at `original` where that is given.
+struct Region {
+  unsigned char* data;
+  const unsigned char* original;
+  i64 bytes;
+  unsigned word;
+};
+
+constexpr int kMaxRegions = 16;
+
+struct RegionArgs {
+  Region regions[kMaxRegions];
+  u64* damage;  ///< for each region: 0, or the complement of the first offset that differs
+};
+
+/// What the gate found in one output.
+struct Tally {
+  u64 failed;
+  u64 unwritten;
+  u64 gross;  ///< failures that no lack of precision explains
+  u64 worst;  ///< the worst element's margin in the top 24 bits, and the complement of its index
+  double margin, max_abs_error;
+  double got, expected, tolerance;  ///< at the worst element
+};
+
+constexpr int kIndexBits = 40;
+
+/// What the gate says of spoiled copies of one output, and how large its values are.
+struct Survey {
+  u64 finite;
+  double squares;
+  /// As ordered_bits(): some constant passes if the greatest lower bound is at most the least upper bound.
+  u64 greatest_lower, least_upper_complement;
+  int refuses_zeros, refuses_tenth, refuses_zero_last_row, last_row_matters;
+};
+
+/// Operand 0 of the walk is the reference, and operand 1 the port's output.
+struct GateArgs {
+  Walk walk;
+  Operand expected, got;
+  Type type;
+  unsigned poison;
+  i64 last_row;
+  Survey* survey;
+  Tally* tally;
+};
+
+}  // namespace isokern::tier0

@@ -1,0 +1,165 @@
+// Reading and writing elements of any dtype as f64, with their allowances.
+#pragma once
+#include "abi.hpp"
+
+namespace isokern::tier0 {
+
+__device__ inline double infinity() { return __longlong_as_double(0x7ff0000000000000LL); }
+__device__ inline bool is_finite(double v) { return fabs(v) < infinity(); }
+__device__ inline bool is_float(Type type) { return type <= Type::bf16; }
+__device__ inline double power_of_two(int n) { return __longlong_as_double(i64(n + 1023) << 52); }
+
+__device__ inline i64 thread_index() { return i64(blockIdx.x) * blockDim.x + threadIdx.x; }
+__device__ inline i64 thread_count() { return i64(gridDim.x) * blockDim.x; }
+
+struct Offsets {
+  i64 of[kMaxOperands];
+};
+
+/// The offsets of the first N operands at a row-major position.
+template <int N>
+__device__ inline Offsets locate(const Walk& walk, i64 position) {
+  Offsets at{};
+  for (int d = walk.rank - 1; d >= 0; --d) {
+    i64 rest = 0;
+    // A 64-bit division costs a GPU several times as much.
+    if (d > 0)
+      rest = walk.count >> 32 ? position / walk.sizes[d] : unsigned(position) / unsigned(walk.sizes[d]);
+    for (int k = 0; k < N; ++k) at.of[k] += (position - rest * walk.sizes[d]) * walk.strides[k][d];
+    position = rest;
+  }
+  return at;
+}
+
+/// The distance between neighbouring values of a float dtype, at this magnitude.
+__device__ inline double ulp(Type type, double magnitude) {
+  const int fraction_bits = type == Type::f64 ? 52 : type == Type::f32 ? 23 : type == Type::f16 ? 10 : 7;
+  const int least_exponent = type == Type::f64 ? -970 : type == Type::f16 ? -14 : -126;
+  const int exponent = int(__double_as_longlong(magnitude) >> 52 & 0x7ff) - 1023;
+  return power_of_two((exponent > least_exponent ? exponent : least_exponent) - fraction_bits);
+}
+
+__device__ inline double round_to_multiple(double v, double step) { return rint(v / step) * step; }
+
+/// The least magnitude that rounds to infinity.
+__device__ inline double overflow_threshold(Type type) {
+  return type == Type::f64   ? infinity()
+         : type == Type::f32 ? 0x1.ffffffp127
+         : type == Type::f16 ? 65520
+                             : 0x1.ffp127;
+}
+
+/// The type in which a port does the arithmetic of a dtype: f16 and bf16 are computed in f32.
+__device__ inline Type working_type(Type type) { return type == Type::f64 ? Type::f64 : Type::f32; }
+
+/// The relative error of one rounding there. For f64 it is doubled: the reference itself is no better.
+__device__ inline double roundoff(Type type) {
+  return !is_float(type) ? 0 : type == Type::f64 ? 0x1p-52 : 0x1p-24;
+}
+
+/// A port may flush subnormal numbers to zero.
+__device__ inline double underflow(Type type) { return is_float(type) && type != Type::f64 ? 0x1p-126 : 0; }
+
+/// A Cell in registers.
+struct Estimate {
+  double value, allowance, jump;
+
+  __device__ double lower() const { return value + fmin(jump, 0.0) - allowance; }
+  __device__ double upper() const { return value + fmax(jump, 0.0) + allowance; }
+  /// One interval around the value that holds both branches.
+  __device__ double spread() const { return allowance + fabs(jump); }
+};
+
+/// What rounding to `type` may add to the error of an estimate: nothing, if it is exact and fits.
+__device__ inline double rounding_error(const Estimate& x, Type type) {
+  if (!is_float(type) || !is_finite(x.value) || !is_finite(x.allowance)) return 0;
+  const double step = ulp(type, fmax(fabs(x.lower()), fabs(x.upper())));
+  return x.spread() == 0 && round_to_multiple(x.value, step) == x.value ? 0 : step / 2;
+}
+
+__device__ inline double from_f16(unsigned bits) {
+  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+  double v = (fraction + (exponent > 0 ? 1024 : 0)) * power_of_two((exponent > 0 ? exponent : 1) - 25);
+  if (exponent == 31) v = __uint_as_float(0x7f800000 | fraction << 13);
+  return bits >> 15 ? -v : v;
+}
+
+template <typename T>
+__device__ inline T element(const void* data, i64 at) {
+  return static_cast<const T*>(data)[at];
+}
+
+__device__ inline double load_value(const Operand& operand, i64 at) {
+  switch (operand.type) {
+    case Type::f64: return element<double>(operand.data, at);
+    case Type::f32: return element<float>(operand.data, at);
+    case Type::f16: return from_f16(element<unsigned short>(operand.data, at));
+    case Type::bf16: return __uint_as_float(unsigned(element<unsigned short>(operand.data, at)) << 16);
+    case Type::i64: return double(element<i64>(operand.data, at));
+    case Type::i32: return element<int>(operand.data, at);
+    case Type::i16: return element<short>(operand.data, at);
+    case Type::i8: return element<signed char>(operand.data, at);
+    case Type::u8:
+    case Type::boolean: return element<unsigned char>(operand.data, at);
+    case Type::position: return operand.immediate + double(at);
+    default: return operand.immediate;
+  }
+}
+
+__device__ inline Estimate load(const Operand& operand, i64 at) {
+  Estimate x{};
+  if (operand.type == Type::cell) {
+    const Cell cell = element<Cell>(operand.data, at);
+    x = {cell.value, cell.allowance, cell.jump};
+  } else {
+    x.value = load_value(operand, at);
+  }
+  x.allowance += rounding_error(x, operand.rounding);
+  return x;
+}
+
+/// Makes `x` accept `other` too: as its second branch where that is free, else by a wider allowance.
+__device__ inline Estimate either(Estimate x, const Estimate& other) {
+  const bool same = other.value == x.value || (other.value != other.value && x.value != x.value);
+  const double gap = same ? 0 : other.value - x.value;
+  if (!(fabs(gap) < 0x1p127)) return {x.value, infinity(), 0};
+  if (gap == 0 || x.jump == 0 || x.jump == gap) {
+    return {x.value, fmax(x.allowance, other.spread()), gap == 0 ? x.jump : gap};
+  }
+  return {x.value, fmax(x.spread(), fabs(gap) + other.spread()), 0};
+}
+
+__device__ inline void store(const Destination& out, i64 at, Estimate x) {
+  if (is_float(out.type) && is_finite(x.value)) {
+    const double threshold = overflow_threshold(out.type);
+    if (fabs(x.value) >= threshold) {
+      out.notes->overflowed = 1;
+      x = {copysign(infinity(), x.value), fabs(x.value) - x.spread() < threshold ? infinity() : 0, 0};
+    } else if (fabs(x.value) + x.spread() >= threshold) {
+      x.allowance = infinity();
+    }
+  }
+  if (out.type == Type::i64 && fabs(x.value) > 0x1p53) out.notes->huge_integer_line = out.line + 1;
+  const float jump = float(x.jump);
+  const double allowance = x.allowance + fabs(x.jump - jump);
+  float narrow = allowance == allowance ? float(allowance) : float(infinity());
+  if (narrow < allowance) narrow = __uint_as_float(__float_as_uint(narrow) + 1);
+  out.cells[at] = {x.value, narrow, jump};
+}
+
+/// How far adding `terms` numbers, in any order that does not depend on them, may be from their sum.
+/// Roundings of partial sums of size `magnitude` add up like a random walk; `drift` is what they have in
+/// common when the terms are alike.
+__device__ inline double summation_error(Type type, double terms, double magnitude, double drift) {
+  if (!is_float(type) || !is_finite(magnitude)) return 0;
+  return 3 * roundoff(type) * sqrt(terms) * magnitude + 2 * fabs(drift) + terms * underflow(type);
+}
+
+__device__ inline double sum_magnitude(double sum, double squares) { return fabs(sum) + sqrt(squares); }
+
+/// What is lost of `term` when it is added to a partial sum of this magnitude.
+__device__ inline double drift_of(Type type, double term, double magnitude) {
+  return round_to_multiple(term, ulp(working_type(type), magnitude)) - term;
+}
+
+}  // namespace isokern::tier0

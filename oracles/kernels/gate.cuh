@@ -1,0 +1,126 @@
+// The gate's measurements: a port's output against the reference, and spoiled answers against it too.
+#pragma once
+#include "cell.cuh"
+
+namespace isokern::tier0 {
+
+struct Judgement {
+  double error;   ///< from the nearer branch
+  double margin;  ///< the error beyond the output's own rounding, over the allowance; at most 1 passes
+
+  // Written so that NaN cannot pass.
+  __device__ bool passes() const { return margin <= 1; }
+};
+
+__device__ inline double tolerance(const Estimate& expected, Type type) {
+  return expected.allowance + rounding_error(expected, type);
+}
+
+__device__ inline Judgement judge(const Estimate& expected, Type type, double got) {
+  if (!is_finite(expected.allowance)) return {0, 0};
+  if (!is_finite(expected.value) || !is_finite(got)) {
+    const bool same = got == expected.value || (got != got && expected.value != expected.value);
+    return same ? Judgement{0, 0} : Judgement{infinity(), infinity()};
+  }
+  const double error = fmin(fabs(got - expected.value), fabs(got - expected.value - expected.jump));
+  const double excess = error - rounding_error(expected, type);
+  return {error, excess <= 0 ? 0 : excess / expected.allowance};
+}
+
+/// Bits that sort as the numbers do, for atomicMax.
+__device__ inline u64 ordered_bits(double v) {
+  const u64 bits = __double_as_longlong(v);
+  return bits >> 63 ? ~bits : bits | 1ULL << 63;
+}
+
+/// Most threads have no news, and reading first keeps them from queueing on one address.
+__device__ inline void raise_to(void* slot, u64 bits) {
+  if (bits > *static_cast<volatile u64*>(slot)) atomicMax(static_cast<u64*>(slot), bits);
+}
+
+__device__ inline bool is_poison(const Operand& got, i64 at, unsigned word) {
+  switch (got.type) {
+    case Type::f64:
+    case Type::i64: return element<u64>(got.data, at) == (u64(word) << 32 | word);
+    case Type::f32:
+    case Type::i32: return element<unsigned>(got.data, at) == word;
+    case Type::f16:
+    case Type::bf16:
+    case Type::i16: return element<unsigned short>(got.data, at) == (word & 0xffff);
+    default: return element<unsigned char>(got.data, at) == (word >> 8 * (u64(got.data) + at & 1) & 0xff);
+  }
+}
+
+extern "C" __global__ void isokern_gate(const __grid_constant__ GateArgs args) {
+  const double typical = args.survey->finite ? sqrt(args.survey->squares / double(args.survey->finite)) : 0;
+  constexpr u64 kIndexMask = (1ULL << kIndexBits) - 1;
+  Tally own{};
+  for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
+    const Offsets at = locate<2>(args.walk, i);
+    const Estimate expected = load(args.expected, at.of[0]);
+    const double got = load_value(args.got, at.of[1]);
+    Judgement found = judge(expected, args.type, got);
+    // Poison is NaN, so it would pass where the reference is NaN. Any other poison may be the right answer.
+    const bool unwritten = (!found.passes() || got != got) && is_poison(args.got, at.of[1], args.poison);
+    if (unwritten) found.margin = infinity();
+    own.margin = fmax(own.margin, found.margin);
+    own.max_abs_error = fmax(own.max_abs_error, found.error);
+    if (found.passes()) continue;
+    own.failed += 1;
+    own.unwritten += unwritten;
+    own.gross += !is_float(args.type) || !(16 * found.error <= fmax(fabs(expected.value), typical)) ||
+                 !is_finite(found.error);
+    const u64 rank = u64(__float_as_uint(float(found.margin)) >> 8) + unwritten;
+    const u64 key = rank << kIndexBits | (~u64(i) & kIndexMask);
+    own.worst = key > own.worst ? key : own.worst;
+  }
+  raise_to(&args.tally->margin, __double_as_longlong(own.margin));
+  raise_to(&args.tally->max_abs_error, __double_as_longlong(own.max_abs_error));
+  if (own.failed == 0) return;
+  atomicAdd(&args.tally->failed, own.failed);
+  atomicAdd(&args.tally->unwritten, own.unwritten);
+  atomicAdd(&args.tally->gross, own.gross);
+  raise_to(&args.tally->worst, own.worst);
+}
+
+/// One thread, after the gate: copies out the worst element, which the next run will overwrite.
+extern "C" __global__ void isokern_explain(const __grid_constant__ GateArgs args) {
+  if (args.tally->failed == 0) return;
+  const Offsets at = locate<2>(args.walk, i64(~args.tally->worst & ((1ULL << kIndexBits) - 1)));
+  const Estimate expected = load(args.expected, at.of[0]);
+  args.tally->got = load_value(args.got, at.of[1]);
+  args.tally->expected = expected.value;
+  args.tally->tolerance = tolerance(expected, args.type);
+}
+
+extern "C" __global__ void isokern_survey(const __grid_constant__ GateArgs args) {
+  Survey own{};
+  double lower = -infinity(), upper = infinity();
+  for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
+    const Estimate expected = load(args.expected, locate<1>(args.walk, i).of[0]);
+    const double v = expected.value;
+    const bool refuses_zero = !judge(expected, args.type, 0).passes();
+    own.refuses_zeros |= refuses_zero;
+    own.refuses_zero_last_row |= i >= args.last_row && refuses_zero;
+    own.last_row_matters |= i >= args.last_row && v != 0;
+    if (!is_finite(v)) continue;
+    own.refuses_tenth |=
+        !judge(expected, args.type, is_float(args.type) ? 1.1 * v : v + ceil(0.1 * fabs(v))).passes();
+    own.finite += 1;
+    own.squares += v * v;
+    lower = fmax(lower, v - tolerance(expected, args.type));
+    upper = fmin(upper, v + tolerance(expected, args.type));
+  }
+  Survey& all = *args.survey;
+  if (own.refuses_zeros) all.refuses_zeros = 1;
+  if (own.refuses_tenth) all.refuses_tenth = 1;
+  if (own.refuses_zero_last_row) all.refuses_zero_last_row = 1;
+  if (own.last_row_matters) all.last_row_matters = 1;
+  if (own.finite == 0) return;
+  atomicAdd(&all.finite, own.finite);
+  atomicAdd(&all.squares, own.squares);
+  raise_to(&all.greatest_lower, ordered_bits(lower));
+  raise_to(&all.least_upper_complement, ~ordered_bits(upper));
+}
+
+}  // namespace isokern::tier0

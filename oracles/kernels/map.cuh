@@ -1,0 +1,85 @@
+// Pointwise operators: each passes on its operands' allowances and adds its own rounding.
+#pragma once
+#include "functions.cuh"
+
+namespace isokern::tier0 {
+
+__device__ inline bool spans_zero(const Estimate& x) {
+  return x.allowance > 0 && fabs(x.value) <= x.allowance;
+}
+
+/// The operator on one branch of each operand. Every function is monotone between its poles and peaks, so
+/// the result is furthest from its value at a corner of the operands' intervals.
+__device__ inline Estimate apply_to_branch(Op op, Type type, Estimate a, Estimate b) {
+  Estimate result{function(op, type, a.value, b.value), 0, 0};
+  const Estimate anything{result.value, infinity(), 0};
+  if (!is_finite(a.allowance) && !is_finite(a.value)) return anything;
+  if (!is_finite(b.allowance) && !is_finite(b.value)) return anything;
+  if (is_undefined(op, type, a.value, b.value)) return anything;
+  if ((op == Op::div && spans_zero(b)) || (op == Op::pow && b.value < 0 && spans_zero(a))) return anything;
+
+  if (op == Op::eq || op == Op::ne) {
+    // An exact tie stays one, as in x == amax(x); a near tie may become one.
+    const bool near = a.value != b.value && fabs(a.value - b.value) <= a.allowance + b.allowance;
+    return near ? either(result, {1 - result.value, 0, 0}) : result;
+  }
+  if (op == Op::floor_divide || op == Op::trunc_divide) a.allowance += 8 * roundoff(type) * fabs(a.value);
+  const bool rooted = op == Op::sqrt || (op == Op::pow && b.value != rint(b.value));
+  for (int corner = 0; corner < 4 && a.allowance + b.allowance > 0; ++corner) {
+    if ((corner & 1 && a.allowance == 0) || (corner & 2 && b.allowance == 0)) continue;
+    double x = a.value + (corner & 1 ? a.allowance : -a.allowance);
+    if (rooted && a.value >= 0) x = fmax(x, 0.0);  // A sum of squares is never negative, whatever its error.
+    const double moved = function(op, type, x, b.value + (corner & 2 ? b.allowance : -b.allowance));
+    if (moved == result.value || (moved != moved && result.value != result.value)) continue;
+    const double change = fabs(moved - result.value);
+    if (!is_finite(change)) return anything;
+    if (is_step(op) && (change == 1 || op == Op::sign)) {
+      result = change == 1 ? either(result, {moved, 0, 0}) : Estimate{result.value, 2, 0};
+    } else {
+      result.allowance = fmax(result.allowance, change);
+    }
+  }
+  if (op == Op::sin || op == Op::cos) result.allowance = fmax(result.allowance, fmin(a.allowance, 2.0));
+  if (op >= Op::add && is_finite(result.value)) {
+    result.allowance += roundoff(type) * own_error(op, a.value, b.value, result.value) + underflow(type);
+  }
+  return result;
+}
+
+__device__ inline Estimate apply(Op op, Type type, const Estimate& a, const Estimate& b) {
+  Estimate result{};
+#pragma unroll 1
+  for (int branch = 0; branch < 4; ++branch) {
+    if ((branch & 1 && a.jump == 0) || (branch & 2 && b.jump == 0)) continue;
+    const Estimate one = apply_to_branch(op, type, {a.value + (branch & 1 ? a.jump : -0.0), a.allowance, 0},
+                                         {b.value + (branch & 2 ? b.jump : -0.0), b.allowance, 0});
+    result = branch == 0 ? one : either(result, one);
+  }
+  return result;
+}
+
+__device__ inline Estimate select(const Estimate& condition, const Estimate& yes, const Estimate& no) {
+  const Estimate chosen = condition.value != 0 ? yes : no;
+  return condition.spread() == 0 ? chosen : either(chosen, condition.value != 0 ? no : yes);
+}
+
+extern "C" __global__ void isokern_map(const __grid_constant__ MapArgs args) {
+  for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
+    const Offsets at = locate<4>(args.walk, i);
+    const Estimate a = load(args.operands[0], at.of[0]);
+    const Estimate b = load(args.operands[1], at.of[1]);
+    Estimate result = a;
+    if (args.op == Op::where) {
+      result = select(a, b, load(args.operands[2], at.of[2]));
+    } else if (args.op != Op::identity || !is_float(args.out.type)) {
+      result = apply(args.op, args.out.type, a, b);
+      if (is_undefined(args.op, args.out.type, a.value, b.value)) args.out.notes->overflowed = 1;
+      const bool past_f64 =
+          (args.op == Op::exp || args.op == Op::exp2) && is_finite(a.value) && !is_finite(result.value);
+      if (past_f64) args.out.notes->overflowed = 1;
+    }
+    store(args.out, at.of[3], result);
+  }
+}
+
+}  // namespace isokern::tier0

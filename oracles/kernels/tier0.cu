@@ -1,0 +1,9 @@
+// The generic kernels from which every reference is built, and the gate's own. They are slow next to a
+// port and simple next to one, and the same source runs on every device.
+#include "fill.cuh"
+#include "gate.cuh"
+#include "index.cuh"
+#include "map.cuh"
+#include "product.cuh"
+#include "reduce.cuh"
+#include "regions.cuh"

@@ -1,0 +1,39 @@
+#include "oracles/regions.hpp"
+
+#include "oracles/tier0_launch.hpp"
+
+namespace isokern {
+namespace {
+
+void add_launches(Plan& plan, const char* kernel, const std::vector<Region>& regions, int damage,
+                  const Target& target) {
+  constexpr int64_t kBytesPerThread = 64;
+  for (size_t first = 0; first < regions.size(); first += tier0::kMaxRegions) {
+    const size_t count = std::min<size_t>(regions.size() - first, tier0::kMaxRegions);
+    Packed<tier0::RegionArgs> args;
+    int64_t longest = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const Region& region = regions[first + i];
+      args->regions[i] = {.bytes = region.bytes, .word = region.word};
+      args.point(args->regions[i].data, region.buffer, region.offset_bytes);
+      if (region.original >= 0) args.point(args->regions[i].original, region.original, region.offset_bytes);
+      longest = std::max(longest, region.bytes);
+    }
+    if (damage >= 0) args.point(args->damage, damage, static_cast<int64_t>(first * sizeof(uint64_t)));
+    plan.launches.push_back(tier0_launch(kernel, args.argument(), longest / kBytesPerThread, target));
+    plan.launches.back().grid[1] = static_cast<int64_t>(count);
+  }
+}
+
+}  // namespace
+
+void paint(Plan& plan, const std::vector<Region>& regions, const Target& target) {
+  add_launches(plan, "isokern_paint", regions, -1, target);
+}
+
+void inspect(Plan& plan, const std::vector<Region>& regions, int damage, const Target& target) {
+  plan.launches.push_back(zero_launch(damage, static_cast<int64_t>(regions.size() * sizeof(uint64_t))));
+  add_launches(plan, "isokern_inspect", regions, damage, target);
+}
+
+}  // namespace isokern

@@ -1,0 +1,43 @@
+#include "oracles/tier0_launch.hpp"
+
+#include "corpus/limits.hpp"
+
+namespace isokern {
+
+static_assert(tier0::kMaxRank == limits::kRank && int64_t{1} << tier0::kIndexBits == limits::kElements);
+
+tier0::Walk make_walk(const Shape& shape, const std::vector<Shape>& strides) {
+  tier0::Walk walk{.count = numel(shape)};
+  for (size_t d = 0; d < shape.size(); ++d) {
+    if (shape[d] <= 1) continue;
+    bool merges = walk.rank > 0;
+    for (size_t k = 0; merges && k < strides.size(); ++k) {
+      merges = walk.strides[k][walk.rank - 1] == strides[k][d] * shape[d];
+    }
+    if (!merges) walk.sizes[walk.rank++] = 1;
+    walk.sizes[walk.rank - 1] *= shape[d];
+    for (size_t k = 0; k < strides.size(); ++k) walk.strides[k][walk.rank - 1] = strides[k][d];
+  }
+  return walk;
+}
+
+int64_t full_load(const Target& target) {
+  // The host runs threads one after another. It gets a few blocks, to take the same paths as a GPU.
+  return int64_t{tier0::kBlockThreads} * (target.is_host() ? 2 : 8 * target.sms);
+}
+
+Launch tier0_launch(std::string kernel, Argument argument, int64_t items, const Target& target) {
+  const int64_t threads = std::clamp<int64_t>(items, 1, full_load(target));
+  return {.kernel = std::move(kernel),
+          .grid = {cdiv(threads, tier0::kBlockThreads), 1, 1},
+          .block = {tier0::kBlockThreads, 1, 1},
+          .arguments = {std::move(argument)}};
+}
+
+Launch zero_launch(int buffer, int64_t bytes) {
+  Argument address = make_argument(ArgumentKind::pointer, uint64_t{0});
+  address.relocations.push_back({0, buffer, 0});
+  return {.kind = Launch::Kind::zero, .arguments = {address}, .bytes = bytes};
+}
+
+}  // namespace isokern

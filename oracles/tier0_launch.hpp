@@ -1,0 +1,33 @@
+#pragma once
+
+#include "oracles/builtin_program.hpp"
+#include "oracles/kernels/abi.hpp"
+
+// Helpers that describe launches of the tier-0 kernels.
+namespace isokern {
+
+static_assert(static_cast<int>(DType::boolean) == static_cast<int>(tier0::Type::boolean));
+
+inline tier0::Type kernel_type(DType dtype) { return static_cast<tier0::Type>(dtype); }
+
+/// A row-major loop over `shape`, with one list of strides for each operand. Dimensions that every
+/// operand runs through in order are merged, since each costs a division.
+tier0::Walk make_walk(const Shape& shape, const std::vector<Shape>& strides);
+
+/// The number of threads that fills the device.
+int64_t full_load(const Target& target);
+
+/// A launch of a kernel that loops over `items` pieces of work.
+Launch tier0_launch(std::string kernel, Argument argument, int64_t items, const Target& target);
+
+Launch zero_launch(int buffer, int64_t bytes);
+
+/// The structs in a downloaded buffer.
+template <typename T>
+std::vector<T> unpack(std::string_view bytes) {
+  std::vector<T> items(bytes.size() / sizeof(T));
+  if (!items.empty()) std::memcpy(items.data(), bytes.data(), items.size() * sizeof(T));
+  return items;
+}
+
+}  // namespace isokern
