@@ -20,7 +20,7 @@ include(cmake/targets.cmake)
 # Data flows from top to bottom: a folder links and includes only those above it.
 add_subdirectory(corpus)
 add_subdirectory(oracles)
-add_subdirectory(runner/store)
+add_subdirectory(runner)
 add_subdirectory(reports)
 add_subdirectory(tools)
 
