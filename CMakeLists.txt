@@ -21,6 +21,7 @@ include(cmake/targets.cmake)
 add_subdirectory(corpus)
 add_subdirectory(oracles)
 add_subdirectory(runner)
+add_subdirectory(compare)
 add_subdirectory(reports)
 add_subdirectory(tools)
 

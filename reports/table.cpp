@@ -6,7 +6,7 @@
 
 #include "corpus/support/strings.hpp"
 #include "reports/escape.hpp"
-#include "runner/store/record_json.hpp"
+#include "reports/json_text.hpp"
 
 namespace isokern {
 namespace {
@@ -65,23 +65,19 @@ void write_csv(std::ostream& out, const Table& table) {
   for (const Row& row : table.rows) write_csv_row(out, row);
 }
 
-std::string json_of(const Cell& cell) {
-  if (!cell.exact.empty()) return cell.exact;
-  return cell.text.empty() ? "null" : to_json_text(cell.text);
+JsonText json_of(const Cell& cell) {
+  if (!cell.exact.empty()) return JsonText::verbatim(cell.exact);
+  return cell.text.empty() ? JsonText() : JsonText(cell.text);
 }
 
 void write_json(std::ostream& out, const Table& table) {
-  const char* separator = "\n";
-  out << '[';
-  for (const Row& row : table.rows) {
-    Names members;
-    for (size_t i = 0; i < table.columns.size(); ++i) {
-      members.push_back(to_json_text(table.columns[i].name) + ':' +
-                        json_of(i < row.size() ? row[i] : Cell()));
-    }
-    out << std::exchange(separator, ",\n") << '{' << join(members, ",") << '}';
-  }
-  out << "\n]\n";
+  const auto row_json = [&](const Row& row) {
+    JsonText object = JsonText::object({});
+    for (size_t i = 0; i < table.columns.size(); ++i)
+      object.add(table.columns[i].name, json_of(i < row.size() ? row[i] : Cell()));
+    return object;
+  };
+  out << JsonText::list(table.rows, row_json).text() << '\n';
 }
 
 }  // namespace

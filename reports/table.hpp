@@ -18,6 +18,8 @@ struct Column {
   Align align = Align::left;
 };
 
+inline Column number_column(std::string name) { return {std::move(name), Align::right}; }
+
 /// Text, a number, or nothing. People see a number rounded; CSV and JSON get all of its digits.
 struct Cell {
   std::string text;

@@ -14,4 +14,5 @@ endfunction()
 
 isokern_tests(corpus isokern_support)
 isokern_tests(runner/store isokern_store)
+isokern_tests(compare isokern_compare)
 isokern_tests(reports isokern_reports)

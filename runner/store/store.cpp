@@ -19,12 +19,7 @@ std::optional<int64_t> run_id_of(const Database& database, const std::string& na
 }
 
 int64_t insert_run(const Database& database, const Run& run) {
-  if (run.name.empty() || run.name.find_first_of(":+") != std::string::npos) {
-    fail(
-        "'{}' cannot name a run: a name is not empty, and ':' and '+' are taken by selections such as "
-        "old+new:PORT",
-        run.name);
-  }
+  check_run_name(run.name);
   Statement insert = sql::insert_into<Run>(database, "runs");
   sql::bind_record(insert, run).step();
   return *run_id_of(database, run.name);
@@ -151,6 +146,15 @@ std::optional<Tuning> Store::find_tuning(const TuningKey& key) const {
                    "AND pattern_hash = ? AND source_hash = ? ORDER BY id DESC LIMIT 1");
   if (!bind_key(select, key).step()) return std::nullopt;
   return from_json_text<Tuning>(select.next_bytes());
+}
+
+void check_run_name(const std::string& name) {
+  if (name.empty() || name.find_first_of(":+") != std::string::npos) {
+    fail(
+        "'{}' cannot name a run: a name is not empty, and ':' and '+' are taken by selections such as "
+        "old+new:PORT",
+        name);
+  }
 }
 
 std::string utc_now() {

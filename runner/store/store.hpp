@@ -98,6 +98,9 @@ class Store {
   sql::Database database_;
 };
 
+/// Refuses a name that a selection could not refer to.
+void check_run_name(const std::string& name);
+
 /// The present time, as `Run::started` has it.
 std::string utc_now();
 

@@ -1,0 +1,80 @@
+#include "compare/audit.hpp"
+
+#include "compare/audit_rules.hpp"
+
+namespace isokern {
+namespace {
+
+using namespace audit_rules;
+
+struct Rule {
+  std::string_view name;
+  Check* check;
+  bool needs_traces;
+  std::string_view cure;
+};
+
+/// Gravest first.
+constexpr std::array<Rule, 9> kRules{{
+    {"conditions", conditions, false, "Measure both sides in one sweep, on an idle device."},
+    {"starved_grid", starved_grid, true,
+     "Split the work over enough blocks to fill the device, on both sides."},
+    {"offload", offload, true,
+     "Do the work in the port's own kernels, or call the same library on both sides."},
+    {"extra_copy", extra_copy, true,
+     "Read the inputs where they lie, and mask the edges instead of padding."},
+    {"launch_count", launch_count, true, "Fuse or split the kernels alike on both sides."},
+    {"tile_size", tile_size, true, "Give both sides the same tiles and grids."},
+    {"precision", precision, true, "Build both sides with the same floating-point options."},
+    {"tuning", tuning, true, "Tune both sides or neither."},
+    {"specialisation", specialisation, true, "Make the same sizes compile-time constants on both sides."},
+}};
+
+Contestant contestant(std::string_view name, const Entry& entry) {
+  Contestant side{name, *entry.result, entry.time_us().value_or(0)};
+  for (const LaunchRecord& launch : entry.result->launches) {
+    if (launch.kind == "kernel") side.kernels.push_back(&launch);
+  }
+  return side;
+}
+
+}  // namespace
+
+std::string_view name_of(Fairness fairness) {
+  constexpr std::array<std::string_view, 3> kNames{"fair", "unfair", "unknown"};
+  return kNames.at(static_cast<size_t>(fairness));
+}
+
+bool is_auditable(const Pair& pair) {
+  const auto passed = [](const Entry& entry) { return entry.result && entry.result->status == Status::ok; };
+  return passed(pair.base) && passed(pair.other) && same_pattern(*pair.base.result, *pair.other.result);
+}
+
+Audit audit_pair(const Pair& pair, std::string_view base_name, std::string_view other_name) {
+  const Contestant base = contestant(base_name, pair.base);
+  const Contestant other = contestant(other_name, pair.other);
+  const bool traced = !base.result.launches.empty() && !other.result.launches.empty();
+
+  Audit audit;
+  for (const Rule& rule : kRules) {
+    if (rule.needs_traces && !traced) continue;
+    std::optional<Evidence> evidence = rule.check(other, base);
+    if (!evidence) evidence = rule.check(base, other);
+    if (!evidence) continue;
+    if (audit.handicapped.empty()) audit.handicapped = evidence->handicapped;
+    audit.findings.push_back(
+        {rule.name, std::move(evidence->detail), rule.cure, std::string(evidence->handicapped)});
+  }
+  audit.verdict = !audit.findings.empty() ? Fairness::unfair : traced ? Fairness::fair : Fairness::unknown;
+  return audit;
+}
+
+bool claim_to_be_mirrors(std::string_view port, std::string_view other_port) {
+  const auto source = [](std::string_view series) {
+    const std::string_view stem = series.substr(0, series.find('@'));
+    return stem == "cutile" ? "triton" : stem;
+  };
+  return source(port) == source(other_port);
+}
+
+}  // namespace isokern

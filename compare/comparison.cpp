@@ -1,0 +1,137 @@
+#include "compare/comparison.hpp"
+
+#include "compare/grades.hpp"
+#include "corpus/support/error.hpp"
+
+namespace isokern {
+namespace {
+
+bool has_only_spans(const Side& side) {
+  return std::ranges::none_of(side.results,
+                              [](const Result& result) { return result.kernel_us.has_value(); }) &&
+         std::ranges::any_of(side.results, [](const Result& result) { return result.span_us.has_value(); });
+}
+
+bool stored_minima(const Side& side) {
+  const auto minimum = [](const Result& result) { return result.conditions.estimator == "min"; };
+  return std::ranges::any_of(side.results, minimum) &&
+         std::ranges::all_of(side.results, [&](const Result& result) {
+           return result.status != Status::ok || minimum(result);
+         });
+}
+
+TimeChoice choose_time(const Sides& sides, const Request& request) {
+  TimeChoice choice;
+  if (has_only_spans(sides.base) || has_only_spans(sides.other)) choice.metric = "span";
+  if (stored_minima(sides.base) && stored_minima(sides.other)) choice.estimator = "min";
+  if (!request.metric.empty()) choice.metric = request.metric;
+  if (!request.estimator.empty()) choice.estimator = request.estimator;
+  return choice;
+}
+
+/// As the user wrote it, but `RUN:` without its colon, which would read badly in a sentence.
+std::string name_of(const Selection& selection) {
+  return selection.port.empty() ? join(selection.runs, "+") : selection.text();
+}
+
+Yardstick named_baseline(const Store& store, const Side& side, const Request& request) {
+  const Selection selection = parse_selection(request.baseline);
+  if (selection.port.empty()) fail("--baseline needs a port, as in 'floor' or '{}floor'", selection.text());
+  if (selection.runs.empty()) {
+    Yardstick from_own_runs(store, side, selection.port);
+    if (!from_own_runs.empty()) return from_own_runs;
+  }
+  return Yardstick(
+      select_sides(store, side.selection, selection, request.scope, side.query.with_samples).other.results);
+}
+
+void grade(Comparison& comparison, const Store& store, const Request& request) {
+  const Sides& sides = comparison.sides;
+  const std::array<Yardstick, 2> compiled{Yardstick(store, sides.base, kBaselines[0]),
+                                          Yardstick(store, sides.other, kBaselines[0])};
+  const bool named = !request.baseline.empty();
+  // Both sides get the same baseline, or their grades could not be set side by side.
+  const bool has_compiled = !compiled[0].empty() || !compiled[1].empty();
+  const std::string baseline_name = named ? request.baseline : std::string(kBaselines[has_compiled ? 0 : 1]);
+
+  const auto grade_side = [&](const Side& side, Entry Pair::* member, const Yardstick& compiled_here) {
+    const Yardstick baseline =
+        named ? named_baseline(store, side, request) : Yardstick(store, side, baseline_name);
+    for (Pair& pair : comparison.pairs) {
+      Entry& entry = pair.*member;
+      if (!entry.result || (!named && !entry.graded.grade.empty())) continue;
+      entry.graded = grade_of(*entry.result, baseline, compiled_here, comparison.rules);
+      if (!entry.graded.grade.empty()) comparison.baseline = baseline_name;
+    }
+  };
+  grade_side(sides.base, &Pair::base, compiled[0]);
+  grade_side(sides.other, &Pair::other, compiled[1]);
+}
+
+std::string why_not_valid(const Entry& entry, const std::string& name, const TimeChoice& time) {
+  if (!entry.result) return name + ": no result";
+  if (entry.result->status != Status::ok) return fmt::format("{}: {}", name, name_of(entry.result->status));
+  if (time.metric == "kernel" && !entry.result->kernel_us && entry.result->span_us) {
+    return name + ": no kernel time under the events timer (--metric span compares spans)";
+  }
+  return fmt::format("{}: no {} of the {} time", name, time.estimator == "min" ? "minimum" : "median",
+                     time.metric);
+}
+
+}  // namespace
+
+Comparison compare_sides(Sides sides, const Request& request) {
+  Comparison comparison;
+  comparison.base_name = name_of(sides.base.selection);
+  comparison.other_name = name_of(sides.other.selection);
+  comparison.rules = {choose_time(sides, request), request.tie_share, request.mix_conditions};
+  comparison.sides = std::move(sides);
+  std::vector<Pair> pairs = pair_up(comparison.sides, comparison.rules);
+  comparison.pairs.reserve(pairs.size());
+  for (Pair& pair : pairs) {
+    std::optional<Audit> audit;
+    if (is_auditable(pair)) audit = audit_pair(pair, comparison.base_name, comparison.other_name);
+    comparison.pairs.push_back({std::move(pair), std::move(audit)});
+  }
+  return comparison;
+}
+
+Comparison compare(const Store& store, const Request& request) {
+  const bool with_samples = request.estimator == "min";
+  Comparison comparison =
+      compare_sides(select_sides(store, request.base, request.other, request.scope, with_samples), request);
+  grade(comparison, store, request);
+  return comparison;
+}
+
+std::string why_dropped(const Pair& pair, const Comparison& comparison) {
+  Names causes;
+  switch (pair.obstacle) {
+    case Obstacle::none:
+      return "";
+    case Obstacle::pattern_changed:
+      return "the pattern or the point changed between the two";
+    case Obstacle::host_and_gpu:
+      return "a time on the host is never paired with another device's";
+    case Obstacle::other_conditions:
+      for (const auto& [condition, base, other] :
+           differences(pair.base.result->conditions, pair.other.result->conditions)) {
+        causes.push_back(fmt::format("{} {} against {}", condition, base, other));
+      }
+      return join(causes) + " (--mix-conditions pairs them anyway)";
+    case Obstacle::not_valid:
+      if (!pair.base.timing)
+        causes.push_back(why_not_valid(pair.base, comparison.base_name, comparison.rules.time));
+      if (!pair.other.timing)
+        causes.push_back(why_not_valid(pair.other, comparison.other_name, comparison.rules.time));
+  }
+  return join(causes, "; ");
+}
+
+std::string label_of(const Pair& pair, const Comparison& comparison) {
+  const Result& named = pair.named();
+  return fmt::format("{}/{}{}", named.pattern, named.point,
+                     pairs_by_port(comparison.sides) ? " " + named.port : "");
+}
+
+}  // namespace isokern

@@ -1,0 +1,131 @@
+// The files of benchmark libraries: nvbench and Google Benchmark.
+#include "compare/import/json_formats.hpp"
+#include "compare/statistics.hpp"
+#include "compare/timing.hpp"
+
+namespace isokern::importing {
+namespace {
+
+/// The first item of a list whose member `name` is `value`, or null.
+const Json& item_where(const Json& list, std::string_view name, const Json& value) {
+  for (const Json& item : list) {
+    if (member(item, name) == value) return item;
+  }
+  return member(Json(), name);
+}
+
+const Json& nvbench_summary(const Json& state, const char* tag) {
+  const Json& data = member(item_where(member(state, "summaries"), "tag", tag), "data");
+  return member(item_where(data, "name", "value"), "value");
+}
+
+/// The rows of one Google benchmark: one for each repetition, and the aggregates over them.
+struct Repetitions {
+  std::string name;
+  std::vector<const Json*> rows;
+  std::map<std::string, const Json*> aggregates;
+};
+
+std::vector<Repetitions> by_benchmark(const Json& rows) {
+  std::vector<Repetitions> benchmarks;
+  std::map<std::string, size_t> positions;
+  for (const Json& row : rows) {
+    std::string name = text_of(member(row, "name"));
+    // Old versions have no run_type, and mark an aggregate only by the end of its name.
+    const size_t underscore = name.rfind('_');
+    const std::string suffix = name.substr(underscore + 1);
+    const bool looks_aggregate = underscore != std::string::npos &&
+                                 positions.contains(name.substr(0, underscore)) &&
+                                 contains(split("mean median stddev cv", ' '), suffix);
+    const bool aggregate = row.contains("run_type") ? member(row, "run_type") == "aggregate"
+                                                    : looks_aggregate || !row.contains("real_time");
+    if (aggregate) name = name.substr(0, underscore);
+    const auto [entry, is_new] = positions.try_emplace(name, benchmarks.size());
+    Repetitions& benchmark = is_new ? benchmarks.emplace_back(Repetitions{name}) : benchmarks[entry->second];
+    if (aggregate) {
+      benchmark.aggregates[suffix] = &row;
+    } else {
+      benchmark.rows.push_back(&row);
+    }
+  }
+  return benchmarks;
+}
+
+void add_benchmark(const std::string& name, const std::vector<const Json*>& rows, Reading& reading) {
+  const size_t slash = name.find('/');
+  Result result{.pattern = name.substr(0, slash),
+                .point = slash == std::string::npos ? "default" : name.substr(slash + 1),
+                .port = "benchmark",
+                .conditions = {.timer = "google-benchmark"}};
+  std::vector<double> times_us;
+  std::string bad_time;
+  for (const Json* row : rows) {
+    if (member(*row, "error_occurred") == true || member(*row, "skipped") == true) {
+      const bool skipped = member(*row, "skipped") == true;
+      result.status = skipped ? Status::unsupported : Status::crashed;
+      result.reason = text_of(member(*row, skipped ? "skip_message" : "error_message"));
+      continue;
+    }
+    const std::string unit = row->contains("time_unit") ? text_of(member(*row, "time_unit")) : "ns";
+    if (!microseconds_in(unit)) fail("{}: unknown time_unit '{}'", name, unit);
+    const double us = number_of(member(*row, "real_time")).value_or(0) * *microseconds_in(unit);
+    if (is_usable_time(us)) {
+      times_us.push_back(us);
+    } else {
+      bad_time = text_of(member(*row, "real_time"));
+    }
+  }
+  if (times_us.size() == rows.size()) result.kernel_us = median(times_us);
+  if (times_us.size() > 1) result.round_kernel_us = times_us;
+  reading.add(std::move(result), 0, bad_time);
+}
+
+}  // namespace
+
+bool is_nvbench(const Json& root) {
+  const Json& benchmarks = member(root, "benchmarks");
+  return benchmarks.is_array() && !benchmarks.empty() && benchmarks.front().contains("states");
+}
+
+void read_nvbench(const Json& root, Reading& reading) {
+  for (const Json& benchmark : list_at(root, "benchmarks")) {
+    if (member(benchmark, "states").is_null()) continue;
+    for (const Json& state : list_at(benchmark, "states")) {
+      const Json& device = item_where(member(root, "devices"), "id", member(state, "device"));
+      const std::string point = text_of(member(state, "name"));
+      Result result{
+          .pattern = text_of(member(benchmark, "name")),
+          .point = point.empty() ? "default" : point,
+          .port = "nvbench",
+          .conditions = {
+              .device = text_of(member(device, "name")), .timer = "nvbench", .cache_state = "cold"}};
+      const Json& time = nvbench_summary(state, "nv/cold/time/gpu/mean");
+      if (const std::optional<double> seconds = number_of(time)) result.kernel_us = *seconds * 1e6;
+      if (member(state, "is_skipped") == true) {
+        result.status = Status::unsupported;
+        result.reason = text_of(member(state, "skip_reason"));
+      }
+      reading.add(std::move(result), 0, text_of(time));
+    }
+  }
+}
+
+bool is_google_benchmark(const Json& root) { return member(root, "benchmarks").is_array(); }
+
+void read_google_benchmark(const Json& root, Reading& reading) {
+  const std::vector<Repetitions> benchmarks = by_benchmark(list_at(root, "benchmarks"));
+  const bool only_aggregates =
+      std::ranges::all_of(benchmarks, [](const Repetitions& one) { return one.rows.empty(); });
+  for (const auto& [name, rows, aggregates] : benchmarks) {
+    const auto centre = aggregates.find(aggregates.contains("median") ? "median" : "mean");
+    if (!rows.empty()) {
+      add_benchmark(name, rows, reading);
+    } else if (centre != aggregates.end() && only_aggregates) {
+      add_benchmark(name, {centre->second}, reading);
+    } else if (centre != aggregates.end()) {
+      reading.warn(fmt::format("{} has only aggregates, and is not imported", name));
+    }
+  }
+}
+
+}  // namespace isokern::importing

@@ -1,0 +1,150 @@
+#include "compare/import/sheet.hpp"
+
+namespace isokern::importing {
+namespace {
+
+constexpr std::string_view kDelimiters = ",;\t|";
+constexpr int kRowsSearchedForHeader = 50;
+
+std::string cleaned(std::string_view cell) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  for (cell = trim(cell); cell.starts_with(kNoBreakSpace);) cell = trim(cell.substr(2));
+  while (cell.ends_with(kNoBreakSpace)) cell = trim(cell.substr(0, cell.size() - 2));
+  // The apostrophe that keeps a spreadsheet from running the text as a formula.
+  const size_t first = cell.find_first_not_of("' \t\r\n");
+  if (cell.starts_with('\'') && first != std::string_view::npos &&
+      contains(std::string_view("=+-@"), cell[first]))
+    cell.remove_prefix(1);
+  return std::string(cell);
+}
+
+/// RFC 4180, but a quote inside an unquoted field is only a character.
+class RowScanner {
+ public:
+  RowScanner(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
+
+  /// The next row that is not empty, without its trailing empty cells.
+  std::optional<SheetRow> next() {
+    while (!rest_.empty()) {
+      SheetRow row{line_};
+      do {
+        row.cells.push_back(cleaned(field()));
+      } while (take(delimiter_));
+      take('\n');
+      while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+      if (!row.cells.empty()) return row;
+    }
+    return std::nullopt;
+  }
+
+  bool ended_inside_quotes() const { return unclosed_; }
+
+ private:
+  bool take(char wanted) {
+    if (!rest_.starts_with(wanted)) return false;
+    pop();
+    return true;
+  }
+
+  char pop() {
+    const char c = rest_.front();
+    rest_.remove_prefix(1);
+    line_ += c == '\n' ? 1 : 0;
+    return c;
+  }
+
+  std::string field() {
+    std::string text;
+    while (rest_.starts_with(' ')) pop();
+    for (bool quoted = take('"'); quoted;) {
+      unclosed_ = rest_.empty();
+      if (unclosed_) break;
+      const char c = pop();
+      quoted = c != '"' || take('"');
+      if (quoted) text += c;
+    }
+    while (!rest_.empty() && rest_.front() != delimiter_ && rest_.front() != '\n') text += pop();
+    return text;
+  }
+
+  std::string_view rest_;
+  char delimiter_;
+  int line_ = 1;
+  bool unclosed_ = false;
+};
+
+Names as_header(const Names& cells) {
+  Names names;
+  for (std::string cell : cells) {
+    std::ranges::replace(cell, '\n', ' ');
+    Names words = split(lower_case(cell), ' ');
+    std::erase(words, "");
+    names.push_back(join(words, "_"));
+  }
+  return names;
+}
+
+struct HeaderPlace {
+  Sheet sheet;
+  RowScanner after;
+};
+
+std::optional<HeaderPlace> find_header(std::string_view text, const HeaderScore& score) {
+  std::optional<HeaderPlace> best;
+  size_t best_score = 0;
+  for (const char delimiter : kDelimiters) {
+    RowScanner scanner(text, delimiter);
+    for (int rows = 0; rows < kRowsSearchedForHeader; ++rows) {
+      const std::optional<SheetRow> row = scanner.next();
+      if (!row) break;
+      Names header = as_header(row->cells);
+      if (const size_t points = score(header); points > best_score) {
+        best_score = points;
+        best = {{delimiter, std::move(header)}, scanner};
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+const std::string& SheetRow::at(std::optional<size_t> column) const {
+  static const std::string kNothing;
+  return column ? cells.at(*column) : kNothing;
+}
+
+std::optional<size_t> Sheet::column(std::string_view name) const {
+  const auto found = std::ranges::find(header, name);
+  return found == header.end() ? std::nullopt : std::optional<size_t>(found - header.begin());
+}
+
+std::optional<Sheet> read_sheet(std::string_view text, const HeaderScore& score, Reading& reading) {
+  std::optional<HeaderPlace> place = find_header(text, score);
+  if (!place) return std::nullopt;
+  auto& [sheet, scanner] = *place;
+  for (const std::string& name : sheet.header) {
+    if (!name.empty() && std::ranges::count(sheet.header, name) > 1)
+      fail_at({reading.file()}, "has two columns named '{}'", name);
+  }
+  while (std::optional<SheetRow> row = scanner.next()) {
+    const Location where{reading.file(), row->line};
+    if (scanner.ended_inside_quotes())
+      fail_at(where, "a quote opens here and never closes; is the file cut short?");
+    if (row->cells.size() == sheet.header.size() && as_header(row->cells) == sheet.header) continue;
+    if (row->cells.size() == 1 || row->cells.front().starts_with("# ")) {
+      reading.warn(fmt::format("'{:.60}' is not a row of results, and is passed over", row->cells.front()),
+                   row->line);
+      continue;
+    }
+    if (row->cells.size() > sheet.header.size()) {
+      fail_at(where, "has {} cells, but the header has {}; a value that contains '{}' needs quotes",
+              row->cells.size(), sheet.header.size(), sheet.delimiter);
+    }
+    row->cells.resize(sheet.header.size());
+    sheet.rows.push_back(std::move(*row));
+  }
+  return std::move(sheet);
+}
+
+}  // namespace isokern::importing

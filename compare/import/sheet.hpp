@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "compare/import/reading.hpp"
+
+namespace isokern::importing {
+
+struct SheetRow {
+  int line = 0;
+  Names cells;  ///< trimmed; as many as the header has
+
+  const std::string& at(std::optional<size_t> column) const;
+};
+
+/// A CSV file as people save it, reduced to its header and its rows.
+struct Sheet {
+  char delimiter = ',';
+  Names header;  ///< in lower case, with `_` for spaces
+  std::vector<SheetRow> rows;
+
+  std::optional<size_t> column(std::string_view name) const;
+};
+
+/// How many of a row's cells are column names that some format knows; 0 if the row is not its header.
+using HeaderScore = std::function<size_t(const Names&)>;
+
+/// Finds the delimiter and the header, as those that score best, and passes over titles, empty rows and
+/// repeated headers. Nothing if no row near the top is a header.
+std::optional<Sheet> read_sheet(std::string_view text, const HeaderScore& score, Reading& reading);
+
+}  // namespace isokern::importing

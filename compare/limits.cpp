@@ -1,0 +1,81 @@
+#include "compare/limits.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "corpus/support/error.hpp"
+
+namespace isokern {
+namespace {
+
+std::string first_few(Names items) {
+  constexpr size_t kListed = 5;
+  const size_t more = items.size() - std::min(items.size(), kListed);
+  items.resize(items.size() - more);
+  return join(items) + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+bool is_past(double ratio, double limit) { return ratio > 1 && !within(ratio, 1, limit); }
+
+/// A result that is missing counts too: a sweep that stopped half way must not pass.
+void add_lost_results(Names& found, const Comparison& comparison) {
+  Names failing, missing;
+  for (const Pair& pair : comparison.pairs) {
+    if (!pair.base.result || pair.base.result->status != Status::ok) continue;
+    if (!pair.other.result) {
+      missing.push_back(label_of(pair, comparison));
+    } else if (pair.other.result->status != Status::ok) {
+      failing.push_back(
+          fmt::format("{} ({})", label_of(pair, comparison), name_of(pair.other.result->status)));
+    }
+  }
+  if (!failing.empty())
+    found.push_back(fmt::format("no longer ok in {}: {}", comparison.other_name, first_few(failing)));
+  if (!missing.empty()) {
+    found.push_back(fmt::format(
+        "ok in {} but missing from {}: {} (if that is meant, narrow with --pattern or compare with OLD+NEW:)",
+        comparison.base_name, comparison.other_name, first_few(missing)));
+  }
+}
+
+}  // namespace
+
+Names breaches(const Comparison& comparison, const Summary& summary, const Limits& limits) {
+  Names found;
+  if (!limits.geomean && !limits.any_point) return found;
+  add_lost_results(found, comparison);
+  if (!summary.estimate) {
+    found.emplace_back("nothing is comparable");
+    return found;
+  }
+  // The question is whether these kernels got slower, not whether others would, so the noise alone decides.
+  const Estimate& estimate = *summary.estimate;
+  if (limits.geomean && is_past(estimate.geomean, *limits.geomean) &&
+      outcome_of(estimate) == Outcome::slower) {
+    found.push_back(fmt::format("the geomean is {:.2f}% slower, past the limit of {:g}% and beyond the noise",
+                                100 * (estimate.geomean - 1), 100 * *limits.geomean));
+  }
+  Names slow;
+  for (const Pair* pair : summary.ranked) {
+    if (limits.any_point && is_past(pair->ratio, *limits.any_point) && pair->outcome == Outcome::slower) {
+      slow.push_back(fmt::format("{} ({:.3f}x)", label_of(*pair, comparison), pair->ratio));
+    }
+  }
+  if (!slow.empty())
+    found.push_back(fmt::format("more than {:g}% slower, and beyond the noise: {}", 100 * *limits.any_point,
+                                first_few(slow)));
+  return found;
+}
+
+double parse_percent(std::string_view flag, std::string_view text) {
+  const std::string_view digits = trim(text.ends_with('%') ? text.substr(0, text.size() - 1) : text);
+  const char* const end = std::to_address(digits.end());
+  double percent = -1;
+  if (std::from_chars(std::to_address(digits.begin()), end, percent).ptr != end || !std::isfinite(percent) ||
+      percent < 0) {
+    fail("{} needs a percentage of 0 or more, such as 1.5%, not '{}'", flag, text);
+  }
+  return percent / 100;
+}
+
+}  // namespace isokern

@@ -1,0 +1,159 @@
+#include "compare/pair.hpp"
+
+#include <cmath>
+
+namespace isokern {
+namespace {
+
+/// The tie of times that come without rounds.
+constexpr double kAssumedTieShare = 0.05;
+
+/// The narrowest tie. Rounds share one process and one placement in memory, and can agree to the last tick of
+/// the timer while the next run reads otherwise.
+constexpr double kLeastTieShare = 0.01;
+
+struct Condition {
+  std::string_view name;
+  std::string Conditions::* value;
+};
+
+constexpr std::array<Condition, 3> kConditions{{{"device", &Conditions::device},
+                                                {"timer", &Conditions::timer},
+                                                {"cache state", &Conditions::cache_state}}};
+
+bool is_recorded(const Conditions& conditions) {
+  return !conditions.device.empty() || !conditions.timer.empty();
+}
+
+Obstacle obstacle_between(const Result& base, const Result& other, bool mix_conditions) {
+  if (!same_pattern(base, other)) return Obstacle::pattern_changed;
+  const bool one_on_host = (base.conditions.device == "host") != (other.conditions.device == "host");
+  if (one_on_host && is_recorded(base.conditions) && is_recorded(other.conditions))
+    return Obstacle::host_and_gpu;
+  const bool alike = differences(base.conditions, other.conditions).empty();
+  return alike || mix_conditions ? Obstacle::none : Obstacle::other_conditions;
+}
+
+/// The rounds of a run are not independent, so their spread is not divided by the root of their number: a run
+/// counts as one observation.
+double noise_of(const Timing& base, const Timing& other) {
+  const double measured = std::hypot(base.spread.value_or(0), other.spread.value_or(0));
+  const double least = std::log1p(base.spread && other.spread ? kLeastTieShare : kAssumedTieShare) / kZ95;
+  return std::hypot(measured, least);
+}
+
+double drift_between(const Result& base, const Result& other) {
+  const std::optional<Timing> before = control_of(base);
+  const std::optional<Timing> after = control_of(other);
+  // Under other conditions the control differs for a reason, and that is not drift.
+  const bool alike = differences(base.conditions, other.conditions).empty();
+  return before && after && alike ? std::log(after->us / before->us) : 0;
+}
+
+double measured_tie_share(const LogRatio& ratio) {
+  const bool drifted_that_way = (ratio.drift > 0) == (ratio.value > 0);
+  return std::expm1(kZ95 * ratio.noise + (drifted_that_way ? std::abs(ratio.drift) : 0));
+}
+
+Entry entry_of(const Result* result, const TimeChoice& choice) {
+  return result ? Entry{result, timing_of(*result, choice), result->given} : Entry{};
+}
+
+/// The results of each side at one point: more than one only if it was measured on several kinds of device.
+struct Candidates {
+  std::vector<const Result*> base;
+  std::vector<const Result*> other;
+};
+
+/// Removes and returns the result on that device, or without a device any result; null if there is none.
+const Result* take(std::vector<const Result*>& results, const std::string* device = nullptr) {
+  const auto found = std::ranges::find_if(
+      results, [&](const Result* result) { return !device || result->conditions.device == *device; });
+  if (found == results.end()) return nullptr;
+  const Result* result = *found;
+  results.erase(found);
+  return result;
+}
+
+}  // namespace
+
+std::string_view name_of(Outcome outcome) {
+  constexpr std::array<std::string_view, 3> kNames{"faster", "tied", "slower"};
+  return kNames.at(static_cast<size_t>(outcome));
+}
+
+Outcome outcome_of(const Estimate& estimate) {
+  if (estimate.remeasured.low > 1) return Outcome::slower;
+  return estimate.remeasured.high < 1 ? Outcome::faster : Outcome::tied;
+}
+
+std::vector<Difference> differences(const Conditions& base, const Conditions& other) {
+  std::vector<Difference> found;
+  for (const auto& [name, value] : kConditions) {
+    const bool both_known = !(base.*value).empty() && !(other.*value).empty();
+    if (both_known && base.*value != other.*value) found.push_back({name, base.*value, other.*value});
+  }
+  return found;
+}
+
+bool same_pattern(const Result& a, const Result& b) {
+  return a.pattern_hash == b.pattern_hash || a.pattern_hash.empty() || b.pattern_hash.empty();
+}
+
+bool has_unrecorded_conditions(const Pair& pair) {
+  return std::ranges::any_of(kConditions, [&](const Condition& condition) {
+    return (pair.base.result->conditions.*condition.value).empty() !=
+           (pair.other.result->conditions.*condition.value).empty();
+  });
+}
+
+Pair make_pair_of(const Result* base, const Result* other, const PairingRules& rules) {
+  Pair pair{entry_of(base, rules.time), entry_of(other, rules.time)};
+  if (!pair.base.timing || !pair.other.timing) return pair;
+  pair.obstacle = obstacle_between(*base, *other, rules.mix_conditions);
+  if (!pair.comparable()) return pair;
+
+  const Timing& before = *pair.base.timing;
+  const Timing& after = *pair.other.timing;
+  pair.ratio = after.us / before.us;
+  pair.log_ratio = {.pattern = base->pattern,
+                    .value = std::log(pair.ratio),
+                    .noise = noise_of(before, after),
+                    .drift = drift_between(*base, *other),
+                    .across_runs = base->run != other->run};
+  pair.tie_share = rules.tie_share.value_or(measured_tie_share(pair.log_ratio));
+  if (!within(before.us, after.us, pair.tie_share))
+    pair.outcome = pair.ratio > 1 ? Outcome::slower : Outcome::faster;
+  return pair;
+}
+
+bool pairs_by_port(const Sides& sides) { return sides.base.ports.size() > 1 || sides.other.ports.size() > 1; }
+
+std::vector<Pair> pair_up(const Sides& sides, const PairingRules& rules) {
+  const bool by_port = pairs_by_port(sides);
+  std::map<std::array<std::string_view, 3>, Candidates> points;
+  const auto at = [&](const Result& result) -> Candidates& {
+    return points[{result.pattern, result.point, by_port ? result.port : std::string_view()}];
+  };
+  for (const Result& result : sides.base.results) at(result).base.push_back(&result);
+  for (const Result& result : sides.other.results) at(result).other.push_back(&result);
+
+  std::vector<Pair> pairs;
+  pairs.reserve(points.size());
+  for (auto& [key, candidates] : points) {
+    std::vector<const Result*> unmatched;
+    for (const Result* base : candidates.base) {
+      if (const Result* other = take(candidates.other, &base->conditions.device)) {
+        pairs.push_back(make_pair_of(base, other, rules));
+      } else {
+        unmatched.push_back(base);
+      }
+    }
+    while (!unmatched.empty() || !candidates.other.empty()) {
+      pairs.push_back(make_pair_of(take(unmatched), take(candidates.other), rules));
+    }
+  }
+  return pairs;
+}
+
+}  // namespace isokern

@@ -1,0 +1,162 @@
+#include "compare/selection.hpp"
+
+#include <set>
+
+#include "corpus/support/error.hpp"
+
+namespace isokern {
+namespace {
+
+using Series = std::vector<SeriesEntry>;
+
+Names distinct(const Series& series, std::string SeriesEntry::* member) {
+  std::set<std::string> names;
+  for (const SeriesEntry& entry : series) names.insert(entry.*member);
+  return {names.begin(), names.end()};
+}
+
+bool is_automatic(const std::string& device) { return device.empty() || device == "auto"; }
+
+[[noreturn]] void fail_on_unknown_port(const Store& store, const Selection& selection, const Series& known) {
+  const std::string& port = selection.port;
+  const std::string hint = selection.runs.empty() && store.find_run(port)
+                               ? fmt::format("; the run of that name is written '{}:'", port)
+                               : suggestion(port, distinct(known, &SeriesEntry::port));
+  const std::string place =
+      selection.runs.empty() ? "" : fmt::format(" in run '{}'", join(selection.runs, "+"));
+  fail_at({store.path()}, "has no results of port '{}'{}{}", port, place, hint);
+}
+
+Series series_of(const Store& store, const Selection& selection, const Scope& scope) {
+  Series known = selection.runs.empty() ? store.series("") : Series{};
+  for (const std::string& run : selection.runs) {
+    for (SeriesEntry& entry : store.series(store.run_named(run).name)) known.push_back(std::move(entry));
+  }
+  Series chosen = known;
+  std::erase_if(chosen, [&](const SeriesEntry& entry) {
+    if (!selection.port.empty()) return entry.port != selection.port;
+    return !scope.ports.empty() && !contains(scope.ports, entry.port);
+  });
+  if (chosen.empty() && !selection.port.empty()) fail_on_unknown_port(store, selection, known);
+  return chosen;
+}
+
+/// The series of both sides on the kinds of device that both have.
+Series on_shared_devices(const Series& a, const Series& b) {
+  Series shared;
+  for (const auto& [own, rival] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    const Names devices = distinct(*rival, &SeriesEntry::device);
+    for (const SeriesEntry& entry : *own) {
+      if (contains(devices, entry.device)) shared.push_back(entry);
+    }
+  }
+  return shared;
+}
+
+std::vector<Result> read_union(const Store& store, const Names& runs, ResultQuery query) {
+  if (runs.size() <= 1) {
+    query.run = runs.empty() ? "" : runs.front();
+    return store.results(query);
+  }
+  std::vector<Result> results;
+  std::map<std::array<std::string, 4>, size_t> positions;
+  for (const std::string& run : runs) {
+    query.run = run;
+    store.for_each_result(query, [&](Result&& result) {
+      const auto [entry, is_new] = positions.try_emplace(
+          {result.pattern, result.point, result.port, result.conditions.device}, results.size());
+      (is_new ? results.emplace_back() : results[entry->second]) = std::move(result);
+    });
+  }
+  return results;
+}
+
+Side read_side(const Store& store, const Selection& selection, const Series& own, const Series& shared,
+               const Scope& scope, bool with_samples) {
+  Side side{.selection = selection,
+            .query = {.patterns = scope.patterns,
+                      .ports = selection.port.empty() ? scope.ports : Names{selection.port},
+                      .points = scope.points,
+                      .newest_only = true,
+                      .with_samples = with_samples},
+            .ports = distinct(own, &SeriesEntry::port)};
+  if (!is_automatic(scope.device)) {
+    side.query.device = choose_device(own, scope.device);
+  } else if (selection.runs.empty()) {
+    side.query.device = choose_device(shared.empty() ? own : shared, "");
+    side.other_devices = distinct(own, &SeriesEntry::device);
+    std::erase(side.other_devices, *side.query.device);
+  }
+  side.results = read_union(store, selection.runs, side.query);
+  return side;
+}
+
+/// A misspelt --pattern, --point or --port must not quietly shrink a comparison.
+void require_matches(const Sides& sides, const Scope& scope) {
+  const auto require = [&](const char* flag, const Names& wanted, std::string Result::* member) {
+    for (const std::string& name : wanted) {
+      const auto matches = [&](const Result& result) { return glob_matches(name, result.*member); };
+      if (std::ranges::any_of(sides.base.results, matches) ||
+          std::ranges::any_of(sides.other.results, matches))
+        continue;
+      fail("{} '{}' matches no result of {} or {}{}", flag, name, sides.base.selection.text(),
+           sides.other.selection.text(),
+           sides.base.other_devices.empty() ? "" : " on the device measured last; --device names another");
+    }
+  };
+  require("--pattern", scope.patterns, &Result::pattern);
+  require("--point", scope.points, &Result::point);
+  require("--port", scope.ports, &Result::port);
+}
+
+}  // namespace
+
+std::string Selection::text() const { return runs.empty() ? port : join(runs, "+") + ':' + port; }
+
+Selection parse_selection(std::string_view text) {
+  const size_t colon = text.find(':');
+  Selection selection{.port = std::string(colon == std::string_view::npos ? text : text.substr(colon + 1))};
+  if (colon != std::string_view::npos) selection.runs = split(text.substr(0, colon), '+');
+  if (text.empty() || contains(selection.runs, ""))
+    fail("'{}' is not PORT, RUN:PORT, RUN: or OLD+NEW:PORT", text);
+  return selection;
+}
+
+std::string choose_device(const Series& series, const std::string& wanted) {
+  if (series.empty()) fail("there are no results to choose a device from");
+  if (is_automatic(wanted)) return std::ranges::max(series, {}, &SeriesEntry::newest).device;
+  const Names devices = distinct(series, &SeriesEntry::device);
+  if (contains(devices, wanted)) return wanted;
+  Names matching = devices;
+  std::erase_if(matching, [&](const std::string& name) {
+    return lower_case(name).find(lower_case(wanted)) == std::string::npos;
+  });
+  if (matching.size() != 1) {
+    fail("--device '{}' must name one of the kinds that these results are from: '{}'", wanted,
+         join(devices, "', '"));
+  }
+  return matching.front();
+}
+
+Sides select_sides(const Store& store, const Selection& base, const Selection& other, const Scope& scope,
+                   bool with_samples) {
+  const Series base_series = series_of(store, base, scope);
+  const Series other_series = series_of(store, other, scope);
+  const Series shared = on_shared_devices(base_series, other_series);
+  Sides sides{read_side(store, base, base_series, shared, scope, with_samples),
+              read_side(store, other, other_series, shared, scope, with_samples)};
+  require_matches(sides, scope);
+  return sides;
+}
+
+std::vector<Result> select_results(const Store& store, const Selection& selection, const Scope& scope) {
+  return read_side(store, selection, series_of(store, selection, scope), {}, scope, false).results;
+}
+
+std::vector<Result> results_beside(const Store& store, const Side& side, const std::string& port) {
+  ResultQuery query = side.query;
+  query.ports = {port};
+  return read_union(store, side.selection.runs, query);
+}
+
+}  // namespace isokern

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "runner/store/store.hpp"
+
+namespace isokern {
+
+/// One side of a comparison as a user names it: `PORT`, `RUN:PORT`, `RUN:` or `OLD+NEW:PORT`.
+struct Selection {
+  Names runs;        ///< later ones win; with none, the newest result of any run
+  std::string port;  ///< empty for every port of the runs
+
+  std::string text() const;
+};
+
+Selection parse_selection(std::string_view text);
+
+/// What narrows both sides.
+struct Scope {
+  Names patterns;  ///< names or globs
+  Names points;
+  Names ports;         ///< of a selection that names none
+  std::string device;  ///< "host" or part of a GPU's name; empty or "auto" for the kind measured last
+};
+
+struct Side {
+  Selection selection;
+  ResultQuery query;    ///< what each of its runs was asked for
+  Names ports;          ///< its series, whether or not the scope's patterns and points have results of each
+  Names other_devices;  ///< kinds on which a bare port also has results, which were left out
+  std::vector<Result> results;
+};
+
+struct Sides {
+  Side base;
+  Side other;
+};
+
+/// Reads both sides, bare ports on the newest kind of device that the two share. An unknown run, port or
+/// device, or a scope that matches nothing, is an Error that suggests what was meant.
+Sides select_sides(const Store& store, const Selection& base, const Selection& other, const Scope& scope,
+                   bool with_samples = false);
+
+/// The results of a selection on its own.
+std::vector<Result> select_results(const Store& store, const Selection& selection, const Scope& scope);
+
+/// The results of another port from the runs, patterns, points and device that `side` came from; perhaps
+/// none.
+std::vector<Result> results_beside(const Store& store, const Side& side, const std::string& port);
+
+/// The kind of device that `Scope::device` means among these series.
+std::string choose_device(const std::vector<SeriesEntry>& series, const std::string& wanted);
+
+}  // namespace isokern

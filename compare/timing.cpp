@@ -1,0 +1,52 @@
+#include "compare/timing.hpp"
+
+#include <algorithm>
+
+#include "compare/statistics.hpp"
+
+namespace isokern {
+namespace {
+
+std::optional<Timing> checked(std::optional<double> us, const std::vector<double>& rounds) {
+  if (!us || !is_usable_time(*us)) return std::nullopt;
+  const bool has_spread = rounds.size() > 1 && std::ranges::all_of(rounds, is_usable_time);
+  return Timing{*us, has_spread ? std::optional(log_spread(rounds)) : std::nullopt};
+}
+
+std::optional<Timing> median_of_rounds(const std::vector<double>& rounds) {
+  if (rounds.empty() || !std::ranges::all_of(rounds, is_usable_time)) return std::nullopt;
+  return checked(median(rounds), rounds);
+}
+
+}  // namespace
+
+const std::vector<float>& samples_in(const Samples& samples, const TimeChoice& choice) {
+  return choice.metric == "span" ? samples.span_us : samples.kernel_us;
+}
+
+const std::vector<double>& round_medians_of(const Result& result, const TimeChoice& choice) {
+  return choice.metric == "span" ? result.round_span_us : result.round_kernel_us;
+}
+
+std::optional<Timing> timing_of(const Result& result, const TimeChoice& choice) {
+  if (result.status != Status::ok) return std::nullopt;
+  const std::vector<double>& rounds = round_medians_of(result, choice);
+  // Another tool's time, whatever its estimator, stands in for a median and never for a minimum.
+  const bool stored_minimum = result.conditions.estimator == "min";
+  const bool wants_minimum = choice.estimator == "min";
+  if (stored_minimum == wants_minimum)
+    return checked(choice.metric == "span" ? result.span_us : result.kernel_us, rounds);
+  if (!wants_minimum) return median_of_rounds(rounds);
+  const std::vector<float>& samples = samples_in(result.samples, choice);
+  return samples.empty() ? std::nullopt : checked(std::ranges::min(samples), rounds);
+}
+
+std::optional<Timing> control_of(const Result& result) { return median_of_rounds(result.round_control_us); }
+
+bool within(double a_us, double b_us, double share) {
+  // 105 against 100 is within 5%, however the last bit of either was rounded.
+  constexpr double kRounding = 1e-12;
+  return std::max(a_us, b_us) <= std::min(a_us, b_us) * (1 + share + kRounding);
+}
+
+}  // namespace isokern

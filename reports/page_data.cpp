@@ -1,0 +1,195 @@
+#include "reports/page_data.hpp"
+
+#include "compare/grades.hpp"
+#include "reports/wording.hpp"
+#include "runner/store/record_json.hpp"
+
+namespace isokern {
+namespace {
+
+using Json = JsonText;
+
+/// Above this many pairs a page has only each round's median, which keeps it to a size that can be mailed.
+constexpr size_t kMostPairsWithSamples = 3000;
+
+Json block_json(const Paragraph& paragraph) { return Json::object({{"text", paragraph.text}}); }
+
+Json block_json(const Bullets& bullets) { return Json::object({{"items", Json::list(bullets.items)}}); }
+
+Json block_json(const Table& whole) {
+  const Table table = without_empty_columns(whole);
+  const auto column_json = [](const Column& column) {
+    return Json::object({{"name", column.name}, {"numeric", column.align == Align::right}});
+  };
+  const auto row_json = [](const Row& row) {
+    return Json::list(row, [](const Cell& cell) { return cell.text; });
+  };
+  return Json::object(
+      {{"columns", Json::list(table.columns, column_json)}, {"rows", Json::list(table.rows, row_json)}});
+}
+
+Json section_json(const Section& section) {
+  const auto any_block = [](const auto& any) {
+    return std::visit([](const auto& block) { return block_json(block); }, any);
+  };
+  return Json::object({{"heading", section.heading}, {"blocks", Json::list(section.blocks, any_block)}});
+}
+
+Json times_json(const auto& times_us) {
+  return Json::list(times_us, [](double us) {
+    return is_usable_time(us) ? Json::verbatim(fmt::format("{:.5g}", us)) : Json();
+  });
+}
+
+/// Numbers the results, so that a baseline that many comparisons share is in the page once.
+class ResultList {
+ public:
+  ResultList(const Store& store, bool with_samples) : store_(store), with_samples_(with_samples) {}
+
+  Json index_of(const Result* result, const TimeChoice& time) {
+    if (!result) return {};
+    const auto [entry, is_new] = positions_.try_emplace(
+        {result->run, result->pattern, result->point, result->port, result->conditions.device, time.metric},
+        items_.size());
+    if (is_new) items_.push_back(result_json(*result, time));
+    return entry->second;
+  }
+
+  Json json() const { return Json::list(items_); }
+
+  bool has_run(const Run& run) const {
+    const auto first = positions_.lower_bound({run.name});
+    return first != positions_.end() && first->first.front() == run.name;
+  }
+
+ private:
+  Json result_json(const Result& result, const TimeChoice& time) const {
+    const Samples samples = with_samples_ ? store_.samples_of(result) : Samples{};
+    return Json::object(
+        {{"run", result.run},
+         {"status", name_of(result.status)},
+         {"reason", result.reason},
+         {"flags", Json::verbatim(to_json_text(result.flags))},
+         {"device", result.conditions.device},
+         {"compiler", trim(fmt::format("{} {} {}", result.build.compiler, result.build.compiler_version,
+                                       join(result.build.options, " ")))},
+         {"bytes", result.work.bytes_read + result.work.bytes_written},
+         {"flops", result.work.flops},
+         {"launches", Json::verbatim(to_json_text(result.launches))},
+         {"rounds", times_json(round_medians_of(result, time))},
+         {"samples", times_json(samples_in(samples, time))}});
+  }
+
+  const Store& store_;
+  bool with_samples_;
+  std::map<std::array<std::string_view, 6>, size_t> positions_;
+  std::vector<Json> items_;
+};
+
+/// Empty for an imported result.
+std::string sweep_command(const Result& result, const Names& ports, const std::vector<Run>& runs) {
+  const Run* run = find_named(runs, result.run);
+  if (!run || run->settings.contains("imported")) return "";
+  Names words{"isokern", "sweep", result.pattern, "--point", result.point};
+  for (const std::string& port : ports) words.insert(words.end(), {"--port", port});
+  if (run->settings.contains("corpus")) words.insert(words.end(), {"--corpus", run->settings.at("corpus")});
+  const Conditions& conditions = result.conditions;
+  if (conditions.device == "host") words.insert(words.end(), {"--device", "host"});
+  if (conditions.timer == "events") words.insert(words.end(), {"--timer", "events"});
+  if (conditions.cache_state == "warm") words.insert(words.end(), {"--cache-state", "warm"});
+  if (conditions.estimator == "min") words.insert(words.end(), {"--estimator", "min"});
+  for (std::string& word : words) word = shell_quoted(word);
+  return join(words, " ");
+}
+
+/// The command that measures a pair again.
+std::string rerun_command(const Pair& pair, const std::vector<Run>& runs) {
+  const Result& named = pair.named();
+  const Result* base = pair.base.result;
+  const bool both = base && base->port != named.port && !sweep_command(*base, {}, runs).empty();
+  return sweep_command(named, both ? Names{base->port, named.port} : Names{named.port}, runs);
+}
+
+Json rows_json(const Comparison& comparison, const Store& store, const std::vector<Run>& runs,
+               ResultList& results) {
+  const Yardstick base_cublas(store, comparison.sides.base, "cublas");
+  const Yardstick other_cublas(store, comparison.sides.other, "cublas");
+  const auto entry_json = [&](const Entry& entry, const Yardstick& cublas) {
+    return Json::object(
+        {{"result", results.index_of(entry.result, comparison.rules.time)},
+         {"us", entry.time_us()},
+         {"grade", entry.graded.grade},
+         {"cublasUs", entry.result ? cublas.time_beside(*entry.result, comparison.rules) : std::nullopt}});
+  };
+  const std::vector<Finding> none;
+  return Json::list(comparison.pairs, [&](const AuditedPair& pair) {
+    const Result& named = pair.named();
+    return Json::object({{"pattern", named.pattern},
+                         {"point", named.point},
+                         {"port", named.port},
+                         {"family", named.family},
+                         {"label", label_of(pair, comparison)},
+                         {"base", entry_json(pair.base, base_cublas)},
+                         {"other", entry_json(pair.other, other_cublas)},
+                         {"ratio", pair.comparable() ? pair.ratio : Json()},
+                         {"ratioText", pair.comparable() ? ratio_text(pair.ratio) : ""},
+                         {"verdict", pair.comparable() ? name_of(pair.outcome) : "dropped"},
+                         {"dropped", why_dropped(pair, comparison)},
+                         {"fairness", pair.audit ? name_of(pair.audit->verdict) : ""},
+                         {"findings", Json::list(pair.audit ? pair.audit->findings : none, finding_json)},
+                         {"flags", Json::list(flags_of(pair))},
+                         {"command", rerun_command(pair, runs)}});
+  });
+}
+
+Json estimate_json(const std::optional<Estimate>& estimate) {
+  if (!estimate) return {};
+  return Json::object({{"geomean", estimate->geomean},
+                       {"low", estimate->resampled.low},
+                       {"high", estimate->resampled.high},
+                       {"text", ratio_text(estimate->geomean)},
+                       {"intervalText", interval_text(estimate->resampled)},
+                       {"verdict", name_of(outcome_of(*estimate))}});
+}
+
+Json judgement_json(const Judgement& judgement, const Json& rows) {
+  const Summary& summary = judgement.summary;
+  return Json::object(
+      {{"title", title_of(judgement.comparison)},
+       {"baseName", judgement.comparison.base_name},
+       {"otherName", judgement.comparison.other_name},
+       {"byPort", pairs_by_port(judgement.comparison.sides)},
+       {"mirrors", summary.audit.mirrors},
+       {"headline", headline_of(judgement)},
+       {"estimate", estimate_json(summary.estimate)},
+       {"intervalMeaning", interval_meaning(summary)},
+       {"tie", tie_text(judgement)},
+       {"counts",
+        Json::object({{"faster", summary.faster}, {"tied", summary.tied}, {"slower", summary.slower}})},
+       {"cautions", Json::list(cautions_about(judgement))},
+       {"figures", block_json(figures_table(judgement))},
+       {"coverage", section_json(coverage_section(judgement))},
+       {"audit", section_json(audit_section(judgement))},
+       {"grades", section_json(grades_section(judgement))},
+       {"groups", Json::list(group_sections(summary), section_json)},
+       {"rows", rows}});
+}
+
+}  // namespace
+
+JsonText page_data(const std::vector<Judgement>& judgements, const Store& store) {
+  size_t pairs = 0;
+  for (const Judgement& judgement : judgements) pairs += judgement.comparison.pairs.size();
+  ResultList results(store, pairs <= kMostPairsWithSamples);
+  std::vector<Run> runs = store.runs();
+  const Json comparisons = Json::list(judgements, [&](const Judgement& judgement) {
+    return judgement_json(judgement, rows_json(judgement.comparison, store, runs, results));
+  });
+  std::erase_if(runs, [&](const Run& run) { return !results.has_run(run); });
+  return Json::object(
+      {{"comparisons", comparisons},
+       {"results", results.json()},
+       {"runs", Json::list(runs, [](const Run& run) { return Json::verbatim(to_json_text(run)); })}});
+}
+
+}  // namespace isokern

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <map>
+
+#include "compare/comparison.hpp"
+
+namespace isokern {
+
+/// The name and text of each file of a report on one or more comparisons. The store gives what the page shows
+/// beyond them: samples, cuBLAS's times and the runs' devices.
+std::map<std::string, std::string> report_files(const std::vector<Comparison>& comparisons,
+                                                const Store& store);
+
+}  // namespace isokern

@@ -1,0 +1,106 @@
+#include <iostream>
+#include <memory>
+
+#include "compare/limits.hpp"
+#include "corpus/support/error.hpp"
+#include "corpus/support/log.hpp"
+#include "reports/escape.hpp"
+#include "reports/judgement.hpp"
+#include "tools/commands/judging.hpp"
+#include "tools/store_options.hpp"
+
+namespace isokern {
+namespace {
+
+struct Arguments {
+  PairArguments pair;
+  std::string before;
+  Names geomean_limit;  // lists, so that an empty value from an unset shell variable is an error and not no
+                        // limit
+  Names point_limit;
+  std::string format;
+  std::string layout;
+  bool all_rows = false;
+};
+
+std::optional<double> limit_from(std::string_view flag, const Names& values) {
+  return values.empty() ? std::nullopt : std::optional(parse_percent(flag, values.back()));
+}
+
+/// The study's columns are named for its two series, whatever was compared.
+void write_study_layout(const Comparison& comparison) {
+  const auto is = [](const Side& side, const char* name) {
+    return side.selection.port == name || side.selection.text() == name + std::string(":");
+  };
+  const auto& [base, other] = comparison.sides;
+  if (is(base, "cutile") || is(other, "triton"))
+    fail("--layout study puts BASE under triton and OTHER under cutile; swap them");
+  if (pairs_by_port(comparison.sides))
+    fail("--layout study has no column for the port; name one on each side, as in RUN:PORT");
+  if (!is(base, "triton") || !is(other, "cutile")) {
+    log::warn("the triton columns hold {}, and the cutile columns {}", comparison.base_name,
+              comparison.other_name);
+  }
+  write_table(std::cout, study_rows(comparison), Format::csv);
+}
+
+void print(const Judgement& judgement, const Arguments& arguments) {
+  const Format format = format_named(arguments.format);
+  if (arguments.layout == "study") {
+    write_study_layout(judgement.comparison);
+  } else if (format == Format::csv) {
+    write_table(std::cout, comparison_rows(judgement.comparison), format);
+  } else if (format == Format::json) {
+    std::cout << comparison_json(judgement) << '\n';
+  } else {
+    write_document(std::cout, comparison_document(judgement, arguments.all_rows), format);
+  }
+}
+
+ExitCode run(const Arguments& arguments) {
+  if (!arguments.layout.empty() && arguments.format != "csv") fail("--layout needs --format csv");
+  if (!arguments.before.empty() && arguments.format == "csv")
+    fail("--before has no CSV form; use --format json");
+  const Limits limits{limit_from("--fail-if-slower", arguments.geomean_limit),
+                      limit_from("--fail-if-any-slower", arguments.point_limit)};
+  const Request request = arguments.pair.request();
+  const Store store(arguments.pair.db, Store::Mode::read);
+
+  const Comparison comparison = compare(store, request);
+  Judgement judgement{comparison};
+  judgement.breaches = breaches(comparison, judgement.summary, limits);
+  std::optional<Comparison> earlier;
+  if (!arguments.before.empty()) {
+    earlier = compare(store, earlier_request(request, comparison.rules.time, arguments.before));
+    judgement.movement = movement_between(*earlier, comparison);
+  }
+  print(judgement, arguments);
+  for (const std::string& breach : judgement.breaches) log::write(log::Level::error, printable(breach));
+  return judgement.breaches.empty() ? kExitOk : kExitPortFailed;
+}
+
+}  // namespace
+
+Command compare_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {"compare",
+          "Compare two series or runs; ratios are OTHER / BASE, so above 1 OTHER is slower",
+          {"isokern compare naive tuned", "isokern compare main: branch: --fail-if-slower 1%",
+           "isokern compare new:triton new:cutile --before old"},
+          arguments->pair.side_options(true) + arguments->pair.ratio_options() +
+              Options{{"--before", "Show how the ratio moved since this run, or since BASE,OTHER",
+                       &arguments->before, "RUN"},
+                      {"--fail-if-slower", "Exit with 1 if the geomean is past this and beyond the noise",
+                       &arguments->geomean_limit, "PERCENT"},
+                      {"--fail-if-any-slower", "The same for each point", &arguments->point_limit, "PERCENT"},
+                      {"--all-rows", "Show every point of a long comparison", &arguments->all_rows},
+                      format_option(arguments->format),
+                      {"--layout",
+                       "With --format csv: the columns of better-benchmark's study",
+                       &arguments->layout,
+                       "LAYOUT",
+                       {"study"}}},
+          [arguments] { return run(*arguments); }};
+}
+
+}  // namespace isokern

@@ -1,0 +1,54 @@
+#include "reports/report.hpp"
+
+#include <iostream>
+#include <memory>
+
+#include "compare/overview.hpp"
+#include "corpus/support/error.hpp"
+#include "tools/commands/judging.hpp"
+
+namespace isokern {
+namespace {
+
+struct Arguments {
+  PairArguments pair;
+  std::string out;
+};
+
+ExitCode run(const Arguments& arguments) {
+  if (arguments.out.empty()) fail("--out needs the name of a folder");
+  if (arguments.pair.base.empty() != arguments.pair.other.empty())
+    fail("report takes both BASE and OTHER, or neither");
+  const Request request = arguments.pair.request();
+  const Store store(arguments.pair.db, Store::Mode::read);
+
+  std::vector<Comparison> comparisons;
+  for (const Request& each :
+       arguments.pair.base.empty() ? overview_requests(store, request) : std::vector{request}) {
+    comparisons.push_back(compare(store, each));
+  }
+  for (const auto& [name, text] : report_files(comparisons, store)) {
+    const fs::path path = fs::path(arguments.out) / name;
+    write_file(path, text);
+    std::cout << path.string() << '\n';
+  }
+  return kExitOk;
+}
+
+}  // namespace
+
+Command report_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {"report",
+          "Write a comparison, or every series against a baseline, as HTML, Markdown, CSV and JSON",
+          {"isokern report --out report", "isokern report triton cutile --out report"},
+          arguments->pair.side_options(false) + arguments->pair.ratio_options() +
+              Options{{.name = "--out",
+                       .help = "The folder to write",
+                       .target = &arguments->out,
+                       .placeholder = "DIR",
+                       .required = true}},
+          [arguments] { return run(*arguments); }};
+}
+
+}  // namespace isokern
