@@ -103,10 +103,10 @@ std::string headline_of(const Judgement& judgement) {
   if (!estimate) return "Nothing is comparable.";
   const Outcome outcome = outcome_of(*estimate);
   return fmt::format(
-      "Over {}, {} is {} {}: it takes {} the time (95% interval {}).",
-      counted(std::ssize(judgement.summary.ranked), "point"), judgement.comparison.other_name,
+      "Over {}, {} is {} {}: it takes {} the time.", counted(std::ssize(judgement.summary.ranked), "point"),
+      judgement.comparison.other_name,
       outcome == Outcome::tied ? "within the noise of" : fmt::format("{} than", name_of(outcome)),
-      judgement.comparison.base_name, ratio_text(estimate->geomean), interval_text(estimate->resampled));
+      judgement.comparison.base_name, ratio_text(estimate->geomean));
 }
 
 std::string interval_meaning(const Summary& summary) {

@@ -49,13 +49,19 @@ function headlineCard(comparison) {
   const figure =
     estimate &&
     element("p.figure", element(`strong.${estimate.verdict}`, estimate.text), element("span.muted", `95% interval ${estimate.intervalText}`));
-  const answer = element("div.stack", element("h1", comparison.title), figure, element("p.headline", comparison.headline), estimate && outcomes(comparison));
+  const answer = element(
+    "div.stack",
+    element("h1", comparison.title),
+    element("p.muted", comparison.coverage.blocks[0].text),
+    figure,
+    element("p.headline", comparison.headline),
+    estimate && outcomes(comparison),
+  );
   const support = element("div.stack", table(comparison.figures), element("p.muted", comparison.intervalMeaning));
   return element(
     "section.card.wide",
     { id: "headline" },
     element("div.halves", answer, support),
-    block(comparison.coverage.blocks[0]),
     bullets(comparison.cautions, "ul.cautions"),
   );
 }
@@ -91,11 +97,11 @@ function draw() {
   fill("overview", [overviewCard()]);
   fill("comparison", [
     headlineCard(comparison),
+    wide(sectionCard("audit", comparison.audit)),
     ...[ratiosCard, scatterCard, rooflineCard, scalingCard, cublasCard].map((plotCard) => plotCard(comparison)),
     sectionCard("grades", comparison.grades),
     sectionCard("dropped", { blocks: comparison.coverage.blocks.slice(1) }, "Points without a ratio"),
     ...comparison.groups.map((group) => sectionCard("", group)),
-    wide(sectionCard("audit", comparison.audit)),
     wide(pointsCard(comparison)),
   ]);
   discardDetachedPlots();

@@ -81,12 +81,12 @@ function rooflineCard(comparison) {
   const x = logAxis("FLOP per byte", all.map(intensity));
   const roofs = all.map((item) => Math.min(ceiling, bandwidth * intensity(item)));
   const y = logAxis("GFLOP/s", [...all.map(rate), ...roofs]);
-  const ends = [10 ** x.min, 10 ** x.max];
+  const ridge = Math.min(ceiling / bandwidth, 10 ** x.max);
+  const roof = [10 ** x.min, ridge, 10 ** x.max].map((at) => logPoint(at, Math.min(ceiling, bandwidth * at)));
   const place = (item) => logPoint(intensity(item), rate(item), `${item.row.label}: ${rounded(rate(item))} GFLOP/s`);
   const datasets = [
     ...SIDES.map((side, i) => dots(sideName(comparison, side), side, sides[i].map(place))).reverse(),
-    guide("", ends.map((end) => logPoint(end, bandwidth * end))),
-    guide("", ceiling < Infinity ? ends.map((end) => logPoint(end, ceiling)) : []),
+    guide("roof", roof),
   ];
   const description =
     `The slope is ${peak ? "the memory's peak" : "the best bandwidth here"}, ${rounded(bandwidth)} GB/s` +
