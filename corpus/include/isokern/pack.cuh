@@ -1,0 +1,116 @@
+// Loads and stores of several elements at once. A warp that moves 16 bytes a thread needs a quarter of the
+// instructions, and has four times the bytes in flight, of one that moves a float each.
+#pragma once
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+namespace isokern {
+
+template <typename T> constexpr bool kIsBf16 = false;
+template <> constexpr bool kIsBf16<__nv_bfloat16> = true;
+
+/// WIDTH neighbouring elements, moved in accesses of up to 16 bytes.
+template <typename T, int WIDTH>
+struct alignas(sizeof(T) * WIDTH < 16 ? sizeof(T) * WIDTH : 16) Pack {
+  T items[WIDTH];
+
+  __device__ float operator[](int i) const {
+    if constexpr (kIsBf16<T> && WIDTH > 1) {
+      // A bf16 is the top half of a float, so either half of a word widens in one instruction.
+      unsigned word;
+      memcpy(&word, &items[i & ~1], sizeof word);
+      return __uint_as_float(i % 2 == 0 ? word << 16 : word & 0xffff0000);
+    } else {
+      return float(items[i]);
+    }
+  }
+};
+
+/// The widest pack, of at most 16 bytes, that a row of this length is a multiple of.
+template <typename T>
+__host__ __device__ constexpr int pack_width(long long length) {
+  int width = 16 / sizeof(T);
+  while (length % width != 0) width /= 2;
+  return width;
+}
+
+namespace detail {
+template <int BYTES> struct WordOf { using Type = uint4; };
+template <> struct WordOf<8> { using Type = uint2; };
+template <> struct WordOf<4> { using Type = unsigned; };
+template <> struct WordOf<2> { using Type = unsigned short; };
+template <> struct WordOf<1> { using Type = unsigned char; };
+
+template <typename Packed, typename Load>
+__device__ inline Packed load_words(const void* from, Load load) {
+  using Word = typename WordOf<sizeof(Packed)>::Type;
+  Word words[sizeof(Packed) / sizeof(Word)];
+#pragma unroll
+  for (unsigned i = 0; i < sizeof(Packed) / sizeof(Word); ++i) words[i] = load(static_cast<const Word*>(from) + i);
+  Packed pack;
+  memcpy(&pack, words, sizeof pack);
+  return pack;
+}
+}  // namespace detail
+
+/// For what many threads read, such as weights: it stays in L1.
+template <int WIDTH, typename T>
+__device__ inline Pack<T, WIDTH> load_reused(const T* from) {
+  return detail::load_words<Pack<T, WIDTH>>(from, [](const auto* word) { return __ldg(word); });
+}
+
+/// For what is read once: the caches drop it first, and keep what is still needed.
+template <int WIDTH, typename T>
+__device__ inline Pack<T, WIDTH> load_once(const T* from) {
+  return detail::load_words<Pack<T, WIDTH>>(from, [](const auto* word) { return __ldcs(word); });
+}
+
+template <typename T, int WIDTH>
+__device__ inline float pack_maximum(const Pack<T, WIDTH>& pack) {
+  if constexpr (kIsBf16<T> && WIDTH > 1) {
+    // A maximum needs no rounding, so two are taken at a time in bf16 itself.
+    __nv_bfloat162 pairs[WIDTH / 2];
+    memcpy(pairs, &pack, sizeof pack);
+#pragma unroll
+    for (int i = 1; i < WIDTH / 2; ++i) pairs[0] = __hmax2(pairs[0], pairs[i]);
+    return fmaxf(__low2float(pairs[0]), __high2float(pairs[0]));
+  } else {
+    float top = pack[0];
+#pragma unroll
+    for (int i = 1; i < WIDTH; ++i) top = fmaxf(top, pack[i]);
+    return top;
+  }
+}
+
+/// Asks L2 for this thread's share of an array, without waiting: one line for each thread along x of the grid.
+template <typename T>
+__device__ inline void prefetch_share(const T* array, long long count) {
+#ifndef ISOKERN_HOST
+  const long long at = (threadIdx.x * (long long)gridDim.x + blockIdx.x) * (128 / sizeof(T));
+  if (at < count) asm volatile("prefetch.global.L2 [%0];" ::"l"(array + at));
+#endif
+}
+
+/// Stores `value(i)` for each element of a pack, rounded to T.
+template <int WIDTH, typename T, typename Value>
+__device__ inline void store_pack(T* to, Value value) {
+  Pack<T, WIDTH> pack;
+  if constexpr (kIsBf16<T> && WIDTH > 1) {
+    // One instruction rounds two.
+#pragma unroll
+    for (int i = 0; i < WIDTH; i += 2) {
+      const __nv_bfloat162 pair = __floats2bfloat162_rn(value(i), value(i + 1));
+      memcpy(&pack.items[i], &pair, sizeof pair);
+    }
+  } else {
+#pragma unroll
+    for (int i = 0; i < WIDTH; ++i) pack.items[i] = T(value(i));
+  }
+  using Word = typename detail::WordOf<sizeof pack>::Type;
+  Word words[sizeof pack / sizeof(Word)];
+  memcpy(words, &pack, sizeof pack);
+#pragma unroll
+  for (unsigned i = 0; i < sizeof pack / sizeof(Word); ++i) reinterpret_cast<Word*>(to)[i] = words[i];
+}
+
+}  // namespace isokern
