@@ -53,7 +53,7 @@ void check_fill(const Fill& fill, const Layout& layout) {
   if (offsets && (fill.b < 0 || fill.b > 16)) fail("row_offsets() needs a skew from 0 to 16");
 }
 
-Fill resolve_fill(const Expr& expr, const Layout& layout, const Scope& scope) {
+Fill resolve_fill(const Expr& expr, const Layout& layout, const NameScope& scope) {
   Names known;
   for (const auto& [parameters, kind] : generators()) {
     known.push_back(parameters.function());
@@ -75,7 +75,7 @@ Fill default_fill(DType dtype) {
 }
 
 Input resolve_input(const InputSpec& spec, const Point& point) {
-  const Scope scope{point.values};
+  const NameScope scope{point.values};
   const auto field = [&](const Formula& formula, auto convert) {
     return at_point(formula.where, point, [&] { return (evaluate(formula.expr, scope).*convert)(); });
   };

@@ -38,7 +38,7 @@ class PlanScope {
   Value view(const Arguments& args);
 
   const Point& point_;
-  Scope scope_;
+  NameScope scope_;
   Names fixed_names_;
   std::vector<Object> objects_;
   std::map<std::string, std::set<std::string>> sizes_behind_;

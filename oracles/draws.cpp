@@ -57,14 +57,18 @@ Plan fill_plan(const Reference& reference, const Draw& draw) {
   return plan;
 }
 
-bool read_notes(std::string_view notes, const Pattern& pattern, const Point& point) {
+bool left_range(std::string_view notes) {
+  const auto noted = unpack<tier0::Notes>(notes).at(0);
+  return noted.overflowed != 0 || noted.bad_index_line != 0 || noted.huge_integer_line != 0;
+}
+
+void refuse_faulty_reference(std::string_view notes, const Pattern& pattern, const Point& point) {
   const auto noted = unpack<tier0::Notes>(notes).at(0);
   const auto refuse = [&](int line, const char* cause) {
     if (line > 0) at_point(pattern.reference.at(line - 1).where, point, [&] { fail("{}", cause); });
   };
   refuse(noted.bad_index_line, "an index is out of range; give its input a fill such as index(n)");
   refuse(noted.huge_integer_line, "an integer exceeds 2^53, which the f64 reference cannot hold exactly");
-  return noted.overflowed != 0;
 }
 
 }  // namespace isokern

@@ -29,7 +29,10 @@ uint64_t fixed_index_seed(const Pattern& pattern, const Point& point);
 /// Fills the inputs' originals, and clears the notes.
 Plan fill_plan(const Reference& reference, const Draw& draw);
 
-/// Throws if the notes show that the pattern is at fault. Returns whether a value overflowed its dtype.
-bool read_notes(std::string_view notes, const Pattern& pattern, const Point& point);
+/// Whether the notes show a value that overflowed its dtype, or an index that left its tensor.
+bool left_range(std::string_view notes);
+
+/// Throws if the notes show that the reference cannot be computed on such inputs.
+void refuse_faulty_reference(std::string_view notes, const Pattern& pattern, const Point& point);
 
 }  // namespace isokern

@@ -80,8 +80,16 @@ Stage graph_stage(const Reference& reference, const std::vector<Buffer>& own, st
   return make_stage(reference, given, std::move(outputs), guard_bytes, true);
 }
 
+Plan restore_plan(const Reference& reference) {
+  const Stage stage = port_stage(reference, reference.signature.buffers, 0);
+  Plan plan{.buffers = reference.plan.buffers};
+  paint(plan, stage.kept, reference.target);
+  paint(plan, stage.restored, reference.target);
+  return plan;
+}
+
 Plan prepare_plan(const Reference& reference, const Stage& stage) {
-  Plan plan{.buffers = stage.buffers};
+  Plan plan{.buffers = stage.buffers, .launches = {zero_launch(stage.tallies, stage.buffers[stage.tallies].bytes)}};
   paint(plan, stage.kept, reference.target);
   return plan;
 }
@@ -95,8 +103,7 @@ Plan reset_plan(const Reference& reference, const Stage& stage, uint32_t poison)
 }
 
 Plan judge_plan(const Reference& reference, const Stage& stage, uint32_t poison) {
-  Plan plan{.buffers = stage.buffers,
-            .launches = {zero_launch(stage.tallies, stage.buffers[stage.tallies].bytes)}};
+  Plan plan{.buffers = stage.buffers};
   for (size_t i = 0; i < stage.outputs.size(); ++i) {
     const View& output = stage.outputs[i];
     Packed<tier0::GateArgs> args = gate_args(reference, i, output.layout);

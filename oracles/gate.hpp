@@ -28,7 +28,10 @@ Stage port_stage(const Reference& reference, const std::vector<Buffer>& buffers,
 Stage graph_stage(const Reference& reference, const std::vector<Buffer>& own, std::vector<View> outputs,
                   int64_t guard_bytes);
 
-/// Before a contestant's turn: fresh inputs and guard bands, whatever the one before it did.
+/// Copies every input from its original.
+Plan restore_plan(const Reference& reference);
+
+/// Before a contestant's turn: empty tallies, and fresh inputs and guard bands whatever the one before did.
 Plan prepare_plan(const Reference& reference, const Stage& stage);
 
 /// Before each run: poisons outputs and scratch, and restores what is updated in place.
@@ -43,7 +46,7 @@ Plan inspect_plan(const Reference& reference, const Stage& stage);
 /// After the reference: shows the gate spoiled answers, into `reference.surveys`. Judging needs it too.
 Plan survey_plan(const Reference& reference);
 
-struct Judgement {
+struct GateResult {
   Verdict verdict;
   double margin = 0;
   double max_abs_error = 0;
@@ -51,7 +54,7 @@ struct Judgement {
   bool structural = false;
 };
 
-Judgement read_tallies(std::string_view tallies, const Stage& stage);
+GateResult read_tallies(std::string_view tallies, const Stage& stage);
 Verdict read_damage(std::string_view damage, const Stage& stage);
 
 }  // namespace isokern

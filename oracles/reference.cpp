@@ -32,7 +32,7 @@ Bindings declare_inputs(Reference& reference, Trace& trace) {
   return names;
 }
 
-Tensor find_output(const std::string& name, const Scope& scope, const Trace& trace) {
+Tensor find_output(const std::string& name, const NameScope& scope, const Trace& trace) {
   const auto found = scope.names.find(name);
   if (found == scope.names.end()) {
     Names known;
@@ -63,7 +63,7 @@ void declare_output(const std::string& name, const Tensor& tensor, const Trace& 
   signature.outputs.push_back({name, buffer, tensor.layout});
 }
 
-void declare_outputs(const Pattern& pattern, const Scope& scope, const Trace& trace, Reference& reference) {
+void declare_outputs(const Pattern& pattern, const NameScope& scope, const Trace& trace, Reference& reference) {
   std::map<int, int> buffer_of_storage;
   for (const std::string& name : pattern.outputs) {
     declare_output(name, find_output(name, scope, trace), trace, reference, buffer_of_storage);
@@ -147,7 +147,7 @@ Reference trace_reference(const Pattern& pattern, const Point& point, const Targ
   names.insert(point.values.begin(), point.values.end());
   trace.notes_buffer = trace.add_buffer("notes", sizeof(tier0::Notes));
 
-  Scope scope = operator_scope(trace, std::move(names));
+  NameScope scope = operator_scope(trace, std::move(names));
   for (const Statement& statement : pattern.reference) {
     at_point(statement.where, point, [&] {
       if (statement.targets.empty() && statement.value.name != "copy_")

@@ -22,8 +22,8 @@ bool is_isolated(const tier0::Tally& tally, uint64_t elements) {
   return elements >= 32 && tally.failed <= std::max<uint64_t>(1, elements / 1000) && tally.margin > 16;
 }
 
-Judgement judge_output(const tier0::Tally& tally, const View& output) {
-  Judgement judgement{{}, tally.margin, tally.max_abs_error};
+GateResult judge_output(const tier0::Tally& tally, const View& output) {
+  GateResult judgement{{}, tally.margin, tally.max_abs_error};
   if (tally.failed == 0) return judgement;
   const int64_t elements = numel(output.layout.shape);
   const std::string worst =
@@ -47,11 +47,11 @@ Judgement judge_output(const tier0::Tally& tally, const View& output) {
 
 }  // namespace
 
-Judgement read_tallies(std::string_view tallies, const Stage& stage) {
+GateResult read_tallies(std::string_view tallies, const Stage& stage) {
   const std::vector<tier0::Tally> found = unpack<tier0::Tally>(tallies);
-  Judgement worst;
+  GateResult worst;
   for (size_t i = 0; i < stage.outputs.size(); ++i) {
-    const Judgement one = judge_output(found.at(i), stage.outputs[i]);
+    const GateResult one = judge_output(found.at(i), stage.outputs[i]);
     if (one.verdict.status > worst.verdict.status) {
       worst.verdict = one.verdict;
       worst.structural = one.structural;

@@ -56,4 +56,9 @@ struct JsonText::Member {
   JsonText value;
 };
 
+struct Table;
+
+/// A list of objects, one for each row.
+JsonText table_json(const Table& table);
+
 }  // namespace isokern

@@ -70,17 +70,17 @@ JsonText json_of(const Cell& cell) {
   return cell.text.empty() ? JsonText() : JsonText(cell.text);
 }
 
-void write_json(std::ostream& out, const Table& table) {
+}  // namespace
+
+JsonText table_json(const Table& table) {
   const auto row_json = [&](const Row& row) {
     JsonText object = JsonText::object({});
     for (size_t i = 0; i < table.columns.size(); ++i)
       object.add(table.columns[i].name, json_of(i < row.size() ? row[i] : Cell()));
     return object;
   };
-  out << JsonText::list(table.rows, row_json).text() << '\n';
+  return JsonText::list(table.rows, row_json);
 }
-
-}  // namespace
 
 Cell::Cell(std::optional<double> number, int decimals, std::string_view unit) {
   if (!number) return;
@@ -93,7 +93,8 @@ void write_table(std::ostream& out, const Table& table, Format format) {
     case Format::table:
       return write_terminal(out, table);
     case Format::json:
-      return write_json(out, table);
+      out << table_json(table).text() << '\n';
+      return;
     case Format::csv:
       return write_csv(out, table);
     case Format::markdown:

@@ -16,3 +16,7 @@ isokern_tests(corpus isokern_support)
 isokern_tests(runner/store isokern_store)
 isokern_tests(compare isokern_compare)
 isokern_tests(reports isokern_reports)
+
+isokern_library(isokern_test_device SOURCES support/device/*.cpp LINKS isokern_runner)
+add_executable(dump_reference programs/dump_reference.cpp)
+target_link_libraries(dump_reference PRIVATE isokern_test_device)

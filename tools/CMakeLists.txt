@@ -1,3 +1,6 @@
+isokern_library(isokern_workflows SOURCES workflows/*.cpp LINKS isokern_runner isokern_reports)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
 add_executable(isokern ${sources})
-target_link_libraries(isokern PRIVATE isokern_reports CLI11::CLI11)
+target_link_libraries(isokern PRIVATE isokern_workflows CLI11::CLI11)
+add_dependencies(isokern isokern_worker)

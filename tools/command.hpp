@@ -10,7 +10,7 @@
 // A subcommand as plain data. Only command_line.cpp sees CLI11, which takes seconds to compile per file.
 namespace isokern {
 
-enum ExitCode { kExitOk = 0, kExitPortFailed = 1, kExitCannotRun = 2 };
+enum ExitCode { kExitOk = 0, kExitPortFailed = 1, kExitCannotRun = 2, kExitInterrupted = 130 };
 
 struct Option {
   /// "--rounds" for a flag, or "PATTERN" for a positional argument.

@@ -2,6 +2,7 @@
 
 #include "corpus/support/error.hpp"
 #include "corpus/support/log.hpp"
+#include "runner/system/interrupt.hpp"
 #include "tools/command.hpp"
 
 int main(int argc, char** argv) {
@@ -12,6 +13,9 @@ int main(int argc, char** argv) {
     const ExitCode code = run_command_line(argc, argv, commands);
     if (!std::cout.flush()) fail("the output could not be written");
     return code;
+  } catch (const Interrupted&) {
+    log::warn("interrupted; what was measured is stored, and 'sweep --resume' with its --name does the rest");
+    return kExitInterrupted;
   } catch (const std::exception& error) {
     log::set_status_line("");
     log::write(log::Level::error, error.what());

@@ -22,7 +22,7 @@ const Bindings& predefined() {
   return kNames;
 }
 
-Value look_up(const std::string& name, const Scope& scope) {
+Value look_up(const std::string& name, const NameScope& scope) {
   Names known;
   for (const Bindings* names : {&scope.names, &predefined()}) {
     if (const auto found = names->find(name); found != names->end()) return found->second;
@@ -36,7 +36,7 @@ Value look_up(const std::string& name, const Scope& scope) {
   fail("unknown name '{}'{}", name, hint);
 }
 
-Value make_call(const Call& call, const Scope& scope) {
+Value make_call(const Call& call, const NameScope& scope) {
   if (!call.has_tensor()) {
     if (std::optional<Value> value = call_builtin(call)) return *value;
   }
@@ -49,7 +49,7 @@ Value make_call(const Call& call, const Scope& scope) {
   fail("unknown function '{}'{}", call.name, suggestion(call.name, known));
 }
 
-Value apply_operator(const std::string& symbol, List operands, const Scope& scope) {
+Value apply_operator(const std::string& symbol, List operands, const NameScope& scope) {
   static const std::map<std::string, std::string> kBinaryNames{{"+", "add"},
                                                                {"-", "sub"},
                                                                {"*", "mul"},
@@ -80,7 +80,7 @@ Value apply_operator(const std::string& symbol, List operands, const Scope& scop
   return make_call({(unary ? kUnaryNames : kBinaryNames).at(symbol), std::move(operands)}, scope);
 }
 
-Value evaluate_binary(const Expr& expr, const Scope& scope) {
+Value evaluate_binary(const Expr& expr, const NameScope& scope) {
   Value left = evaluate(expr.operands[0], scope);
   if (expr.name == "and") return left.as_bool() ? evaluate(expr.operands[1], scope) : left;
   if (expr.name == "or") return left.as_bool() ? left : evaluate(expr.operands[1], scope);
@@ -92,13 +92,13 @@ Value evaluate_binary(const Expr& expr, const Scope& scope) {
   }
 }
 
-List evaluate_operands(const Expr& expr, const Scope& scope) {
+List evaluate_operands(const Expr& expr, const NameScope& scope) {
   List values;
   for (const Expr& operand : expr.operands) values.push_back(evaluate(operand, scope));
   return values;
 }
 
-Value evaluate_subscript(List operands, const Scope& scope) {
+Value evaluate_subscript(List operands, const NameScope& scope) {
   if (operands[0].is<Handle>()) {
     if (!contains(scope.functions, "getitem")) fail("a buffer cannot be subscripted here");
     return make_call({"getitem", {operands[0], {List(operands.begin() + 1, operands.end())}}}, scope);
@@ -116,7 +116,7 @@ Value evaluate_slice(const List& bounds) {
 
 }  // namespace
 
-Value evaluate(const Expr& expr, const Scope& scope) {
+Value evaluate(const Expr& expr, const NameScope& scope) {
   switch (expr.kind) {
     case Kind::literal: return expr.literal;
     case Kind::name: return look_up(expr.name, scope);
@@ -134,11 +134,11 @@ Value evaluate(const Expr& expr, const Scope& scope) {
   return {};
 }
 
-Call evaluate_arguments(const Expr& call, const Scope& scope) {
+Call evaluate_arguments(const Expr& call, const NameScope& scope) {
   return {call.name, evaluate_operands(call, scope), call.keywords};
 }
 
-void assign(const Names& targets, const Value& value, Scope& scope) {
+void assign(const Names& targets, const Value& value, NameScope& scope) {
   if (targets.size() == 1) {
     scope.names[targets[0]] = value;
     return;

@@ -21,7 +21,7 @@ struct Slice {
   std::optional<int64_t> start, stop, step;
 };
 
-/// A tensor or a buffer. The number means something only to the Scope that made it.
+/// A tensor or a buffer. The number means something only to the NameScope that made it.
 struct Handle {
   size_t id = 0;
 };

@@ -221,7 +221,7 @@ struct RegionArgs {
   u64* damage;  ///< for each region: 0, or the complement of the first offset that differs
 };
 
-/// What the gate found in one output.
+/// What the gate found in one output, over the runs of a turn.
 struct Tally {
   u64 failed;
   u64 unwritten;
@@ -229,6 +229,7 @@ struct Tally {
   u64 worst;  ///< the worst element's margin in the top 24 bits, and the complement of its index
   double margin, max_abs_error;
   double got, expected, tolerance;  ///< at the worst element
+  int closed;  ///< a run has failed, and later ones are no longer counted
 };
 
 constexpr int kIndexBits = 40;

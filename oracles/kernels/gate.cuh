@@ -52,6 +52,7 @@ __device__ inline bool is_poison(const Operand& got, i64 at, unsigned word) {
 }
 
 extern "C" __global__ void isokern_gate(const __grid_constant__ GateArgs args) {
+  if (args.tally->closed) return;
   const double typical = args.survey->finite ? sqrt(args.survey->squares / double(args.survey->finite)) : 0;
   constexpr u64 kIndexMask = (1ULL << kIndexBits) - 1;
   Tally own{};
@@ -85,7 +86,8 @@ extern "C" __global__ void isokern_gate(const __grid_constant__ GateArgs args) {
 
 /// One thread, after the gate: copies out the worst element, which the next run will overwrite.
 extern "C" __global__ void isokern_explain(const __grid_constant__ GateArgs args) {
-  if (args.tally->failed == 0) return;
+  if (args.tally->failed == 0 || args.tally->closed) return;
+  args.tally->closed = 1;
   const Offsets at = locate<2>(args.walk, i64(~args.tally->worst & ((1ULL << kIndexBits) - 1)));
   const Estimate expected = load(args.expected, at.of[0]);
   args.tally->got = load_value(args.got, at.of[1]);

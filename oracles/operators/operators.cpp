@@ -59,7 +59,7 @@ Operator composed(const char* declaration, const Names& lines) {
   std::vector<Statement> body;
   for (const std::string& line : lines) body.push_back(parse_statement(line, {declaration}));
   return {parameters, [names = parameters.names(), body](const Use& use) {
-            Scope scope = operator_scope(use.trace, {}, true);
+            NameScope scope = operator_scope(use.trace, {}, true);
             for (const std::string& name : names) scope.names[name] = use.args[name];
             Value value;
             for (const Statement& statement : body) {
@@ -81,7 +81,7 @@ const Names& operator_names() {
   return kNames;
 }
 
-Scope operator_scope(Trace& trace, Bindings names, bool with_helpers) {
+NameScope operator_scope(Trace& trace, Bindings names, bool with_helpers) {
   return {std::move(names),
           [&trace, with_helpers](const Call& call) { return trace_call(trace, call, with_helpers); },
           operator_names()};

@@ -49,6 +49,6 @@ Operators matrix_operators();
 const Names& operator_names();
 
 /// A scope in which calls and operators on tensors are traced.
-Scope operator_scope(Trace& trace, Bindings names, bool with_helpers = false);
+NameScope operator_scope(Trace& trace, Bindings names, bool with_helpers = false);
 
 }  // namespace isokern

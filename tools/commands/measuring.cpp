@@ -1,7 +1,178 @@
-#include "tools/command.hpp"
+#include "tools/commands/measuring.hpp"
+
+#include <charconv>
+#include <iostream>
+#include <random>
+
+#include "corpus/support/log.hpp"
+#include "reports/results.hpp"
+#include "runner/devices/cuda/cuda_device.hpp"
+#include "runner/system/interrupt.hpp"
+#include "runner/system/locations.hpp"
+#include "runner/workers/serve.hpp"
+#include "tools/store_options.hpp"
+#include "tools/workflows/recording.hpp"
 
 namespace isokern {
+namespace {
 
-std::vector<Command> measuring_commands() { return {}; }
+/// The child processes that isokern starts are isokern again, under these hidden commands.
+Command worker_command() {
+  return {"serve-worker", "", {}, {}, [] {
+            serve_worker(nullptr);
+            return kExitOk;
+          }};
+}
+
+Command nvrtc_command() {
+  const auto library = std::make_shared<std::string>();
+  return {"serve-nvrtc", "", {}, {{"LIBRARY", "", library.get()}}, [library] {
+            serve_nvrtc(*library);
+            return kExitOk;
+          }};
+}
+
+template <typename Number>
+std::optional<Number> parse_whole(std::string_view text) {
+  Number number{};
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return problem == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Command> measuring_commands() {
+  return {list_command(), build_command(),    check_command(),  sweep_command(),  tune_command(), show_command(),
+          diff_command(), selftest_command(), doctor_command(), worker_command(), nvrtc_command()};
+}
+
+Options CorpusArguments::options() {
+  return {{"PATTERN", "Names or globs; all by default", &choice.patterns},
+          {"--corpus", "A folder of patterns; isokern's own by default", &folder, "DIR"},
+          {"--port", "Only this series, such as tuned, tuned@clang, floor or compile; repeatable", &choice.ports, "NAME"},
+          {"--point", "Only this point or check; repeatable", &choice.points, "NAME"},
+          {"--compiler", "Build .cu ports with these: nvrtc,nvcc,clang or LABEL=KIND:PATH", &compilers, "LIST"},
+          {"--torch", "Add PyTorch's series, eager and compile", &choice.with_torch}};
+}
+
+ChosenCorpus CorpusArguments::choose() {
+  choice.corpus = folder.empty() ? fs::proximate(resource_root() / "corpus/patterns") : fs::path(folder);
+  if (folder.empty() && choice.corpus.string().starts_with("..")) choice.corpus = resource_root() / "corpus/patterns";
+  for (const std::string& list : compilers) {
+    for (const std::string& text : split(list, ',')) choice.compilers.push_back(parse_compiler_spec(text));
+  }
+  ChosenCorpus corpus = isokern::choose(choice);
+  for (const std::string& error : corpus.errors) log::write(log::Level::error, error);
+  return corpus;
+}
+
+Option ToolchainArguments::cache_option() { return {"--cache", "The compile cache; ~/.cache/isokern by default", &cache, "DIR"}; }
+
+Options ToolchainArguments::options() {
+  return {{"--option", "A compiler option, as in --option=--use_fast_math or --option clang:-O2; repeatable",
+           &compiler_options, "[LABEL:]OPTION"},
+          {"--include", "A folder of headers; repeatable", &include_folders, "DIR"},
+          cache_option()};
+}
+
+ToolchainSettings ToolchainArguments::settings(const std::vector<CompilerSpec>& compilers) const {
+  ToolchainSettings settings{cache.empty() ? default_cache() : fs::path(cache), compilers};
+  for (const std::string& option : compiler_options) {
+    const size_t colon = option.starts_with('-') ? std::string::npos : option.find(':');
+    const std::string word = colon == std::string::npos ? option : option.substr(colon + 1);
+    // The cache must know every header, and it looks for them only in the folders that it is told of.
+    if (word.starts_with("-I") || word.starts_with("-isystem") || word.find("-include") <= 5) {
+      fail("--option {}: name a folder with --include, and a header with #include", option);
+    }
+    settings.options[colon == std::string::npos ? "" : option.substr(0, colon)].push_back(word);
+  }
+  for (const std::string& folder : include_folders) {
+    if (!fs::is_directory(folder)) fail("--include {}: no such folder", folder);
+    settings.include_folders.push_back(fs::absolute(folder));
+  }
+  return settings;
+}
+
+Option DeviceArguments::device_option() { return {"--device", "auto, host, or GPUs such as 0,1", &device, "LIST"}; }
+
+Option DeviceArguments::sms_option() {
+  return {.name = "--sms", .help = "SMS in plans, where there is no GPU", .target = &sms, .placeholder = "N", .range = {{1, 65536}}};
+}
+
+Options DeviceArguments::options() {
+  return {device_option(),
+          sms_option(),
+          {.name = "--timeout", .help = "The longest that one run of a port may take", .target = &timeout_seconds,
+           .placeholder = "SECONDS", .range = {{0.01, 1e6}}},
+          {"--seed", "Repeat the inputs of the run that stored this seed; random by default", &seed, "N"}};
+}
+
+Target DeviceArguments::target(const std::string& arch) const {
+  if (!arch.empty()) {
+    if (arch != "host" && !(arch.starts_with("sm_") && parse_whole<unsigned>(arch.substr(3)))) {
+      fail("--arch {}: write host, or one such as sm_90. A port asks for sm_90a itself, with arch(sm_90a)", arch);
+    }
+    return {arch, sms};
+  }
+  if (device != "auto") return choose_devices(device, sms).front().info.target();
+  try {
+    return list_gpus().at(0).target();
+  } catch (const Error&) {
+    log::info("No GPU: compiling for sm_90 with {} multiprocessors.", sms);
+    return {"sm_90", sms};
+  }
+}
+
+SessionSettings DeviceArguments::settings(ToolchainSettings toolchain, std::optional<TimerSettings> timing) const {
+  const std::optional<uint64_t> chosen_seed = seed.empty() ? std::random_device()() : parse_whole<uint64_t>(seed);
+  if (!chosen_seed) fail("--seed {}: not a whole number", seed);
+  catch_interrupts();
+  return {choose_devices(device, sms), std::move(toolchain), std::move(timing), timeout_seconds, false, *chosen_seed};
+}
+
+Option TimerArguments::timer_option() {
+  return {"--timer", "events needs no CUPTI, but gives only span_us", &timing.timer, "", {"cupti", "events"}};
+}
+
+Options TimerArguments::options() {
+  return {{"--warmup", "Samples before the first round", &timing.warmup, "N", {}, {{0, 1e6}}},
+          {"--rep", "Samples in a round", &timing.rep, "N", {}, {{1, 1e6}}},
+          {"--rounds", "Rounds, in which the ports of a point take turns", &timing.rounds, "N", {}, {{1, 1e4}}},
+          {"--precision", "Add rounds until each 95% interval is this tight, such as 1%", &precision, "PERCENT"},
+          {"--time-limit", "For the rounds that --precision adds at one point", &timing.time_limit_seconds, "SECONDS", {}, {{0, 1e6}}},
+          {"--estimator", "The median of the rounds' medians, or the least sample", &timing.estimator, "", {"median", "min"}},
+          {"--cache-state", "Whether L2 is flushed before each sample", &timing.cache_state, "", {"cold", "warm"}},
+          timer_option()};
+}
+
+TimerSettings TimerArguments::settings() const {
+  TimerSettings settings = timing;
+  if (precision.empty()) return settings;
+  const std::optional<double> percent = parse_whole<double>(precision.substr(0, precision.size() - (precision.ends_with('%') ? 1 : 0)));
+  if (!percent || !(*percent > 0 && *percent <= 100)) fail("--precision {}: write a percentage such as 1%", precision);
+  settings.precision = *percent / 100;
+  return settings;
+}
+
+Options RecordingArguments::options() {
+  return corpus.options() + toolchain.options() + device.options() + timer.options() +
+         Options{{"--name", "The name of the run; by default one from the time", &name, "RUN"}, db_option(db), format_option(format)};
+}
+
+SessionSettings RecordingArguments::session_settings() const {
+  return device.settings(toolchain.settings(corpus.choice.compilers), timer.settings());
+}
+
+bool print_recording(const Recording& recording, const std::string& db, const std::string& format) {
+  bool failed = false;
+  ResultWriter writer(std::cout, format_named(format));
+  recording.for_each_result([&](const Result& result) {
+    failed |= is_failure(result.status);
+    writer.add(result);
+  });
+  writer.finish();
+  log::info("Stored as the run '{}' in {}.", recording.name(), db);
+  return failed;
+}
 
 }  // namespace isokern

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "reports/table.hpp"
+#include "runner/store/records.hpp"
+
+// What `show` prints of one pattern's results.
+namespace isokern {
+
+/// Times, GB/s, GFLOP/s, arithmetic intensity and the share of the floor, point by point.
+Table speed_table(const std::vector<Result>& results);
+
+/// A row for each launch: its time, geometry and resources.
+Table launch_table(const std::vector<Result>& results);
+
+/// A row for each result, with its change from the one before of the same port and point.
+Table history_table(const std::vector<Result>& oldest_first, const std::vector<Run>& runs);
+
+}  // namespace isokern

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "corpus/plan.hpp"
+#include "corpus/status.hpp"
+
+namespace isokern {
+
+struct Parameter {
+  ArgumentKind kind = ArgumentKind::unknown;
+  int64_t bytes = 0;
+};
+
+/// How a compiler that lays out the launch itself, as Triton and cuTile do, wants its kernel called.
+struct Convention {
+  /// One parameter: an argument of the plan, or else fixed bytes such as a size.
+  struct Slot {
+    int argument = -1;
+    std::string bytes;
+  };
+  Dim3 block{1, 1, 1};
+  Dim3 cluster{1, 1, 1};
+  int64_t shared_bytes = 0;
+  std::vector<Slot> slots;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::vector<Parameter> parameters;
+  int registers = 0;
+  int64_t spill_bytes = 0;
+  int64_t static_shared_bytes = 0;
+  int64_t most_threads = 0;      ///< from __launch_bounds__; 0 for none
+  int64_t required_threads = 0;  ///< fixed by the compiler; 0 for none
+};
+
+/// A compiled Program: a cubin, or a shared library for the host device.
+struct Binary {
+  std::string image;
+  std::string ptx;
+  std::vector<KernelInfo> kernels;
+  std::optional<Convention> convention;  ///< then there is just one kernel
+};
+
+struct Compiled {
+  Verdict verdict;
+  Binary binary;
+};
+
+}  // namespace isokern

@@ -1,0 +1,78 @@
+#include "runner/compilers/cuda_source.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "runner/system/process.hpp"
+
+namespace isokern {
+namespace {
+
+std::string float_literal(double number) {
+  const auto value = static_cast<float>(number);
+  if (!std::isfinite(value)) return fmt::format("__builtin_bit_cast(float, {:#x}u)", std::bit_cast<uint32_t>(value));
+  return fmt::format("{:.9e}f", value);
+}
+
+std::string definition(const std::string& name, const Value& value) {
+  if (value.is<DType>()) {
+    const DTypeInfo& dtype = info(value.as_dtype());
+    const std::string header = dtype.cuda_header.empty() ? "" : fmt::format("#include <{}>\n", dtype.cuda_header);
+    return fmt::format("{}using {} = {};\n", header, name, dtype.cuda_type);
+  }
+  if (value.is<double>()) return fmt::format("constexpr float {} = {};\n", name, float_literal(value.as_float()));
+  const int64_t number = value.as_int();
+  const bool fits = number >= INT32_MIN && number <= INT32_MAX;
+  return fmt::format("constexpr {} {} = {};\n", fits ? "int" : "long long", name, number);
+}
+
+std::string string_literal(const std::string& text) {
+  std::string literal = "\"";
+  for (const char c : text) literal += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c == '\n' ? ' ' : c};
+  return literal + '"';
+}
+
+/// NVIDIA's compilers write "file(12): error"; editors and the rest of isokern use "file:12: error".
+std::string with_colon_location(std::string line) {
+  const size_t close = line.find("): ");
+  const size_t open = line.rfind('(', close);
+  if (close == std::string::npos || open == std::string::npos || line.find_first_not_of("0123456789", open + 1) != close) return line;
+  return line.erase(close, 1).replace(open, 1, ":");
+}
+
+}  // namespace
+
+std::string with_constants(const Program& program, const std::string& source) {
+  std::string text;
+  for (const auto& [name, value] : program.constants) text += definition(name, value);
+  return fmt::format("{}#line 1 {}\n{}\n", text, string_literal(program.file), source);
+}
+
+Names include_options(const CompileRequest& request) {
+  Names options;
+  for (const fs::path& folder : request.include_folders) options.push_back("-I" + folder.string());
+  return options;
+}
+
+Compiled compile_failure(const std::string& log) {
+  constexpr size_t kMostErrors = 3;
+  constexpr size_t kLongestLine = 600;
+  Names errors;
+  for (const std::string& line : split(log, '\n')) {
+    const std::string lowered = lower_case(line);
+    const auto has = [&](const char* word) { return lowered.find(word) != std::string::npos; };
+    const bool is_error = has("error:") || has("error  ") || has("error #") || has("fatal") || has("undefined reference");
+    if (is_error && errors.size() < kMostErrors) errors.push_back(with_colon_location(line.substr(0, kLongestLine)));
+  }
+  return {{Status::compile_error, errors.empty() ? std::string(trim(log).substr(0, kLongestLine)) : join(errors, "\n")}};
+}
+
+std::string version_line(const fs::path& tool) {
+  for (const std::string& line : split(run_command({tool.string(), "--version"}).output, '\n')) {
+    const size_t dot = line.find('.');
+    if (dot != std::string::npos && std::isdigit(static_cast<unsigned char>(line[dot + 1]))) return line;
+  }
+  return "unknown version";
+}
+
+}  // namespace isokern

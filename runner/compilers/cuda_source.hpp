@@ -1,0 +1,29 @@
+#pragma once
+
+#include "runner/compilers/compiler.hpp"
+#include "corpus/support/embedded.hpp"
+
+// What the compilers of CUDA C++ have in common.
+namespace isokern {
+
+/// The files of runner/ that are compiled at run time.
+const EmbeddedFiles& runner_files();
+
+/// `source` behind the definitions of the program's constants, with its lines numbered as in its file.
+std::string with_constants(const Program& program, const std::string& source);
+
+/// An -I for each of the request's folders.
+Names include_options(const CompileRequest& request);
+
+/// A `compile_error` whose reason is the errors in a compiler's log.
+Compiled compile_failure(const std::string& log);
+
+/// The first line of a tool's --version that has a number in it.
+std::string version_line(const fs::path& tool);
+
+inline Names operator+(Names first, const Names& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace isokern

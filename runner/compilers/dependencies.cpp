@@ -1,0 +1,94 @@
+#include "runner/compilers/dependencies.hpp"
+
+#include <deque>
+#include <set>
+
+#include "corpus/limits.hpp"
+#include "corpus/support/hash.hpp"
+
+namespace isokern {
+namespace {
+
+/// Stands for an include whose name only the preprocessor knows, and so for every file in the folders.
+constexpr const char* kAnyFile = "*";
+
+void add_include(std::string_view line, Names& includes) {
+  if (!line.starts_with('#')) return;
+  line = trim(line.substr(1));
+  if (!line.starts_with("include")) return;
+  line = trim(line.substr(7));
+  const bool named = line.starts_with('"') || line.starts_with('<');
+  includes.emplace_back(named ? line.substr(1, line.find_first_of("\">", 1) - 1) : kAnyFile);
+}
+
+/// Any word of an import may name a module, and `from a import b` may name the module a.b.
+void add_imports(std::string_view line, Names& includes) {
+  if (!line.starts_with("import ") && !line.starts_with("from ")) return;
+  std::string words(line);
+  std::ranges::replace_if(words, [](char c) { return c == ',' || c == '(' || c == ')'; }, ' ');
+  const Names modules = split(words, ' ');
+  for (const std::string& module : modules) {
+    for (const std::string& dotted : {module, modules[1] + "." + module}) {
+      std::string path;
+      for (const std::string& part : split(dotted, '.')) {
+        if (part.empty()) continue;
+        includes.insert(includes.end(), {path + part + ".py", path + part + "/__init__.py"});
+        path += part + '/';
+      }
+    }
+  }
+}
+
+Names includes_of(const fs::path& file, const std::string& source) {
+  Names includes;
+  for (const std::string& line : split(source, '\n')) (file.extension() == ".py" ? add_imports : add_include)(trim(line), includes);
+  return includes;
+}
+
+std::vector<fs::path> resolve(const std::string& name, const fs::path& from, std::vector<fs::path> folders) {
+  folders.insert(folders.begin(), fs::absolute(from).parent_path());
+  std::vector<fs::path> found;
+  std::error_code ignored;
+  for (const fs::path& folder : folders) {
+    if (name != kAnyFile) {
+      found.push_back(folder / name);
+      continue;
+    }
+    const std::set<fs::path> all(fs::recursive_directory_iterator(folder, ignored), {});
+    found.insert(found.end(), all.begin(), all.end());
+  }
+  std::erase_if(found, [&](const fs::path& path) { return !fs::is_regular_file(path, ignored); });
+  return found;
+}
+
+}  // namespace
+
+const SourceHasher::Scan& SourceHasher::scan_of(const fs::path& file) {
+  const auto known = scans_.find(file);
+  if (known != scans_.end()) return known->second;
+  const std::string text = read_text(file, limits::kBinaryBytes);
+  return scans_[file] = {hash_hex(text), includes_of(file, text)};
+}
+
+std::string SourceHasher::hash(const fs::path& file, const std::string& source, const std::vector<fs::path>& folders) {
+  const std::lock_guard lock(mutex_);
+  Hasher hasher;
+  hasher.add(source);
+  // A port named triton.py imports the package, not itself or its neighbour.
+  const fs::path own_folder = fs::weakly_canonical(fs::absolute(file)).parent_path();
+  std::set<fs::path> seen{own_folder / file.filename(), own_folder / "triton.py"};
+  std::deque<std::pair<fs::path, Names>> pending{{file, includes_of(file, source)}};
+  for (; !pending.empty(); pending.pop_front()) {
+    for (const std::string& name : pending.front().second) {
+      for (const fs::path& found : resolve(name, pending.front().first, folders)) {
+        const fs::path header = fs::canonical(found);
+        if (!seen.insert(header).second) continue;
+        hasher.add(name).add(scan_of(header).hash);
+        pending.emplace_back(found, scan_of(header).includes);
+      }
+    }
+  }
+  return hasher.hex();
+}
+
+}  // namespace isokern

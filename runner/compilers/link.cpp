@@ -1,0 +1,83 @@
+#include "runner/compilers/link.hpp"
+
+#include "corpus/support/error.hpp"
+
+namespace isokern {
+namespace {
+
+std::string describe(ArgumentKind kind, int64_t bytes) {
+  if (kind == ArgumentKind::pointer) return "a pointer";
+  if (kind == ArgumentKind::integer) return fmt::format("an i{}", 8 * bytes);
+  if (kind == ArgumentKind::floating) return fmt::format("an f{}", 8 * bytes);
+  return fmt::format("a value of {} bytes", bytes);
+}
+
+/// " (x, weight, y)", if the kernel's definition is plain enough to read them from. For messages only.
+std::string parameter_names(const std::string& source, const KernelInfo& kernel) {
+  const size_t open = source.find(kernel.name + "(", source.find("__global__"));
+  if (open == std::string::npos) return "";
+  Names names;
+  for (const std::string& declaration : split(source.substr(open, source.find(')', open) - open), ',')) {
+    names.push_back(declaration.substr(declaration.find_last_of(" *&\n") + 1));
+  }
+  return names.size() == kernel.parameters.size() ? " (" + join(names) + ")" : "";
+}
+
+void apply_convention(const Convention& convention, Launch& launch) {
+  std::vector<Argument> arguments;
+  for (const auto& [argument, bytes] : convention.slots) {
+    arguments.push_back(argument >= 0 ? launch.arguments.at(argument) : Argument{ArgumentKind::unknown, bytes});
+  }
+  launch.arguments = std::move(arguments);
+  launch.block = convention.block;
+  launch.cluster = convention.cluster;
+  launch.shared_bytes = convention.shared_bytes;
+  for (size_t i = 0; i < launch.grid.size(); ++i) launch.grid.at(i) *= launch.cluster.at(i);
+}
+
+void check_arguments(const Launch& launch, const KernelInfo& kernel, const std::string& source) {
+  if (launch.arguments.size() != kernel.parameters.size()) {
+    fail("launch gives {}, but {} takes {}{}", counted(launch.arguments.size(), "argument"), kernel.name,
+         kernel.parameters.size(), parameter_names(source, kernel));
+  }
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    const ArgumentKind kind = launch.arguments[i].kind;
+    const auto bytes = static_cast<int64_t>(launch.arguments[i].bytes.size());
+    const Parameter& wanted = kernel.parameters[i];
+    const auto is_vague = [](ArgumentKind one) { return one == ArgumentKind::unknown || one == ArgumentKind::structure; };
+    if (bytes != wanted.bytes || (kind != wanted.kind && !is_vague(kind) && !is_vague(wanted.kind))) {
+      fail("argument {} is {}, but {}{} takes {} there", i + 1, describe(kind, bytes), kernel.name,
+           parameter_names(source, kernel), describe(wanted.kind, wanted.bytes));
+    }
+  }
+}
+
+void link_launch(Launch& launch, const Program& program, const Binary& binary) {
+  if (binary.convention) {
+    launch.kernel = binary.kernels.at(0).name;
+    apply_convention(*binary.convention, launch);
+  }
+  const KernelInfo* kernel = find_named(binary.kernels, launch.kernel);
+  if (!kernel) {
+    const bool mangled = std::ranges::any_of(binary.kernels, [&](const KernelInfo& other) {
+      return other.name.starts_with("_Z") && other.name.find(launch.kernel) != std::string::npos;
+    });
+    fail("there is no kernel '{}'{}", launch.kernel,
+         mangled ? "; declare it extern \"C\"" : suggestion(launch.kernel, names_of(binary.kernels)));
+  }
+  check_arguments(launch, *kernel, program.source);
+  if (kernel->most_threads > 0 && volume(launch.block) > kernel->most_threads) {
+    fail("the block has {} threads, but {} is bounded to {}", volume(launch.block), kernel->name, kernel->most_threads);
+  }
+}
+
+}  // namespace
+
+void link(Plan& plan, const std::vector<Binary>& binaries, const std::string& plan_file) {
+  for (Launch& launch : plan.launches) {
+    if (launch.kind != Launch::Kind::kernel) continue;
+    locating({plan_file, launch.line}, [&] { link_launch(launch, plan.programs[launch.program], binaries[launch.program]); });
+  }
+}
+
+}  // namespace isokern

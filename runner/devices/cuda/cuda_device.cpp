@@ -1,0 +1,197 @@
+#include "runner/devices/cuda/cuda_device.hpp"
+
+#include <utility>
+
+#include "runner/devices/arguments.hpp"
+#include "runner/devices/cuda/graph_nodes.hpp"
+#include "runner/devices/cuda/nvml.hpp"
+
+namespace isokern {
+namespace {
+
+int attribute(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  check(driver().cuDeviceGetAttribute(&value, which, device), "reading the GPU's attributes");
+  return value;
+}
+
+/// As nvidia-smi and NVML spell it.
+std::string uuid_of(CUdevice device) {
+  CUuuid uuid;
+  check(driver().cuDeviceGetUuid(&uuid, device), "reading the GPU's UUID");
+  std::string text = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+    text += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(uuid.bytes[i]));
+  }
+  return text;
+}
+
+CUdevice device_at(int ordinal) {
+  CUdevice device = 0;
+  check(driver().cuDeviceGet(&device, ordinal), "finding the GPU");
+  return device;
+}
+
+DeviceInfo describe(CUdevice device) {
+  std::array<char, 256> name{};
+  check(driver().cuDeviceGetName(name.data(), name.size(), device), "reading the GPU's name");
+  int cuda = 0;
+  driver().cuDriverGetVersion(&cuda);
+  const int memory_khz = attribute(device, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+  const int bus_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  return {{.name = name.data(),
+           .uuid = uuid_of(device),
+           .arch = fmt::format("sm_{}{}", attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                               attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+           .driver = std::string(trim(fmt::format("{} (CUDA {}.{})", driver_release(), cuda / 1000, cuda % 1000 / 10))),
+           .sms = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+           .sm_clock_mhz = attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
+           .memory_clock_mhz = memory_khz / 1000,
+           .peak_gb_per_s = 2e-6 * memory_khz * bus_bytes},  // Two transfers in each clock.
+          attribute(device, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)};
+}
+
+/// What a kernel must opt in to, which a plan need not mention.
+void allow_large_launch(const BoundLaunch& bound) {
+  constexpr int64_t kPortableCluster = 8;
+  const auto function = static_cast<CUfunction>(bound.function->handle);
+  int allowed = 0;
+  check(driver().cuFuncGetAttribute(&allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function), "loading a kernel");
+  if (bound.launch.shared_bytes > allowed) {
+    check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bound.launch.shared_bytes)),
+          "asking for the launch's shared memory");
+  }
+  if (volume(bound.launch.cluster) > kPortableCluster) {
+    check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1), "asking for the launch's cluster size");
+  }
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_gpus() {
+  int count = 0;
+  check(driver().cuDeviceGetCount(&count), "counting the GPUs");
+  std::vector<DeviceInfo> gpus;
+  for (int i = 0; i < count; ++i) gpus.push_back(describe(device_at(i)));
+  return gpus;
+}
+
+CudaDevice::CudaDevice(int ordinal) : device_(device_at(ordinal)), info_(describe(device_)) {
+  CUcontext context = nullptr;
+  check(driver().cuDevicePrimaryCtxRetain(&context, device_), "creating a CUDA context");
+  check(driver().cuCtxSetCurrent(context), "entering the CUDA context");
+  CUstream stream = nullptr;
+  check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream");
+  stream_ = owned(stream, driver().cuStreamDestroy);
+
+  // Mapping memory costs more than most references do, so a pool keeps it from one point to the next.
+  const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE, device_}};
+  CUmemoryPool pool = nullptr;
+  check(driver().cuMemPoolCreate(&pool, &properties), "creating a memory pool");
+  pool_ = owned(pool, driver().cuMemPoolDestroy);
+  cuuint64_t keep_all = UINT64_MAX;
+  check(driver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_all), "creating a memory pool");
+}
+
+Memory CudaDevice::allocate(int64_t bytes) {
+  size_t total = 0;
+  check(driver().cuDeviceTotalMem(&total, device_), "reading the GPU's memory size");
+  if (std::cmp_greater(bytes, total)) throw OutOfMemory(bytes);
+  CUdeviceptr address = 0;
+  const CUresult result = driver().cuMemAllocFromPoolAsync(&address, std::max<int64_t>(bytes, 1), pool_.get(), stream());
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfMemory(bytes);
+  check(result, "allocating memory");
+  return {reinterpret_cast<void*>(address), [address, stream = stream_](void*) { driver().cuMemFreeAsync(address, stream.get()); }};
+}
+
+void CudaDevice::release_spare_memory() {
+  size_t total = 0;
+  check(driver().cuDeviceTotalMem(&total, device_), "reading the GPU's memory size");
+  synchronize();
+  check(driver().cuMemPoolTrimTo(pool_.get(), total / 4), "releasing memory");
+}
+
+Module CudaDevice::load(const Binary& binary) {
+  CUmodule loaded = nullptr;
+  check(driver().cuModuleLoadData(&loaded, binary.image.data()), "loading the cubin");
+  Module module{owned(loaded, driver().cuModuleUnload)};
+  for (const KernelInfo& kernel : binary.kernels) {
+    CUfunction function = nullptr;
+    check(driver().cuModuleGetFunction(&function, loaded, kernel.name.c_str()), "loading a kernel");
+    module.functions[kernel.name] = {function, kernel};
+  }
+  return module;
+}
+
+void CudaDevice::launch_kernel(const BoundLaunch& bound) {
+  const Launch& launch = bound.launch;
+  const auto size = [](const Dim3& dims, size_t axis) { return static_cast<unsigned>(dims.at(axis)); };
+  CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  cluster.value.clusterDim = {size(launch.cluster, 0), size(launch.cluster, 1), size(launch.cluster, 2)};
+  const CUlaunchConfig config{size(launch.grid, 0),  size(launch.grid, 1),  size(launch.grid, 2),
+                              size(launch.block, 0), size(launch.block, 1), size(launch.block, 2),
+                              static_cast<unsigned>(launch.shared_bytes), stream(), &cluster, volume(launch.cluster) > 1 ? 1U : 0U};
+  const CUresult result = driver().cuLaunchKernelEx(&config, static_cast<CUfunction>(bound.function->handle),
+                                                    argument_pointers(launch).data(), nullptr);
+  // A fault in an earlier kernel also shows here, so the message must not blame this one.
+  if (result != CUDA_SUCCESS) check(result, launch.kernel.starts_with("isokern_") ? "on the GPU" : ("launching " + launch.kernel).c_str());
+}
+
+void CudaDevice::enqueue(const Sequence& sequence) {
+  for (const BoundLaunch& bound : sequence) {
+    const Launch& launch = bound.launch;
+    if (launch.kind == Launch::Kind::kernel) {
+      launch_kernel(bound);
+    } else if (launch.kind == Launch::Kind::zero) {
+      check(driver().cuMemsetD8Async(address_argument(launch, 0), 0, launch.bytes, stream()), "on the GPU");
+    } else {
+      check(driver().cuMemcpyDtoDAsync(address_argument(launch, 0), address_argument(launch, 1), launch.bytes, stream()), "on the GPU");
+    }
+  }
+}
+
+std::shared_ptr<void> CudaDevice::make_executable(CUgraph graph) {
+  CUgraphExec executable = nullptr;
+  check(driver().cuGraphInstantiate(&executable, graph, 0), "instantiating the graph");
+  std::shared_ptr<void> owner = owned(executable, driver().cuGraphExecDestroy);
+  check(driver().cuGraphUpload(executable, stream()), "uploading the graph");
+  return owner;
+}
+
+Graph CudaDevice::instantiate(Sequence sequence) {
+  Graph graph{std::move(sequence)};
+  for (const BoundLaunch& bound : graph.sequence) {
+    LaunchRecord& record = graph.launches.emplace_back(record_launch(bound));
+    if (!bound.function) continue;
+    allow_large_launch(bound);
+    record.occupancy = occupancy(static_cast<CUfunction>(bound.function->handle), volume(record.block), bound.launch.shared_bytes, device_);
+  }
+  check(driver().cuStreamBeginCapture(stream(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL), "capturing the graph");
+  enqueue(graph.sequence);
+  CUgraph captured = nullptr;
+  check(driver().cuStreamEndCapture(stream(), &captured), "capturing the graph");
+  graph.executable = make_executable(owned(captured, driver().cuGraphDestroy).get());
+  return graph;
+}
+
+Graph CudaDevice::adopt(CUgraph captured) {
+  std::vector<LaunchRecord> launches = record_nodes(captured, device_);
+  return {{}, make_executable(captured), std::move(launches)};
+}
+
+void CudaDevice::launch(const Graph& graph) {
+  ++graph_launches_;
+  check(driver().cuGraphLaunch(static_cast<CUgraphExec>(graph.executable.get()), stream()), "on the GPU");
+}
+
+void CudaDevice::synchronize() { check(driver().cuStreamSynchronize(stream()), "on the GPU"); }
+
+std::string CudaDevice::download(Address address, int64_t bytes) {
+  std::string contents(bytes, '\0');
+  if (bytes > 0) check(driver().cuMemcpyDtoHAsync(contents.data(), address, bytes, stream()), "on the GPU");
+  synchronize();
+  return contents;
+}
+
+}  // namespace isokern

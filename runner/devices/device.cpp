@@ -1,0 +1,41 @@
+#include "runner/devices/device.hpp"
+
+namespace isokern {
+
+Sequence bind_plan(const Plan& plan, const std::vector<const Module*>& modules, const std::vector<Address>& addresses) {
+  constexpr std::array kRoleNames{"input", "output", "scratch"};
+  Sequence sequence;
+  for (const Launch& launch : plan.launches) {
+    BoundLaunch& bound = sequence.emplace_back(BoundLaunch{launch});
+    if (launch.kind == Launch::Kind::kernel) bound.function = &modules.at(launch.program)->functions.at(launch.kernel);
+    for (Argument& argument : bound.launch.arguments) {
+      for (const auto& [position, buffer, offset_bytes] : argument.relocations) {
+        const Address address = addresses.at(buffer) + offset_bytes;
+        std::memcpy(&argument.bytes.at(position), &address, sizeof address);
+        const Buffer& used = plan.buffers.at(buffer);
+        bound.buffers.push_back({kRoleNames.at(static_cast<size_t>(used.role)), used.bytes});
+      }
+    }
+  }
+  return sequence;
+}
+
+LaunchRecord record_launch(const BoundLaunch& bound) {
+  const Launch& launch = bound.launch;
+  if (!bound.function) {
+    const char* kind = launch.kind == Launch::Kind::zero ? "memset" : "copy";
+    return {.kind = kind, .kernel = kind, .bytes = launch.bytes, .buffers = bound.buffers};
+  }
+  const KernelInfo& kernel = bound.function->info;
+  return {.kernel = launch.kernel,
+          .grid = launch.grid,
+          // cuTile is launched with a block of one, and the driver takes the real size from the cubin.
+          .block = kernel.required_threads > volume(launch.block) ? Dim3{kernel.required_threads, 1, 1} : launch.block,
+          .cluster = launch.cluster,
+          .shared_bytes = kernel.static_shared_bytes + launch.shared_bytes,
+          .registers = kernel.registers,
+          .spill_bytes = kernel.spill_bytes,
+          .buffers = bound.buffers};
+}
+
+}  // namespace isokern

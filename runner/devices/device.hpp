@@ -1,0 +1,94 @@
+#pragma once
+
+#include <memory>
+
+#include "corpus/support/error.hpp"
+#include "runner/compilers/binary.hpp"
+#include "runner/store/records.hpp"
+
+namespace isokern {
+
+using Address = uint64_t;
+
+/// Device memory, which is freed with its last owner.
+using Memory = std::shared_ptr<void>;
+
+inline Address address_of(const Memory& memory) { return reinterpret_cast<Address>(memory.get()); }
+
+/// The device refused or failed to run something. Its state is then unknown, so the worker is replaced.
+class DeviceFault : public Error {
+ public:
+  explicit DeviceFault(const std::string& reason, Status as = Status::crashed) : Error(reason), status(as) {}
+  Status status;
+};
+
+class OutOfMemory : public Error {
+ public:
+  explicit OutOfMemory(int64_t bytes) : Error(fmt::format("out of memory: the device cannot give {} more bytes", bytes)) {}
+};
+
+struct DeviceInfo {
+  DeviceRecord record;
+  int64_t l2_bytes = 0;
+
+  Target target() const { return {record.arch, record.sms}; }
+};
+
+/// A loaded kernel.
+struct Function {
+  void* handle = nullptr;
+  KernelInfo info;
+};
+
+/// A loaded Binary.
+struct Module {
+  std::shared_ptr<void> owner;
+  std::map<std::string, Function> functions;
+};
+
+/// A launch whose arguments hold real addresses.
+struct BoundLaunch {
+  Launch launch;
+  const Function* function = nullptr;
+  std::vector<BufferUse> buffers;
+};
+
+using Sequence = std::vector<BoundLaunch>;
+
+/// `modules` has one entry for each of the plan's programs, and `addresses` one for each of its buffers.
+Sequence bind_plan(const Plan& plan, const std::vector<const Module*>& modules, const std::vector<Address>& addresses);
+
+/// A contestant, ready to run as one unit.
+struct Graph {
+  Sequence sequence;
+  std::shared_ptr<void> executable;  ///< the device's own form of it, if it has one
+  std::vector<LaunchRecord> launches;
+};
+
+/// Work is queued in order, and may still be running when a call returns.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+
+  /// Aligned to 256 bytes.
+  virtual Memory allocate(int64_t bytes) = 0;
+  /// Between jobs: gives back what another process might need.
+  virtual void release_spare_memory() = 0;
+  virtual Module load(const Binary& binary) = 0;
+
+  virtual void enqueue(const Sequence& sequence) = 0;
+  virtual Graph instantiate(Sequence sequence) = 0;
+  virtual void launch(const Graph& graph) = 0;
+
+  /// Waits for the queue, and so is where a fault shows.
+  virtual void synchronize() = 0;
+  /// Also waits for the queue.
+  virtual std::string download(Address address, int64_t bytes) = 0;
+};
+
+/// The row that the audit reads, the same on every device.
+LaunchRecord record_launch(const BoundLaunch& bound);
+
+}  // namespace isokern

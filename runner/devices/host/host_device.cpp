@@ -1,0 +1,99 @@
+#include "runner/devices/host/host_device.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "runner/devices/arguments.hpp"
+#include "runner/devices/host/scheduler.hpp"
+#include "runner/system/library.hpp"
+#include "runner/system/process.hpp"
+
+namespace isokern {
+namespace {
+
+/// Between inaccessible pages, so that a write far out of bounds faults rather than harming another port.
+Memory map_pages(int64_t bytes) {
+  constexpr int64_t kMoatBytes = 1 << 20;
+  const int64_t usable = round_up(bytes, sysconf(_SC_PAGESIZE));
+  const int64_t total = usable + 2 * kMoatBytes;
+  void* const base = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (base == MAP_FAILED) return nullptr;
+  Memory memory(static_cast<char*>(base) + kMoatBytes, [base, total](void*) { munmap(base, total); });
+  return mprotect(memory.get(), usable, PROT_READ | PROT_WRITE) == 0 ? memory : nullptr;
+}
+
+Memory from_heap(int64_t bytes) {
+  void* pointer = nullptr;
+  return posix_memalign(&pointer, 256, bytes) == 0 ? Memory(pointer, std::free) : nullptr;
+}
+
+/// The loader knows a library by its path, so the file stays open, and its number taken, while it is loaded.
+struct LoadedLibrary {
+  explicit LoadedLibrary(const std::string& image) : file(memory_file(image)), library(fmt::format("/proc/self/fd/{}", file.get())) {}
+
+  Descriptor file;
+  Library library;
+};
+
+class HostDevice : public Device {
+ public:
+  HostDevice(int index, int sms, bool heap_memory)
+      : info_{{.name = "host", .uuid = fmt::format("host-{}", index), .arch = "host", .sms = sms}}, heap_memory_(heap_memory) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  Memory allocate(int64_t bytes) override {
+    // Linux would grant more, and then kill some process when it is touched.
+    const int64_t budget = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+    const int64_t size = std::max<int64_t>(bytes, 1);
+    Memory memory = size > budget - *in_use_ ? nullptr : heap_memory_ ? from_heap(size) : map_pages(size);
+    if (!memory) throw OutOfMemory(bytes);
+    *in_use_ += size;
+    return {memory.get(), [memory, size, in_use = in_use_](void*) { *in_use -= size; }};
+  }
+
+  void release_spare_memory() override {}
+
+  Module load(const Binary& binary) override {
+    const auto loaded = std::make_shared<LoadedLibrary>(binary.image);
+    Module module{loaded};
+    for (const KernelInfo& kernel : binary.kernels) {
+      Function& function = module.functions[kernel.name] = {nullptr, kernel};
+      loaded->library.find(function.handle, "isokern_host_" + kernel.name);
+    }
+    return module;
+  }
+
+  void enqueue(const Sequence& sequence) override {
+    for (const BoundLaunch& bound : sequence) {
+      const Launch& launch = bound.launch;
+      const auto pointer = [&](size_t position) { return reinterpret_cast<void*>(address_argument(launch, position)); };
+      if (launch.kind == Launch::Kind::zero) std::memset(pointer(0), 0, launch.bytes);
+      if (launch.kind == Launch::Kind::copy) std::memmove(pointer(0), pointer(1), launch.bytes);
+      if (bound.function) run_grid(*static_cast<const isokern_host::Kernel*>(bound.function->handle), launch);
+    }
+  }
+
+  Graph instantiate(Sequence sequence) override {
+    Graph graph{std::move(sequence)};
+    for (const BoundLaunch& bound : graph.sequence) graph.launches.push_back(record_launch(bound));
+    return graph;
+  }
+
+  void launch(const Graph& graph) override { enqueue(graph.sequence); }
+  void synchronize() override {}
+  std::string download(Address address, int64_t bytes) override { return {reinterpret_cast<const char*>(address), static_cast<size_t>(bytes)}; }
+
+ private:
+  DeviceInfo info_;
+  bool heap_memory_;
+  std::shared_ptr<int64_t> in_use_ = std::make_shared<int64_t>(0);
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_host_device(int index, int sms, bool heap_memory) {
+  return std::make_unique<HostDevice>(index, sms, heap_memory);
+}
+
+}  // namespace isokern

@@ -1,0 +1,115 @@
+#include "runner/sweep/build.hpp"
+
+#include "corpus/support/hash.hpp"
+#include "oracles/floor.hpp"
+#include "runner/compilers/elf.hpp"
+#include "runner/compilers/link.hpp"
+#include "runner/workers/hosted.hpp"
+
+namespace isokern {
+namespace {
+
+void record_constants(const PlannedPort& planned, BuildRecord& record) {
+  for (const Program& program : planned.plan.programs) {
+    for (const Bindings* bindings : {&program.constants, &program.options}) {
+      for (const auto& [name, value] : *bindings) {
+        // Two launches of a Python port may give one name two values.
+        std::string& text = record.constants[name];
+        if (!contains(split(text, '/'), value.text())) text += (text.empty() ? "" : "/") + value.text();
+      }
+    }
+  }
+  record.fixed_sizes = planned.fixed_sizes;
+}
+
+Verdict compile(const Series& series, const std::string& arch, Toolchain& toolchain, Built& built) {
+  Contender& contestant = built.contestant;
+  Hasher binaries;
+  for (const Program& program : contestant.plan.programs) {
+    Artifact artifact = series.port ? toolchain.compile_port(program, series.compiler, arch) : toolchain.compile_builtin(program, arch);
+    if (!artifact.compiled.verdict.ok()) return artifact.compiled.verdict;
+    built.result.build.compiler_version = artifact.version;
+    binaries.add(code_hash(artifact.compiled.binary.image));
+    contestant.binaries.push_back(std::move(artifact.compiled.binary));
+  }
+  built.result.build.binary_hash = binaries.hex();
+  link(contestant.plan, contestant.binaries, series.port ? series.port->file : series.name);
+  return {};
+}
+
+Verdict host_in_python(const Series& series, const Pattern& pattern, const Point& point, const Reference& reference,
+                       Toolchain& toolchain, Built& built) {
+  const std::optional<std::string> version = toolchain.installed_version("torch");
+  if (!version) return {Status::unsupported, toolchain.missing_reason("torch")};
+  BuildRecord& record = built.result.build;
+  record.compiler_version = *version;
+  if (pattern.tf32) record.options.emplace_back("tf32");
+  for (const auto& [name, value] : point.values) {
+    if (series.name == "compile" && !value.is<DType>()) record.fixed_sizes.push_back(name);
+  }
+  const std::vector<fs::path> folders = toolchain.include_folders(pattern.file);
+  const std::vector<Program>& programs = built.contestant.plan.programs;
+  built.contestant.hosted = hosted_request(series.name, series.port.get(), programs.empty() ? Bindings{} : programs[0].constants,
+                                           {folders.begin(), folders.end()}, pattern, point, reference.signature);
+  return {};
+}
+
+/// The host compiles .cu files, and with its own compiler, so nothing else means anything there.
+Verdict fitness_for_host(const Series& series, Toolchain& toolchain) {
+  const std::string& kind = toolchain.spec_of(series.compiler).kind;
+  if (!find_named(compiler_kinds(), kind)->takes_cuda) return {Status::unsupported, "runs only on a GPU"};
+  if (series.port && series.compiler != series.port->compiler) {
+    return {Status::unsupported, fmt::format("{} compiles only for a GPU", series.compiler)};
+  }
+  return {};
+}
+
+}  // namespace
+
+PlannedPort plan_series(const Series& series, const Point& point, const Reference& reference) {
+  if (!series.unavailable.empty()) return {{Status::unsupported, series.unavailable}};
+  if (series.port) return plan_port(*series.port, point, reference.signature, reference.target, series.tuning);
+  return series.is_floor() ? plan_floor(reference, series.tuning) : PlannedPort{};
+}
+
+std::string source_hash_of(const Series& series, Toolchain& toolchain) {
+  if (!series.port) return "";
+  const Port& port = *series.port;
+  Hasher hasher;
+  hasher.add(toolchain.source_hash(port.file, port.source)).add(port.image).add(port.error);
+  for (const auto& [name, value] : series.tuning) hasher.add(name).add(std::to_string(value));
+  return hasher.hex();
+}
+
+Built build_series(const Series& series, const Pattern& pattern, const Point& point, const Target& target,
+                   Toolchain& toolchain, bool sanitized) {
+  const Reference reference = trace_reference(pattern, point, target);
+  PlannedPort planned = plan_series(series, point, reference);
+  Built built{{.pattern = pattern.name, .family = pattern.family, .point = point.name, .port = series.name,
+               .pattern_hash = point_hash(pattern, point)}};
+  built.result.work = {total_bytes(reference.reads), total_bytes(reference.writes), reference.flops};
+  BuildRecord& record = built.result.build;
+  record.compiler = target.is_host() ? "host" : series.compiler;
+  record.tuning = series.tuning;
+  if (series.port) record.options = toolchain.recorded_options(series.compiler);
+  record_constants(planned, record);
+  built.contestant = {.name = series.name, .plan = std::move(planned.plan), .gated = !series.is_floor()};
+  built.tunables = std::move(planned.tunables);
+
+  Verdict verdict = planned.verdict;
+  try {
+    record.source_hash = source_hash_of(series, toolchain);
+    if (verdict.ok() && target.is_host()) verdict = fitness_for_host(series, toolchain);
+    if (verdict.ok()) {
+      verdict = series.is_hosted() ? host_in_python(series, pattern, point, reference, toolchain, built)
+                                   : compile(series, sanitized && target.is_host() ? "host+address" : target.arch, toolchain, built);
+    }
+  } catch (const Error& error) {
+    verdict = {Status::compile_error, error.what()};
+  }
+  built.result.status = verdict.status;
+  built.result.reason = verdict.reason;
+  return built;
+}
+
+}  // namespace isokern

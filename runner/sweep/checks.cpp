@@ -1,0 +1,127 @@
+#include "runner/sweep/checks.hpp"
+
+#include <set>
+
+#include "corpus/support/hash.hpp"
+#include "corpus/support/log.hpp"
+
+namespace isokern {
+namespace {
+
+/// The measurements of `outcome`, with what the build knows.
+Result complete(Result measured, const Result& built, uint64_t seed) {
+  measured.pattern = built.pattern;
+  measured.family = built.family;
+  measured.point = built.point;
+  measured.port = built.port;
+  measured.pattern_hash = built.pattern_hash;
+  measured.build = built.build;
+  measured.work = built.work;
+  measured.seed = seed;
+  return measured;
+}
+
+void warn_of_unreached_launches(const Port& port, const std::vector<FutureBuild>& builds) {
+  std::set<int> reached;
+  for (const FutureBuild& build : builds) {
+    if (is_failure(build.get().result.status)) return;
+    if (build.get().result.status != Status::ok) continue;
+    for (const Launch& launch : build.get().contestant.plan.launches) reached.insert(launch.line);
+  }
+  for (const Statement& statement : port.plan) {
+    if (statement.value.name == "launch" && !reached.empty() && !reached.contains(statement.where.line)) {
+      log::warn("{}: no check reaches this launch", statement.where.text());
+    }
+  }
+}
+
+}  // namespace
+
+Report run_job(const Pattern& pattern, const Point& point, const std::vector<Built>& builds, Purpose purpose, uint64_t seed, Worker& worker) {
+  // Below 2^53, so that a seed survives JSON and spreadsheets.
+  Job job{pattern.name, pattern.file, pattern.source, point.name,
+          hash_number(fmt::format("{} {} {}", seed, pattern.name, point.name)) >> 16, purpose == Purpose::time};
+  for (const Built& built : builds) job.contestants.emplace_back(built.contestant).withdrawn |= built.result.status != Status::ok;
+  const bool idle = purpose != Purpose::check && std::ranges::all_of(job.contestants, &Contender::withdrawn);
+  Report report = idle ? Report{std::vector<Attempt>(builds.size())} : worker.run(job);
+  for (size_t i = 0; i < builds.size(); ++i) {
+    Attempt& outcome = report.outcomes.at(i);
+    outcome.result = job.contestants[i].withdrawn ? builds[i].result : complete(std::move(outcome.result), builds[i].result, job.seed);
+  }
+  return report;
+}
+
+Checks::Checks(std::shared_ptr<const Pattern> pattern) : pattern_(std::move(pattern)) {
+  for (const Point& point : pattern_->points) {
+    if (point.is_check) points_.push_back(&point);
+  }
+}
+
+Checks::Entry& Checks::entry(const Series& series) {
+  const std::lock_guard lock(entries_mutex_);
+  return entries_[{series.name, series.tuning}];
+}
+
+const std::vector<Attempt>& Checks::outcomes(const Series& series) { return entry(series).outcomes; }
+
+void Checks::prepare(const std::vector<Series>& series, const Build& build) {
+  const std::lock_guard lock(entries_mutex_);
+  for (const Series& one : series) {
+    const auto [found, is_new] = entries_.try_emplace({one.name, one.tuning});
+    if (!is_new || !one.port) continue;
+    for (const Point* check : points_) found->second.builds.push_back(build(one, *check));
+  }
+}
+
+void Checks::run(const std::vector<Series>& series, uint64_t seed, Worker& worker, const Sanitize& sanitize) {
+  const std::lock_guard lock(running_mutex_);
+  if (!broken_.empty()) throw BrokenPattern(broken_);
+  std::vector<Series> fresh = series;
+  std::erase_if(fresh, [&](const Series& one) { return entry(one).builds.empty(); });
+  if (fresh.empty() && surveyed_) return;
+  try {
+    Power power;
+    for (size_t check = 0; check < points_.size(); ++check) {
+      std::vector<Built> builds;
+      for (const Series& one : fresh) builds.emplace_back(entry(one).builds[check].get()).contestant.stressed = true;
+      Report report = run_job(*pattern_, *points_[check], builds, Purpose::check, seed, worker);
+      add_check(power, report.power);
+      for (size_t i = 0; i < fresh.size(); ++i) entry(fresh[i]).outcomes.push_back(std::move(report.outcomes[i]));
+    }
+    if (!std::exchange(surveyed_, true)) refuse_if_powerless(power);
+  } catch (const BrokenPattern& error) {
+    broken_ = error.what();
+    throw;
+  }
+  for (const Series& one : fresh) {
+    if (one.name == one.port->name && one.tuning.empty()) warn_of_unreached_launches(*one.port, entry(one).builds);
+    entry(one).builds.clear();
+    if (sanitize && !failure(one)) sanitize(one, entry(one).outcomes);
+  }
+}
+
+void Checks::refuse_if_powerless(const Power& power) const {
+  Names weaknesses;
+  for (const OutputPower& output : power) {
+    if (std::string weak = weakness(output); !weak.empty()) weaknesses.push_back(std::move(weak));
+  }
+  if (weaknesses.size() == power.size()) {
+    throw BrokenPattern(fmt::format("{}: the pattern {} is unable to check anything: at every check, {}. Change its fills or its checks",
+                                    pattern_->file, pattern_->name, join(weaknesses, ", and ")));
+  }
+  for (const std::string& weak : weaknesses) log::warn("{}: at every check, {}", pattern_->file, weak);
+}
+
+std::optional<Verdict> Checks::failure(const Series& series) {
+  // The largest check tells `imprecise` from `wrong` best, but a fault of memory outranks both.
+  const auto weight = [](const Attempt& outcome) {
+    const Status status = outcome.result.status;
+    return std::tuple(is_failure(status), status == Status::compile_error, outcome.structural, outcome.result.work.bytes_written);
+  };
+  const std::vector<Attempt>& all = outcomes(series);
+  const auto worst = std::ranges::max_element(all, {}, weight);
+  if (worst == all.end() || !is_failure(worst->result.status)) return std::nullopt;
+  return Verdict{worst->result.status, fmt::format("at check '{}': {}", worst->result.point, worst->result.reason)};
+}
+
+}  // namespace isokern

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <future>
+
+#include "runner/sweep/build.hpp"
+#include "runner/workers/worker.hpp"
+
+namespace isokern {
+
+using FutureBuild = std::shared_future<Built>;
+
+/// A check is run even with no contestant, since it also shows whether the pattern is sound.
+enum class Purpose { check, gate, time };
+
+/// Runs builds that are ready as one job, and gives each its Result. What did not build keeps its status.
+Report run_job(const Pattern& pattern, const Point& point, const std::vector<Built>& builds, Purpose purpose, uint64_t seed, Worker& worker);
+
+/// How a pattern's series fare at its checks, which is found once however many points ask. Threads may
+/// share it.
+class Checks {
+ public:
+  using Build = std::function<FutureBuild(const Series&, const Point&)>;
+  /// Gates one series under the sanitizers, and fails those of its outcomes that they object to.
+  using Sanitize = std::function<void(const Series&, std::vector<Attempt>&)>;
+
+  explicit Checks(std::shared_ptr<const Pattern> pattern);
+
+  const Pattern& pattern() const { return *pattern_; }
+  const std::vector<const Point*>& points() const { return points_; }
+
+  /// Starts compiling what `run` will need.
+  void prepare(const std::vector<Series>& series, const Build& build);
+
+  /// Gates those of the series that have not been yet. Throws BrokenPattern if the gate could not fail.
+  void run(const std::vector<Series>& series, uint64_t seed, Worker& worker, const Sanitize& sanitize);
+
+  /// One for each check; none for a series that is gated at the point alone.
+  const std::vector<Attempt>& outcomes(const Series& series);
+
+  /// The failure that tells most, if there is any.
+  std::optional<Verdict> failure(const Series& series);
+
+ private:
+  struct Entry {
+    std::vector<FutureBuild> builds;
+    std::vector<Attempt> outcomes;
+  };
+
+  Entry& entry(const Series& series);
+  void refuse_if_powerless(const Power& power) const;
+
+  std::shared_ptr<const Pattern> pattern_;
+  std::vector<const Point*> points_;
+  std::mutex entries_mutex_;
+  std::map<std::pair<std::string, Tuning>, Entry> entries_;
+  std::mutex running_mutex_;
+  bool surveyed_ = false;
+  std::string broken_;
+};
+
+}  // namespace isokern

@@ -1,0 +1,47 @@
+#include "runner/sweep/devices.hpp"
+
+#include <charconv>
+
+#include "corpus/support/log.hpp"
+#include "runner/devices/cuda/cuda_device.hpp"
+#include "runner/devices/host/host_device.hpp"
+
+namespace isokern {
+namespace {
+
+ChosenDevice host_device(int index, int sms) { return {index, make_host_device(index, sms, false)->info()}; }
+
+ChosenDevice gpu_named(const std::string& word) {
+  size_t index = 0;
+  const auto [end, problem] = std::from_chars(word.data(), word.data() + word.size(), index);
+  if (problem != std::errc() || end != word.data() + word.size()) fail("it is 'auto', 'host', or numbers of GPUs such as 0,1");
+  const std::vector<DeviceInfo> gpus = list_gpus();
+  if (index >= gpus.size()) fail("there is no GPU {}; this machine has {}", index, counted(gpus.size(), "GPU"));
+  return {static_cast<int>(index), gpus[index]};
+}
+
+}  // namespace
+
+std::vector<ChosenDevice> choose_devices(const std::string& text, int host_sms) {
+  std::vector<ChosenDevice> devices;
+  try {
+    for (const std::string& word : split(text == "auto" ? "0" : text, ',')) {
+      const ChosenDevice device = word == "host" ? host_device(static_cast<int>(devices.size()), host_sms) : gpu_named(word);
+      for (const ChosenDevice& other : devices) {
+        const DeviceRecord& first = other.info.record;
+        if (first.uuid == device.info.record.uuid) fail("GPU {} is named twice", word);
+        if (first.name != device.info.record.name || first.sms != device.info.record.sms) {
+          fail("{} and {} are different kinds of device; sweep each on its own", first.name, device.info.record.name);
+        }
+      }
+      devices.push_back(device);
+    }
+  } catch (const Error& error) {
+    if (text != "auto") fail("--device {}: {}", text, error.what());
+    log::info("No GPU ({}): using the host device.", error.what());
+    return {host_device(0, host_sms)};
+  }
+  return devices;
+}
+
+}  // namespace isokern

@@ -1,0 +1,119 @@
+#include "runner/sweep/series.hpp"
+
+#include <set>
+
+#include "corpus/corpus.hpp"
+#include "oracles/reference.hpp"
+
+namespace isokern {
+namespace {
+
+/// Names or globs, and which of them have matched anything.
+class Filter {
+ public:
+  explicit Filter(Names globs) : globs_(std::move(globs)) {}
+
+  bool empty() const { return globs_.empty(); }
+
+  bool names(const std::string& name, bool exactly = false) {
+    offered_.insert(name);
+    bool matched = false;
+    for (const std::string& glob : globs_) {
+      if (exactly ? glob != name : !glob_matches(glob, name)) continue;
+      used_.insert(glob);
+      matched = true;
+    }
+    return matched;
+  }
+
+  void refuse_unused(const char* what) const {
+    for (const std::string& glob : globs_) {
+      if (used_.contains(glob)) continue;
+      fail("none of the chosen patterns has a {} '{}'{}", what, glob, suggestion(glob, {offered_.begin(), offered_.end()}));
+    }
+  }
+
+ private:
+  Names globs_;
+  std::set<std::string> used_;
+  std::set<std::string> offered_;
+};
+
+bool is_cuda(const std::string& kind) { return find_named(compiler_kinds(), kind)->takes_cuda; }
+
+/// The compilers that the user has asked this port to go through. The label "nvrtc" stands for a .cu port's
+/// own compiler, whichever that is.
+Names asked_labels(const Port& port, const std::vector<CompilerSpec>& compilers) {
+  Names labels;
+  bool any_cuda = false;
+  for (const CompilerSpec& spec : compilers) {
+    any_cuda |= is_cuda(spec.kind);
+    const bool fits = is_cuda(spec.kind) ? is_cuda(port.compiler) : spec.kind == port.compiler;
+    if (fits) labels.push_back(spec.label == "nvrtc" ? port.compiler : spec.label);
+  }
+  if (!is_cuda(port.compiler) || !any_cuda) labels.insert(labels.begin(), port.compiler);
+  return labels;
+}
+
+void add_port_series(const std::shared_ptr<const Port>& port, const CorpusChoice& choice, Filter& wanted, std::vector<Series>& series) {
+  const auto add = [&](const std::string& name, const std::string& label) {
+    if (!find_named(series, name)) series.push_back({name, port, label});
+  };
+  const bool named = wanted.names(port->name) || wanted.empty();
+  if (!port->error.empty()) {
+    if (named) add(port->name, "nvrtc");
+    return;
+  }
+  for (const std::string& label : asked_labels(*port, choice.compilers)) {
+    const std::string name = label == port->compiler ? port->name : port->name + "@" + label;
+    if (wanted.names(name) || named) add(name, label);
+    if (wanted.names(name + "@best", true)) add(name + "@best", label);
+  }
+  // These need no --compiler where they are named in full.
+  for (const CompilerKind& kind : compiler_kinds()) {
+    const std::string name = port->name + "@" + kind.name;
+    if (kind.takes_cuda && is_cuda(port->compiler) && kind.name != port->compiler && wanted.names(name, true)) add(name, kind.name);
+  }
+}
+
+ChosenPattern choose_from(const fs::path& folder, const CorpusChoice& choice, Filter& ports, Filter& points) {
+  ChosenPattern chosen{std::make_shared<const Pattern>(load_pattern(folder))};
+  for (const Point& point : chosen.pattern->points) {
+    trace_reference(*chosen.pattern, point, {});  // A fault at any point is found before anything runs.
+    if (points.names(point.name) || points.empty()) chosen.points.push_back(&point);
+  }
+  for (Port& port : load_ports(folder)) {
+    add_port_series(chosen.ports.emplace_back(std::make_shared<const Port>(std::move(port))), choice, ports, chosen.series);
+  }
+  const auto add_generated = [&](const std::string& name, const char* compiler, bool by_default) {
+    const bool wanted = ports.names(name, name.ends_with("@best")) || by_default;
+    if (wanted && !find_named(chosen.series, name)) chosen.series.push_back({name, nullptr, compiler});
+  };
+  add_generated("eager", "torch", choice.with_torch);
+  add_generated("compile", "torch", choice.with_torch);
+  add_generated("floor", "nvrtc", ports.empty());
+  add_generated("floor@best", "nvrtc", false);
+  return chosen;
+}
+
+}  // namespace
+
+ChosenCorpus choose(const CorpusChoice& choice) {
+  Filter ports(choice.ports);
+  Filter points(choice.points);
+  ChosenCorpus corpus;
+  for (const fs::path& folder : find_patterns(choice.corpus, choice.patterns)) {
+    try {
+      corpus.patterns.push_back(choose_from(folder, choice, ports, points));
+    } catch (const Error& error) {
+      corpus.errors.emplace_back(error.what());
+    }
+  }
+  if (corpus.errors.empty()) {  // What was named may well be in a broken pattern.
+    ports.refuse_unused("port");
+    points.refuse_unused("point");
+  }
+  return corpus;
+}
+
+}  // namespace isokern

@@ -1,0 +1,27 @@
+#include "runner/system/interrupt.hpp"
+
+#include <atomic>
+#include <csignal>
+
+namespace isokern {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+}  // namespace
+
+void catch_interrupts() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  // Past a limit on file size, a write should fail like one to a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void throw_if_interrupted() {
+  if (interrupted) throw Interrupted();
+}
+
+}  // namespace isokern

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "corpus/support/files.hpp"
+#include "corpus/support/strings.hpp"
+
+// Where isokern finds its own files and other people's.
+namespace isokern {
+
+const fs::path& executable_path();
+
+/// The folder that holds `corpus/` and `python/`: the nearest above the executable, else where it was built.
+const fs::path& resource_root();
+
+/// $ISOKERN_CACHE, else `isokern` in the user's cache folder.
+fs::path default_cache();
+
+/// A file of the CUDA toolkit, such as "include/cuda.h". With $ISOKERN_CUDA set, only that toolkit counts.
+std::optional<fs::path> find_in_cuda(const Names& relative_paths);
+
+/// One of CUDA's libraries, such as "nvrtc", of the major version that isokern was built with.
+std::optional<fs::path> find_cuda_library(const std::string& name);
+
+/// The first of these programs on the PATH. A name with a slash is a path.
+std::optional<fs::path> find_program(const Names& names);
+
+/// A program of the CUDA toolkit, such as "nvcc", from the toolkit or else the PATH.
+std::optional<fs::path> find_cuda_program(const std::string& name);
+
+/// $ISOKERN_PYTHON, else the one that `make extras` installed, else python3.
+std::optional<fs::path> find_python();
+
+}  // namespace isokern

@@ -1,0 +1,32 @@
+#include "runner/timing/instruments.hpp"
+
+#include "oracles/tier0_launch.hpp"
+#include "runner/compilers/cuda_source.hpp"
+
+namespace isokern {
+
+const Program& instruments_program() {
+  static const Program kProgram = builtin_program(runner_files(), "runner/timing/instruments.cu");
+  return kProgram;
+}
+
+Sequence Instruments::single(const std::string& kernel, const std::vector<int64_t>& arguments) const {
+  Launch launch{.kernel = kernel};
+  for (const int64_t argument : arguments) launch.arguments.push_back(make_argument(ArgumentKind::integer, argument));
+  return bind_plan({.launches = {launch}}, {&module_}, {});
+}
+
+Sequence Instruments::streaming(const std::string& kernel, const Memory& data, int64_t bytes) const {
+  Sequence sequence = single(kernel, {static_cast<int64_t>(address_of(data)), bytes / 16});
+  sequence[0].launch.block[0] = tier0::kBlockThreads;
+  sequence[0].launch.grid[0] = full_load(device_.info().target()) / tier0::kBlockThreads;
+  return sequence;
+}
+
+Memory Instruments::zeros(int64_t bytes) const {
+  Memory memory = device_.allocate(bytes);
+  device_.enqueue(bind_plan({.buffers = {Buffer{}}, .launches = {zero_launch(0, bytes)}}, {}, {address_of(memory)}));
+  return memory;
+}
+
+}  // namespace isokern

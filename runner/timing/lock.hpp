@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "runner/system/process.hpp"
+
+namespace isokern {
+
+/// The sole use of a GPU among all isokern processes on this machine, of any user. The kernel gives it up
+/// when its holder dies.
+class TimingLock {
+ public:
+  /// Calls `on_wait` first if another process holds it.
+  TimingLock(const std::string& device_uuid, const std::function<void()>& on_wait);
+
+ private:
+  Descriptor file_;
+};
+
+}  // namespace isokern

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "oracles/draws.hpp"
+#include "oracles/power.hpp"
+#include "runner/devices/device.hpp"
+
+namespace isokern {
+
+/// A point's memory on a device: the inputs and outputs, which all contestants share so that none is luckier
+/// in its addresses, and the right answer.
+class Workspace {
+ public:
+  Workspace(Device& device, const Module& tier0, const Pattern& pattern, const Point& point, bool guarded);
+
+  /// Draws new inputs and computes the reference. Returns false if stress took them out of its range.
+  bool draw(const Draw& draw);
+  /// Draws new inputs alone, after which nothing can be judged.
+  void refill(const Draw& draw);
+
+  /// Memory that lives as long as `owners`, with guard bands around it if a port will be given it.
+  Address allocate(int64_t bytes, bool for_port, std::vector<Memory>& owners) const;
+  Sequence bind_oracle(const Plan& plan, const std::vector<Address>& addresses) const;
+  std::string download(int buffer) const;
+
+  Device& device() const { return device_; }
+  const Pattern& pattern() const { return pattern_; }
+  const Point& point() const { return point_; }
+  const Reference& reference() const { return reference_; }
+  const std::vector<Address>& addresses() const { return addresses_; }
+  int64_t guard_bytes() const { return guard_bytes_; }
+  const Power& power() const { return power_; }
+
+ private:
+  Device& device_;
+  const Module& tier0_;
+  const Pattern& pattern_;
+  const Point& point_;
+  int64_t guard_bytes_;
+  Reference reference_;
+  std::vector<Memory> memory_;
+  std::vector<Address> addresses_;
+  Power power_;
+};
+
+}  // namespace isokern

@@ -1,0 +1,68 @@
+// Prints the inputs and the reference of every check of a corpus, one line of JSON each, so that a test can
+// hold them against PyTorch. With --operators it prints the operators' names.
+#include <cmath>
+#include <iostream>
+
+#include "corpus/corpus.hpp"
+#include "oracles/operators/operators.hpp"
+#include "runner/compilers/python_bridge.hpp"
+#include "runner/workers/hosted.hpp"
+#include "tests/support/host_reference.hpp"
+
+using namespace isokern;
+
+namespace {
+
+Json numbers(const std::vector<Element>& elements, double Element::*field) {
+  Json list = Json::array();
+  for (const Element& element : elements) {
+    const double value = element.*field;
+    list.push_back(std::isfinite(value) ? Json(value) : Json(std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf"));
+  }
+  return list;
+}
+
+Json dump(const Pattern& pattern, const Point& point) {
+  const HostReference computed(pattern, point);
+  const Reference& reference = computed.workspace().reference();
+  Json line{{"contestant", Json::parse(hosted_request("eager", nullptr, {}, {}, pattern, point, reference.signature))},
+            {"buffers", Json::array()}};
+  for (const int original : reference.originals) {
+    std::string hex;
+    for (const unsigned char byte : original < 0 ? "" : computed.workspace().download(original)) hex += fmt::format("{:02x}", byte);
+    line["buffers"].push_back(hex);
+  }
+  for (const View& output : reference.signature.outputs) {
+    const std::vector<Element> elements = computed.output(output.name);
+    line["expected"].push_back({{"name", output.name}, {"value", numbers(elements, &Element::value)},
+                                {"tolerance", numbers(elements, &Element::tolerance)}, {"jump", numbers(elements, &Element::jump)}});
+  }
+  return line;
+}
+
+void print(Json line, const fs::path& folder, const std::string& point) {
+  line.update({{"pattern", folder.filename().string()}, {"point", point}});
+  std::cout << bridge_message(line) << '\n';
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;
+  if (std::string_view(argv[1]) == "--operators") {
+    std::cout << join(operator_names(), "\n") << '\n';
+    return 0;
+  }
+  for (const fs::path& folder : find_patterns(argv[1], {})) {
+    std::string current;
+    try {
+      const Pattern pattern = load_pattern(folder);
+      for (const Point& point : pattern.points) {
+        current = point.name;
+        if (point.is_check) print(dump(pattern, point), folder, current);
+      }
+    } catch (const Error& error) {
+      print({{"error", error.what()}}, folder, current);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runner/workers/workspace.hpp"
+
+namespace isokern {
+
+/// One element of a reference, as the gate would judge it.
+struct Element {
+  double value = 0;
+  double tolerance = 0;
+  double jump = 0;
+};
+
+/// A reference computed in this process, on the host device.
+class HostReference {
+ public:
+  HostReference(const Pattern& pattern, const Point& point, const Draw& draw = {1, 2});
+
+  const Workspace& workspace() const { return workspace_; }
+  /// In row-major order.
+  std::vector<Element> output(const std::string& name) const;
+
+ private:
+  Workspace workspace_;
+};
+
+}  // namespace isokern

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "runner/sweep/session.hpp"
+#include "tools/command.hpp"
+
+namespace isokern {
+
+Command list_command();
+Command build_command();
+Command check_command();
+Command sweep_command();
+Command tune_command();
+Command show_command();
+Command diff_command();
+Command selftest_command();
+Command doctor_command();
+
+/// Which patterns, points and ports.
+struct CorpusArguments {
+  CorpusChoice choice;
+  std::string folder;
+  Names compilers;
+
+  Options options();
+  /// Logs each broken pattern.
+  ChosenCorpus choose();
+};
+
+/// How ports are compiled.
+struct ToolchainArguments {
+  std::string cache;
+  Names compiler_options;
+  Names include_folders;
+
+  Options options();
+  Option cache_option();
+  ToolchainSettings settings(const std::vector<CompilerSpec>& compilers) const;
+};
+
+/// Where ports run.
+struct DeviceArguments {
+  std::string device = "auto";
+  int sms = 132;
+  double timeout_seconds = 60;
+  std::string seed;
+
+  Option device_option();
+  Option sms_option();
+  Options options();
+  /// For the commands that only compile: --arch, else the device named, else a GPU if there is one.
+  Target target(const std::string& arch) const;
+  /// From here on, Ctrl-C ends the workers in order.
+  SessionSettings settings(ToolchainSettings toolchain, std::optional<TimerSettings> timing) const;
+};
+
+/// How ports are timed.
+struct TimerArguments {
+  TimerSettings timing;
+  std::string precision;
+
+  Option timer_option();
+  Options options();
+  TimerSettings settings() const;
+};
+
+/// What `sweep` and `tune` share.
+struct RecordingArguments {
+  CorpusArguments corpus;
+  ToolchainArguments toolchain;
+  DeviceArguments device;
+  TimerArguments timer;
+  std::string name;
+  std::string db;
+  std::string format;
+
+  Options options();
+  SessionSettings session_settings() const;
+};
+
+inline ExitCode exit_code(bool patterns_sound, bool any_port_failed) {
+  return !patterns_sound ? kExitCannotRun : any_port_failed ? kExitPortFailed : kExitOk;
+}
+
+class Recording;
+
+/// Prints what was recorded. Returns whether any port failed.
+bool print_recording(const Recording& recording, const std::string& db, const std::string& format);
+
+}  // namespace isokern

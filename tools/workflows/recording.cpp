@@ -1,0 +1,94 @@
+#include "tools/workflows/recording.hpp"
+
+#include <random>
+
+#include "corpus/support/log.hpp"
+#include "corpus/support/version.hpp"
+#include "runner/system/locations.hpp"
+
+namespace isokern {
+namespace {
+
+std::string git_commit_of(const fs::path& corpus) {
+  const std::optional<fs::path> git = find_program({"git"});
+  if (!git) return "";
+  const CommandResult head = run_command({git->string(), "-C", corpus.string(), "rev-parse", "HEAD"});
+  if (!head.succeeded) return "";
+  const CommandResult changes = run_command({git->string(), "--no-optional-locks", "-C", corpus.string(), "status", "--porcelain", "."});
+  return std::string(trim(head.output)) + (changes.output.empty() ? "" : "-dirty");
+}
+
+std::map<std::string, std::string> settings_of(const SessionSettings& session) {
+  const TimerSettings& timing = session.timing.value();
+  Names options;
+  for (const auto& [label, words] : session.toolchain.options) {
+    for (const std::string& word : words) options.push_back(label.empty() ? word : label + ":" + word);
+  }
+  return {{"timer", timing.timer},
+          {"cache-state", timing.cache_state},
+          {"estimator", timing.estimator},
+          {"warmup", std::to_string(timing.warmup)},
+          {"rep", std::to_string(timing.rep)},
+          {"rounds", std::to_string(timing.rounds)},
+          {"precision", fmt::format("{}%", 100 * timing.precision)},
+          {"timeout", fmt::format("{}", session.timeout_seconds)},
+          {"seed", std::to_string(session.seed)},
+          {"option", join(options, " ")}};
+}
+
+std::string name_from_time(std::string time) {
+  std::erase_if(time, [](char c) { return c == '-' || c == ':' || c == 'Z'; });
+  std::ranges::replace(time, 'T', '-');
+  return fmt::format("{}-{:04x}", time, std::random_device()() & 0xffff);
+}
+
+void refuse_other_settings(const Run& stored, const Run& now) {
+  for (const char* flag : {"timer", "cache-state", "estimator", "option"}) {
+    const auto before = stored.settings.find(flag);
+    if (before == stored.settings.end()) fail("the run '{}' was not made by a sweep, so it cannot be resumed", now.name);
+    if (before->second == now.settings.at(flag)) continue;
+    fail("the run '{}' was measured with --{} '{}', not '{}'; resume it the same way, or choose another --name", now.name, flag,
+         before->second, now.settings.at(flag));
+  }
+}
+
+}  // namespace
+
+Recording::Recording(Store& store, Session& session, const std::string& name, bool resume, const std::string& command, const fs::path& corpus)
+    : store_(store), session_(session), resume_(resume) {
+  run_ = {name, utc_now(), command, git_commit_of(corpus), std::string(version())};
+  if (name.empty()) run_.name = name_from_time(run_.started);
+  for (const ChosenDevice& device : session.settings().devices) run_.devices.push_back(device.info.record);
+  run_.settings = settings_of(session.settings());
+  if (const std::optional<Run> stored = store.find_run(run_.name)) {
+    if (!resume) fail("{} already has a run named '{}'; add --resume to finish it, or choose another --name", store.path(), name);
+    refuse_other_settings(*stored, run_);
+  }
+}
+
+bool Recording::record(std::vector<Task> tasks) {
+  std::shared_ptr<const Names> ports;  // Most points ask for the same series, and share one list.
+  for (const Task& task : tasks) {
+    if (!ports || *ports != names_of(task.series)) ports = std::make_shared<const Names>(names_of(task.series));
+    asked_[{task.checks->pattern().name, task.point->name}] = ports;
+  }
+  session_.start(tasks);  // If the device cannot be had, no empty run is left behind.
+  const int64_t run_id = store_.begin_run(run_, resume_);
+  drop_done(tasks, store_.done_keys(run_id), session_);
+  return run_tasks(session_, std::move(tasks), [&](const Task&, const std::vector<Result>& results) {
+    for (const Result& result : results) {
+      const auto& [label, version] = std::tie(result.build.compiler, result.build.compiler_version);
+      if (!version.empty() && run_.compilers.emplace(label, version).second) store_.note_compiler(run_id, label, version);
+    }
+    store_.add_point(run_id, results);
+  });
+}
+
+void Recording::for_each_result(const std::function<void(const Result&)>& visit) const {
+  store_.for_each_result({.run = run_.name, .device = session_.device().record.name}, [&](const Result& result) {
+    const auto asked = asked_.find({result.pattern, result.point});
+    if (asked != asked_.end() && contains(*asked->second, result.port)) visit(result);
+  });
+}
+
+}  // namespace isokern

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runner/store/store.hpp"
+#include "runner/sweep/session.hpp"
+
+// Which series run at which points.
+namespace isokern {
+
+/// A task for each chosen point. Unless `points_were_named`, only those that the session's device would run.
+std::vector<Task> make_tasks(const ChosenCorpus& corpus, const Session& session, bool points_were_named);
+
+/// Keeps the series that `keep` accepts, and the tasks that have any left.
+void narrow(std::vector<Task>& tasks, const std::function<bool(const Task&, const Series&)>& keep);
+
+/// Gives each `PORT@best` the values that `tune` stored for it, or the reason that it has none.
+void look_up_tunings(std::vector<Task>& tasks, const Store& store, Session& session);
+
+TuningKey tuning_key(const Task& task, Series series, Session& session);
+
+/// Drops what the run already has, unless its pattern or port has changed since, or it was `unsupported`.
+void drop_done(std::vector<Task>& tasks, const std::vector<DoneKey>& done, Session& session);
+
+/// `sweep --only`: keeps what is "failed", "changed" or "worst:N" among the newest stored results.
+void keep_reruns(std::vector<Task>& tasks, const Store& store, const std::string& only, Session& session);
+
+/// Runs the tasks under a progress meter. A broken pattern is logged once, and the rest go on.
+/// Returns whether every pattern was sound.
+bool run_tasks(Session& session, std::vector<Task> tasks, const std::function<void(const Task&, std::vector<Result>)>& on_results);
+
+}  // namespace isokern

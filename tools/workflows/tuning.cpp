@@ -1,0 +1,158 @@
+#include "tools/workflows/tuning.hpp"
+
+#include <cmath>
+
+#include "corpus/support/log.hpp"
+
+namespace isokern {
+namespace {
+
+/// A later `tune` may depend on an earlier one, so each is read from a plan in which those are settled.
+void enumerate(Series series, const Point& point, const Reference& reference, std::vector<Tuning>& found) {
+  constexpr size_t kMostCombinations = 100000;
+  if (found.size() == kMostCombinations) return;
+  const PlannedPort planned = plan_series(series, point, reference);
+  const auto open = std::ranges::find_if(planned.tunables, [&](const Tunable& one) { return !series.tuning.contains(one.name); });
+  if (open == planned.tunables.end()) {
+    if (planned.verdict.status != Status::unsupported && !series.tuning.empty()) found.push_back(series.tuning);
+    return;
+  }
+  for (const int64_t value : open->values) {
+    series.tuning[open->name] = value;
+    enumerate(series, point, reference, found);
+  }
+}
+
+std::string tuning_text(const Tuning& tuning) {
+  Names values;
+  for (const auto& [name, value] : tuning) values.push_back(fmt::format("{}={}", name, value));
+  return join(values, " ");
+}
+
+/// Series that are given the same values at one point.
+struct Group {
+  const Task* task = nullptr;
+  std::vector<Series> members;
+  std::vector<Tuning> candidates;
+};
+
+std::vector<Group> groups_of(const Task& task, const Names& mirrors, size_t limit, const Target& target) {
+  const Pattern& pattern = task.checks->pattern();
+  const Reference reference = trace_reference(pattern, *task.point, target);
+  std::vector<Group> groups;
+  std::optional<size_t> mirrored;
+  for (const Series& series : task.series) {
+    std::vector<Tuning> candidates = tuning_candidates(series, *task.point, reference, limit);
+    if (series.is_best() || candidates.empty()) continue;
+    if (!contains(mirrors, series.name) || !mirrored) {
+      if (contains(mirrors, series.name)) mirrored = groups.size();
+      groups.push_back({&task, {series}, std::move(candidates)});
+      continue;
+    }
+    Group& group = groups[*mirrored];
+    std::erase_if(group.candidates, [&](const Tuning& one) { return !contains(candidates, one); });
+    if (group.candidates.empty()) {
+      fail("{}: {} and {} have no tune(...) values in common, so they are no mirrors", pattern.name, group.members[0].name, series.name);
+    }
+    group.members.push_back(series);
+  }
+  if (mirrored && groups[*mirrored].members.size() < mirrors.size()) {
+    log::warn("{} {}: not tuned, since not all of {} have tune(...) values there", pattern.name, task.point->name, join(mirrors));
+    groups.erase(groups.begin() + static_cast<std::ptrdiff_t>(*mirrored));
+  }
+  return groups;
+}
+
+Series candidate_of(Series series, const Tuning& tuning) {
+  series.name += "[" + tuning_text(tuning) + "]";
+  series.tuning = tuning;
+  return series;
+}
+
+/// Only so many are loaded at once, since each has its own scratch memory.
+void add_trials(const Group& group, std::vector<Task>& trials) {
+  constexpr size_t kTogether = 24;
+  trials.push_back({group.task->checks, group.task->point});
+  for (const Tuning& tuning : group.candidates) {
+    if (trials.back().series.size() >= kTogether) trials.push_back({group.task->checks, group.task->point});
+    for (const Series& member : group.members) trials.back().series.push_back(candidate_of(member, tuning));
+  }
+}
+
+struct Trial {
+  Verdict verdict;
+  double log_us = 0;
+};
+
+using Trials = std::map<std::pair<const Point*, std::string>, Trial>;
+
+/// The best candidate that every member passed with. Each that failed is logged.
+std::optional<Tuning> winner_of(const Group& group, const Trials& trials, bool& any_failed) {
+  std::optional<Tuning> best;
+  double best_score = INFINITY;
+  for (const Tuning& tuning : group.candidates) {
+    double score = 0;
+    for (const Series& member : group.members) {
+      const auto found = trials.find({group.task->point, candidate_of(member, tuning).name});
+      if (found == trials.end()) return std::nullopt;  // The pattern was broken.
+      const auto& [verdict, log_us] = found->second;
+      score += verdict.ok() ? log_us : INFINITY;
+      if (!is_failure(verdict.status)) continue;
+      any_failed = true;
+      log::warn("{} {} {} is {}: {}", group.task->checks->pattern().name, group.task->point->name, found->first.second,
+                name_of(verdict.status), verdict.reason);
+    }
+    if (score < best_score) {
+      best_score = score;
+      best = tuning;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Tuning> tuning_candidates(const Series& series, const Point& point, const Reference& reference, size_t limit) {
+  std::vector<Tuning> all;
+  enumerate(series, point, reference, all);
+  if (all.size() <= limit) return all;
+  std::vector<Tuning> sample;
+  for (size_t i = 0; i < limit; ++i) sample.push_back(all[i * all.size() / limit]);
+  return sample;
+}
+
+Search search_tunings(const std::vector<Task>& tasks, const Names& mirrors, size_t limit, Session& session, Store& store) {
+  std::vector<Group> groups;
+  std::vector<Task> trial_tasks;
+  for (const Task& task : tasks) {
+    for (Group& group : groups_of(task, mirrors, limit, session.device().target())) add_trials(groups.emplace_back(std::move(group)), trial_tasks);
+  }
+  if (groups.empty()) fail("none of the chosen ports has a tune(...) line that applies on this device");
+
+  Search search;
+  Trials trials;
+  search.sound = run_tasks(session, std::move(trial_tasks), [&](const Task& task, const std::vector<Result>& results) {
+    for (const Result& result : results) {
+      trials[{task.point, result.port}] = {{result.status, result.reason}, std::log(result.kernel_us.value_or(result.span_us.value_or(1)))};
+    }
+  });
+
+  for (const Group& group : groups) {
+    bool any_failed = false;
+    const std::optional<Tuning> best = winner_of(group, trials, any_failed);
+    search.found_all &= best || !any_failed;
+    if (search.winners.empty() || search.winners.back().point != group.task->point) search.winners.push_back({group.task->checks, group.task->point});
+    for (Series series : group.members) {
+      search.winners.back().series.push_back(series);
+      if (!best) continue;
+      series.name += "@best";
+      series.tuning = *best;
+      store.save_tuning(tuning_key(*group.task, series, session), *best);
+      log::info("{} {} {}: {}", group.task->checks->pattern().name, group.task->point->name, series.name, tuning_text(*best));
+      search.winners.back().series.push_back(series);
+    }
+  }
+  return search;
+}
+
+}  // namespace isokern
