@@ -1,0 +1,36 @@
+"""Tiles of a row-major matrix, for the Triton ports. cutile_tiles.py is its twin."""
+
+import triton
+import triton.language as tl
+
+LOG2E = tl.constexpr(1.4426950408889634)
+
+
+@triton.jit
+def span(tile, SIZE: tl.constexpr, LENGTH: tl.constexpr):
+    """A tile's indices along one dimension, and which of them exist. Where tiles fit exactly, all do."""
+    indices = tile * SIZE + tl.arange(0, SIZE)
+    return indices, tl.full([SIZE], True, tl.int1) if LENGTH % SIZE == 0 else indices < LENGTH
+
+
+@triton.jit
+def locate(down, across, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    """The offsets of a tile of an M x N matrix, and which of them lie inside it."""
+    rows, real_rows = span(down, ROWS, M)
+    columns, real_columns = span(across, COLUMNS, N)
+    if M * N >= 2**31:
+        rows = rows.to(tl.int64)
+    return rows[:, None] * N + columns[None, :], real_rows[:, None] & real_columns[None, :]
+
+
+@triton.jit
+def load_once(pointers, inside, padding=0.0):
+    """In f32. What is read only once should not push out of the cache what is read again."""
+    return tl.load(pointers, inside, padding, eviction_policy="evict_first").to(tl.float32)
+
+
+@triton.jit
+def load_row(vector, across, N: tl.constexpr, COLUMNS: tl.constexpr):
+    """A piece of a vector that every row uses, in f32 and shaped to broadcast over the rows."""
+    offsets, inside = locate(0, across, 1, N, 1, COLUMNS)
+    return tl.load(vector + offsets, inside, 0.0).to(tl.float32)

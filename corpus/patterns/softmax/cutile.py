@@ -1,0 +1,20 @@
+# A block holds whole rows in one tile, even one of 32,768 elements, so each is read once. The shift by the
+# maximum and the change to base 2 are one multiply-add.
+#@ TILE = tune(2048, 1024, 4096, 8192)
+#@ PER_THREAD = tune(16 if N <= 2048 else 32, 8, 16, 32, 64)
+#@ COLUMNS = next_pow2(N)
+#@ ROWS = max(1, TILE // COLUMNS)
+#@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
+#@ require(N <= 64 * 1024)
+#@ constants(M, N, ROWS, COLUMNS)
+#@ launch(softmax, grid=cdiv(M, ROWS), args=[x, y], options=dict(num_worker_warps=WARPS))
+import cuda.tile as ct
+
+from isokern.cutile_tiles import LOG2E, Matrix, divide, load, store
+
+
+@ct.kernel
+def softmax(x: Matrix, y: Matrix, ROWS: ct.Constant[int], COLUMNS: ct.Constant[int]):
+    h = load(x, (ct.bid(0), 0), (ROWS, COLUMNS), ct.PaddingMode.NEG_INF)
+    e = ct.exp2(h * LOG2E - ct.max(h, 1, keepdims=True) * LOG2E, flush_to_zero=True)
+    store(y, (ct.bid(0), 0), e * divide(1.0, ct.sum(e, 1, keepdims=True)))

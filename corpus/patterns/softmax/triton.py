@@ -1,0 +1,22 @@
+# A block holds whole rows in one tile, even one of 32,768 elements, so each is read once. The shift by the
+# maximum and the change to base 2 are one multiply-add.
+#@ TILE = tune(2048, 1024, 4096, 8192)
+#@ PER_THREAD = tune(16 if N <= 2048 else 32, 8, 16, 32, 64)
+#@ COLUMNS = next_pow2(N)
+#@ ROWS = max(1, TILE // COLUMNS)
+#@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
+#@ require(N <= 64 * 1024)
+#@ constants(M, N, ROWS, COLUMNS)
+#@ launch(softmax, grid=cdiv(M, ROWS), args=[x, y], options=dict(num_warps=WARPS))
+import triton
+import triton.language as tl
+
+from isokern.triton_tiles import LOG2E, load_once, locate
+
+
+@triton.jit
+def softmax(x, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
+    h = load_once(x + offsets, inside, float("-inf"))
+    e = tl.exp2(h * LOG2E - tl.max(h, 1, keep_dims=True) * LOG2E)
+    tl.store(y + offsets, e * (1 / tl.sum(e, 1, keep_dims=True)), inside)

@@ -1,0 +1,8 @@
+"""isokern starts this script to reach Triton, cuTile and PyTorch. The package describes the messages."""
+
+import sys
+
+from isokern_bridge.roles import main
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

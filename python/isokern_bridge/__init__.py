@@ -1,0 +1,25 @@
+"""isokern's bridge to the compilers that live in Python.
+
+A question is a JSON object whose "ask" names it. An answer that is not a success has a "status" and a
+"reason", and "fatal" if the process must be replaced. A layout is {"dtype", "shape", "strides", "offset"}.
+
+`bridge.py serve` answers these, on file descriptor 3:
+
+    locate      compiler                                -> version, files, extra
+    compile     compiler, file, source, folders, kernel, arch, constants, options, extra_options,
+                arguments (layouts; a scalar has a "value")
+                                                        -> cubin (hex), ptx, block, cluster, shared_bytes,
+                                                           slots
+    precompile  device, contestant                      -> nothing; Inductor's cache is filled
+
+A slot is one parameter of the compiled kernel: the index of an argument, or its own bytes in hex.
+
+`bridge.py host LIBRARY DEVICE` loads the worker as a library, which asks these through a callback:
+
+    capture     contestant, addresses (one for each buffer)
+                                                        -> graph, outputs (with addresses), own_kernels
+    release                                             -> nothing; what was captured is freed
+
+A contestant is {"series": "eager", "compile" or "port", "file", "source", "folders", "constants",
+"reference", "values", "tf32", "buffer_bytes", "inputs", "outputs", "returned"}.
+"""

@@ -1,0 +1,30 @@
+"""Messages to and from the parent: each is its length, as 8 little-endian bytes, and then its bytes."""
+
+import os
+import select
+import threading
+from collections.abc import Callable
+
+CHANNEL_FD = 3
+LENGTH_BYTES = 8
+
+
+def end_with_parent() -> None:
+    """Ends this process as soon as the parent has gone, even in the middle of a compilation."""
+    hangup = select.poll()
+    hangup.register(os.dup(CHANNEL_FD), 0)
+
+    def watch() -> None:
+        hangup.poll()
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def answer_each(answer: Callable[[bytes], bytes]) -> None:
+    """Returns when the parent has no more to ask."""
+    with open(CHANNEL_FD, "rb", closefd=False) as incoming, open(CHANNEL_FD, "wb") as outgoing:
+        while len(header := incoming.read(LENGTH_BYTES)) == LENGTH_BYTES:
+            reply = answer(incoming.read(int.from_bytes(header, "little")))
+            outgoing.write(len(reply).to_bytes(LENGTH_BYTES, "little") + reply)
+            outgoing.flush()

@@ -1,0 +1,64 @@
+"""Where the compilers keep their own files."""
+
+import contextlib
+import hashlib
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from .failures import Failure
+from .installations import locate_triton, matching, package_folder
+
+SCRATCH = Path(tempfile.gettempdir(), f"isokern-{secrets.token_hex(8)}")
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Empty for each compilation, and gone after it: an idle helper is killed, and cannot tidy up then."""
+    SCRATCH.mkdir(mode=0o700)
+    try:
+        yield SCRATCH
+    finally:
+        shutil.rmtree(SCRATCH, ignore_errors=True)
+
+
+def build_stamp() -> str:
+    """Inductor's keys know ptxas and PyTorch's libraries only by version, which a local rebuild keeps."""
+    files = matching(package_folder("torch"), ("version.py", "bin/ptxas", "lib/libtorch*.so"))
+    digest = hashlib.sha256()
+    with contextlib.suppress(Failure):  # Eager PyTorch needs no Triton.
+        triton = locate_triton()
+        files += triton.files
+        digest.update(triton.extra.encode())
+    for file in filter(Path.is_file, files):
+        status = file.stat()
+        digest.update(f"{file.resolve()} {status.st_size} {status.st_ctime_ns}\0".encode())
+    return digest.hexdigest()[:16]
+
+
+def can_write(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            return True
+    except OSError:
+        return False
+
+
+def torch_cache() -> Path:
+    """The helpers and the worker each work this out, and must agree."""
+    stamp = build_stamp()
+    chosen = os.environ.get("ISOKERN_PYTHON_CACHE")
+    if chosen and can_write(Path(chosen, stamp)):
+        return Path(chosen, stamp)
+    fallback = Path(tempfile.gettempdir(), f"isokern-python-{os.getuid()}")
+    fallback.mkdir(mode=0o700, exist_ok=True)
+    if fallback.lstat().st_uid != os.getuid():  # Inductor runs the code that it finds in its cache.
+        raise Failure("unsupported", f"the cache cannot be written, and {fallback} is another user's")
+    if chosen:
+        print(f"{chosen} cannot be written; PyTorch's cache is in {fallback}", file=sys.stderr)
+    return fallback / stamp

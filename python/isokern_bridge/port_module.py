@@ -1,0 +1,66 @@
+"""Runs a port's source as a module, and leaves nothing of it behind for the next port to find."""
+
+import contextlib
+import importlib.abc
+import importlib.machinery
+import itertools
+import linecache
+import sys
+from collections.abc import Iterator, Sequence
+from types import ModuleType
+
+from .failures import Failure, located
+from .values import Json
+
+_serial_numbers = itertools.count()
+
+
+class HelperFinder(importlib.abc.MetaPathFinder):
+    """Finds the modules that ports share. It is asked last, so that a triton.py never hides the package."""
+
+    def __init__(self, folders: list[str]) -> None:
+        self.folders = folders
+        self.found: set[str] = set()
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        if path is not None or fullname == "triton":
+            return None
+        spec = importlib.machinery.PathFinder.find_spec(fullname, self.folders)
+        if spec is not None:
+            self.found.add(fullname)
+        return spec
+
+    def forget(self) -> None:
+        for name in [name for name in sys.modules if name.partition(".")[0] in self.found]:
+            del sys.modules[name]
+
+
+def execute(module: ModuleType, file: str, source: str) -> None:
+    # Triton and cuTile read a kernel back through `inspect`. They must get the source that was hashed, not
+    # what is on disk by now; an entry with no date is one that linecache never refreshes.
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    module.__file__ = file
+    try:
+        exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise Failure("compile_error", located(error, file)) from error
+
+
+@contextlib.contextmanager
+def port_module(port: Json) -> Iterator[ModuleType]:
+    """`port` has a "file", its "source", and the "folders" that it may import from."""
+    module = ModuleType(f"isokern_port_{next(_serial_numbers)}")
+    finder = HelperFinder(port["folders"])
+    sys.modules[module.__name__] = module
+    sys.meta_path.append(finder)
+    importlib.invalidate_caches()
+    try:
+        execute(module, port["file"], port["source"])
+        yield module
+    finally:
+        sys.meta_path.remove(finder)
+        finder.forget()
+        del sys.modules[module.__name__]
+        linecache.cache.pop(port["file"], None)

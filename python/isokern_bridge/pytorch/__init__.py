@@ -1,0 +1,11 @@
+"""The contestants that PyTorch runs: `eager`, `compile`, and ports with compiler(torch)."""
+
+import os
+
+from ..folders import torch_cache
+
+# Inductor reads these as it is imported.
+_cache = torch_cache()
+os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(_cache / "inductor")
+os.environ["TRITON_CACHE_DIR"] = str(_cache / "triton")
+os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # isokern already runs a helper on each core.

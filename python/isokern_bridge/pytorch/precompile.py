@@ -1,0 +1,48 @@
+"""Fills Inductor's cache from a helper, so that the worker does not compile while it holds the GPU's lock."""
+
+import contextlib
+from typing import Any, NoReturn
+from unittest import mock
+
+import torch
+from torch._inductor.compile_fx import compile_fx
+from torch._inductor.runtime.benchmarking import benchmarker
+
+from ..failures import Failure
+from ..values import Json
+from .contestant import compile_statically, explain
+from .generator import generate
+from .settings import default_settings
+from .tensors import input_tensors
+
+
+class NeedsTheDevice(Exception):
+    """The rest is the worker's to do, which has the device to itself."""
+
+
+def stop(*args: Any, **kwargs: Any) -> NoReturn:
+    raise NeedsTheDevice
+
+
+def compile_only(graph: torch.fx.GraphModule, example_inputs: list[Any]) -> Any:
+    compile_fx(graph, example_inputs)
+    return stop
+
+
+def fill_cache(contestant: Json, device_name: str) -> None:
+    device = torch.device(device_name)
+    sizes = contestant["buffer_bytes"]
+    try:
+        # Inductor pads a matrix product if that times faster. Among other helpers it would choose badly.
+        with default_settings(contestant["tf32"]), mock.patch.object(benchmarker, "benchmark_gpu", stop):
+            if device.type == "cuda":
+                torch.cuda.set_device(device)
+            inputs = input_tensors(
+                contestant, lambda buffer: torch.UntypedStorage(sizes[buffer], device=device)
+            )
+            with contextlib.suppress(NeedsTheDevice):
+                compile_statically(generate(contestant, device), compile_only)(*inputs.values())
+    except Exception as error:
+        raise Failure("compile_error", explain(error, contestant)) from error
+    finally:
+        torch.compiler.reset()

@@ -1,0 +1,119 @@
+"""Compiles a Triton kernel with no GPU, by the steps that its launcher takes before a first launch."""
+
+import dataclasses
+import linecache
+import re
+from types import SimpleNamespace
+from typing import Any
+
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+from triton.backends.nvidia.compiler import CUDAOptions
+from triton.compiler import CompilationError, make_backend
+from triton.runtime.jit import JITFunction, create_function_from_signature
+
+from .arguments import Buffer, Kernel, Scalar, compiler_options, find_kernel
+from .failures import Failure, causes, located, one_line, summary
+from .folders import scratch_folder
+from .port_module import port_module
+from .values import DTYPES, Json
+
+WARP_SIZE = 32
+NULL_POINTER = bytes(8).hex()
+SCALAR_TYPES = {"i32": "i32", "i64": "i64", "f32": "fp32", "f64": "fp64"}
+
+# What only Triton's own launcher can give a kernel.
+UNSUPPORTED = {
+    "global_scratch_size": "global scratch memory, as for a tensor descriptor made on the device",
+    "profile_scratch_size": "a profiler's scratch memory",
+    "launch_cooperative_grid": "a cooperative launch",
+    "launch_pdl": "a programmatic dependent launch",
+}
+
+
+def dtype_named(name: str) -> Any:
+    return tl.int1 if name == "bool" else getattr(tl, DTYPES[name].name)
+
+
+def stand_in(argument: Buffer | Scalar) -> Any:
+    if isinstance(argument, Scalar):
+        return argument.value
+    return SimpleNamespace(dtype=dtype_named(argument.dtype), data_ptr=argument.address)
+
+
+def specialise(jitted: JITFunction, kernel: Kernel, question: Json, backend: Any) -> tuple[Any, Any]:
+    """The kernel with its launcher's hints (alignment, divisibility, integers that are 1), and options."""
+    arguments = kernel.arguments(question["arguments"])
+    named = {name: stand_in(argument) for name, argument in arguments.items()}
+    named |= kernel.constants(question["constants"], dtype_named)
+    bound, hints, _ = create_function_from_signature(jitted.signature, jitted.params, backend)(**named)
+
+    # The launcher takes a scalar's type from its value. A plan states it, and passes just those bytes.
+    for parameter in jitted.params:
+        scalar, (found, hint) = arguments.get(parameter.name), hints[parameter.num]
+        if not isinstance(scalar, Scalar) or found == "constexpr":
+            continue
+        if parameter.annotation_type and found != SCALAR_TYPES[scalar.dtype]:
+            raise kernel.refuse(f"launch gives an {scalar.dtype} for {parameter.name}, which is {found}")
+        hints[parameter.num] = (SCALAR_TYPES[scalar.dtype], hint)
+
+    given = {"debug": jitted.debug or triton.knobs.runtime.debug}
+    given |= compiler_options(question, [field.name for field in dataclasses.fields(CUDAOptions)])
+    options, signature, constants, attributes = jitted._pack_args(backend, given, bound, hints, given)
+    if jitted.is_gluon():
+        from triton.experimental.gluon._runtime import GluonASTSource
+
+        return GluonASTSource(jitted, signature, constants, attributes), options
+    return triton.compiler.ASTSource(jitted, signature, constants, attributes), options
+
+
+def explain(error: Exception, file: str) -> str:
+    """Triton counts lines from the start of each function, and wraps an error once for each caller."""
+    chain = list(causes(error))
+    innermost = chain[-1]
+    stated = innermost.error_message if isinstance(innermost, CompilationError) else None
+    source = "".join(linecache.getlines(file))
+    for link in reversed(chain):
+        if isinstance(link, CompilationError) and link.src and link.src in source:
+            line = source[: source.index(link.src)].count("\n") + getattr(link.node, "lineno", 1)
+            return f"{file}:{line}: {one_line(stated) if stated else summary(innermost)}"
+    return located(error, file)
+
+
+def build(jitted: JITFunction, kernel: Kernel, question: Json) -> Json:
+    target = GPUTarget("cuda", int(re.sub(r"\D", "", question["arch"])), WARP_SIZE)
+    source, options = specialise(jitted, kernel, question, make_backend(target))
+    compiled = triton.compile(source, target=target, options=vars(options))
+    metadata = compiled.metadata
+    for name, need in UNSUPPORTED.items():
+        if getattr(metadata, name):
+            raise kernel.refuse(f"{metadata.name} needs {need}; host it with compiler(torch)", "unsupported")
+    passed = enumerate(kernel.arguments(question["arguments"]))
+    return {
+        "cubin": compiled.asm["cubin"].hex(),
+        "ptx": compiled.asm["ptx"],
+        "block": [WARP_SIZE * metadata.num_warps, 1, 1],
+        "cluster": [metadata.num_ctas, 1, 1],
+        "shared_bytes": metadata.shared,
+        # An integer that is 1 has become a constant. The last two parameters point to scratch memory.
+        "slots": [i for i, name in passed if source.signature[name] != "constexpr"] + 2 * [NULL_POINTER],
+    }
+
+
+def compile_kernel(question: Json) -> Json:
+    knobs = triton.knobs
+    with scratch_folder() as scratch, knobs.cache.scope(), knobs.runtime.scope():
+        knobs.cache.dir = str(scratch)  # Triton's own cache would mistake a rebuilt ptxas for the old one.
+        knobs.runtime.interpret = False
+        with port_module(question) as module:
+            jitted = find_kernel(module, question["kernel"], JITFunction, "@triton.jit")
+            kernel = Kernel(
+                jitted.fn, [parameter.name for parameter in jitted.params if parameter.is_constexpr]
+            )
+            try:
+                return build(jitted, kernel, question)
+            except Failure:
+                raise
+            except Exception as error:
+                raise Failure("compile_error", explain(error, question["file"])) from error
