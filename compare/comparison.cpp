@@ -107,12 +107,9 @@ Comparison compare(const Store& store, const Request& request) {
 std::string why_dropped(const Pair& pair, const Comparison& comparison) {
   Names causes;
   switch (pair.obstacle) {
-    case Obstacle::none:
-      return "";
-    case Obstacle::pattern_changed:
-      return "the pattern or the point changed between the two";
-    case Obstacle::host_and_gpu:
-      return "a time on the host is never paired with another device's";
+    case Obstacle::none: return "";
+    case Obstacle::pattern_changed: return "the pattern or the point changed between the two";
+    case Obstacle::host_and_gpu: return "a time on the host is never paired with another device's";
     case Obstacle::other_conditions:
       for (const auto& [condition, base, other] :
            differences(pair.base.result->conditions, pair.other.result->conditions)) {

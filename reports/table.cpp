@@ -90,15 +90,10 @@ Cell::Cell(std::optional<double> number, int decimals, std::string_view unit) {
 
 void write_table(std::ostream& out, const Table& table, Format format) {
   switch (format) {
-    case Format::table:
-      return write_terminal(out, table);
-    case Format::json:
-      out << table_json(table).text() << '\n';
-      return;
-    case Format::csv:
-      return write_csv(out, table);
-    case Format::markdown:
-      return write_markdown(out, table);
+    case Format::table: return write_terminal(out, table);
+    case Format::json: out << table_json(table).text() << '\n'; return;
+    case Format::csv: return write_csv(out, table);
+    case Format::markdown: return write_markdown(out, table);
   }
 }
 

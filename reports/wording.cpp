@@ -86,8 +86,9 @@ void add_figure_cautions(Names& cautions, const Summary& summary) {
 }  // namespace
 
 std::string ratio_text(double ratio) {
-  const int decimals = std::clamp(3 - static_cast<int>(std::floor(std::log10(ratio))), 1, 9);
-  return fmt::format("{:.{}f}x", ratio, ratio >= 0.1 ? std::min(decimals, 3) : decimals - 1);
+  constexpr double kRoundsUp = 1.00005;  // 9.9999 is shown as 10.00
+  const int magnitude = static_cast<int>(std::floor(std::log10(ratio * kRoundsUp)));
+  return fmt::format("{:.{}f}x", ratio, std::clamp(magnitude < 0 ? 2 - magnitude : 3 - magnitude, 1, 9));
 }
 
 std::string interval_text(const Interval& interval) {

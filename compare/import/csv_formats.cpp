@@ -70,7 +70,9 @@ void read_own_csv(const Sheet& sheet, Reading& reading, const ImportOptions& opt
   // Another tool's file may use one of our optional columns for something else.
   std::set<std::string> complained_of{"kernel_us", "span_us"};
   for (const SheetRow& row : sheet.rows) {
+    if (is_summary(row, columns_among(sheet, {"pattern", "point", "port"}))) continue;
     const std::string& status = row.at(sheet.column("status"));
+    if (status.empty()) fail_at({reading.file(), row.line}, "has no status; is this row a result?");
     if (!status_named(lower_case(status))) {
       fail_at({reading.file(), row.line}, "unknown status '{}'{}", status,
               suggestion(status, Names(kStatusNames.begin(), kStatusNames.end())));
@@ -95,6 +97,7 @@ void read_study_csv(const Sheet& sheet, Reading& reading, const ImportOptions& o
                       "compile_us_cutile", "triton_ratio", "cutile_ratio"};
   const NumberReader numbers(sheet, columns_among(sheet, numeric), options, reading);
   for (const SheetRow& row : sheet.rows) {
+    if (is_summary(row, columns_among(sheet, {"dir", "shape_hash"}))) continue;
     const auto cell = [&](const std::string& name) { return row.at(sheet.column(name)); };
     for (const std::string series : kStudySeries) {
       const std::string time = cell(series + "_us");

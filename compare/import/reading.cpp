@@ -43,6 +43,7 @@ void Reading::add(Result result, int line, const std::string& time_text) {
   const Location where{file_, line};
   for (const auto& [name, value] : {std::pair("pattern", &result.pattern), std::pair("point", &result.point),
                                     std::pair("port", &result.port)}) {
+    *value = std::string(trim(*value));
     if (value->empty()) fail_at(where, "result {} has no {}", results_.size() + 1, name);
   }
   if (result.status == Status::ok && !has_usable_times(result)) {
@@ -54,6 +55,11 @@ void Reading::add(Result result, int line, const std::string& time_text) {
     if (unusable_++ == 0)
       first_unusable_ = fmt::format("{}: {} at {}/{}: {}", where.text(), result.port, result.pattern,
                                     result.point, result.reason);
+  }
+  if (!result.given.grade.empty() && result.status == Status::crashed && has_usable_times(result)) {
+    warn(fmt::format("{}/{} has a time, but the unknown grade '{}'; it enters no ratio", result.pattern,
+                     result.point, result.given.grade),
+         line);
   }
   if (result.status != Status::ok) drop_times(result);
   results_.push_back(std::move(result));

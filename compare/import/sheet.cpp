@@ -119,6 +119,13 @@ std::optional<size_t> Sheet::column(std::string_view name) const {
   return found == header.end() ? std::nullopt : std::optional<size_t>(found - header.begin());
 }
 
+bool is_summary(const SheetRow& row, const std::vector<size_t>& naming_columns) {
+  static const Names kWords = split("average avg mean geomean median total sum", ' ');
+  std::string name;
+  for (const size_t column : naming_columns) name += row.cells[column];
+  return contains(kWords, lower_case(name));
+}
+
 std::optional<Sheet> read_sheet(std::string_view text, const HeaderScore& score, Reading& reading) {
   std::optional<HeaderPlace> place = find_header(text, score);
   if (!place) return std::nullopt;

@@ -22,6 +22,9 @@ struct Sheet {
   std::optional<size_t> column(std::string_view name) const;
 };
 
+/// Whether, of the columns that name a row, one says "Total", "Average" or the like and the rest are empty.
+bool is_summary(const SheetRow& row, const std::vector<size_t>& naming_columns);
+
 /// How many of a row's cells are column names that some format knows; 0 if the row is not its header.
 using HeaderScore = std::function<size_t(const Names&)>;
 

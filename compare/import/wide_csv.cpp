@@ -18,8 +18,6 @@ const Names kDerivedWords = split(
     "std stdev stddev err error diff",
     ' ');
 
-const Names kSummaryRows = split("average avg mean geomean median total sum", ' ');
-
 Names words_in(std::string name) {
   std::ranges::replace_if(name, [](char c) { return contains(kWordBreaks, c); }, ' ');
   Names words = split(name, ' ');
@@ -51,6 +49,8 @@ std::optional<SeriesColumn> series_in(const Names& header, size_t column) {
   if (!unit || (!tritonbench && is_derived(name))) return std::nullopt;
   std::string port = name.substr(0, name.rfind(words.back()));
   port.erase(port.find_last_not_of(kWordBreaks) + 1);
+  if (words.size() > 2 && !tritonbench && words[words.size() - 2] == "latency")
+    port.resize(port.size() - sizeof "latency");
   return SeriesColumn{column, port, *unit, tritonbench};
 }
 
@@ -75,10 +75,18 @@ std::vector<size_t> other_columns(const Names& header, const std::vector<SeriesC
   return columns;
 }
 
-std::string point_of(const SheetRow& row, const std::vector<size_t>& columns) {
+/// The cell itself if one column names the point, and otherwise "dtype=fp16 n=8", whatever the columns'
+/// order.
+std::string point_of(const Sheet& sheet, const SheetRow& row, const std::vector<size_t>& columns) {
+  if (columns.size() == 1) return row.cells[columns.front()];
+  std::map<std::string_view, std::string> by_column;
+  for (const size_t column : columns) {
+    const std::string& cell = row.cells[column];
+    if (!cell.empty())
+      by_column[sheet.header[column]] = contains(cell, '=') ? cell : sheet.header[column] + '=' + cell;
+  }
   Names parts;
-  for (const size_t column : columns) parts.push_back(row.cells[column]);
-  std::erase(parts, "");
+  for (const auto& [name, part] : by_column) parts.push_back(part);
   return join(parts, " ");
 }
 
@@ -89,7 +97,7 @@ std::vector<size_t> naming_columns(const Sheet& sheet, const std::vector<SeriesC
   std::vector<size_t> leading = all;
   std::erase_if(leading, [&](size_t column) { return column > series.front().column; });
   std::set<std::string> points;
-  for (const SheetRow& row : sheet.rows) points.insert(point_of(row, leading));
+  for (const SheetRow& row : sheet.rows) points.insert(point_of(sheet, row, leading));
   return leading.empty() || points.size() < sheet.rows.size() ? all : leading;
 }
 
@@ -109,21 +117,16 @@ void read_wide_csv(const Sheet& sheet, Reading& reading, const ImportOptions& op
   const std::string pattern = fs::path(reading.file()).stem().string();
 
   // A summary comes last. Further up, "mean" or "sum" is the name of a point.
-  auto end = sheet.rows.end();
-  const auto is_summary = [&](const SheetRow& row) {
-    return contains(kSummaryRows, lower_case(point_of(row, naming)));
-  };
-  for (; end != sheet.rows.begin() && is_summary(end[-1]); --end) {
-    if (!series.front().tritonbench)
-      reading.warn(fmt::format("the row '{}' is taken for a summary, not a point", point_of(end[-1], naming)),
-                   end[-1].line);
+  std::span rows(sheet.rows);
+  for (; !rows.empty() && is_summary(rows.back(), naming); rows = rows.first(rows.size() - 1)) {
+    if (!series.front().tritonbench) reading.warn("is taken for a summary, not a point", rows.back().line);
   }
-  for (const SheetRow& row : std::span(sheet.rows.begin(), end)) {
-    if (lower_case(point_of(row, naming)) == "average") continue;
+  for (const SheetRow& row : rows) {
+    if (lower_case(row.cells[naming.front()]) == "average") continue;  // even after the rows were sorted
     for (const SeriesColumn& one : series) {
       const std::string& cell = row.cells[one.column];
       reading.add({.pattern = pattern,
-                   .point = point_of(row, naming),
+                   .point = point_of(sheet, row, naming),
                    .port = one.port,
                    .kernel_us = numbers.time_us(cell, one.us_per_unit),
                    .conditions = {.timer = one.tritonbench ? "tritonbench" : "external"}},

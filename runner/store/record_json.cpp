@@ -76,7 +76,10 @@ struct Decoder {
 
   template <std::integral Integer>
   static void decode(const Json& json, Integer& number) {
-    expect(json.is_number_integer(), json, "a whole number");
+    // Tools that have only floats write 132 as 132.0.
+    const bool whole_float =
+        json.is_number_float() && std::abs(json.get<double>()) < 0x1p31 && json == json.get<int>();
+    expect(json.is_number_integer() || whole_float, json, "a whole number");
     number = json.get<Integer>();
   }
 

@@ -47,6 +47,7 @@ TEST_CASE_METHOD(Fixture, "a CSV file reads the same however it was saved") {
       ",,,,\n" + plain + ",,,,\n\n",
       "[draft]\n" + plain + "Exported on Monday\n",
       plain + kHeader,
+      plain + "Total,,,,1234.5\n",
       "pattern,point,port,status,kernel_us\r\na,x,p,ok,1234.5\r\nb,x,p,wrong",
       "sep=;\npattern;point;port;status;kernel_us\na;x;p;ok;1.234,5\nb;x;p;wrong;\n",
       "Kernel us\tSTATUS\tPort\tpoint\tPattern\tnotes\n1 234,5\tOK\tp\tx\ta\tfine\n7\tWrong\tp\tx\tb\n",
@@ -106,7 +107,8 @@ TEST_CASE_METHOD(Fixture, "a file that cannot be read says where and why") {
 
 TEST_CASE_METHOD(Fixture, "a wide CSV has a series in each column with a unit") {
   CHECK(read("params,dtype,torch_ms,Triton (µs),speedup_triton,gb_s,notes\nn=1,fp16,0.5,250,2,9,fine\n") ==
-        Names{"gemm/n=1 fp16/torch=500", "gemm/n=1 fp16/triton=250"});
+        Names{"gemm/dtype=fp16 n=1/torch=500", "gemm/dtype=fp16 n=1/triton=250"});
+  CHECK(read("N,M,a latency (ms)\n1,2,3\n") == Names{"gemm/m=2 n=1/a=3000"});
   CHECK(read("a_ns,size\n500,8\n", {.port = "mine", .pattern = "copy"}) == Names{"copy/8/mine=0.5"});
   CHECK(read("op,a_us\nsum,1\nmax,2\nGeomean,1.4\n") == Names{"gemm/sum/a=1", "gemm/max/a=2"});
   CHECK_THROWS_WITH(read("n,a_s,b_s\n1,2,3\n", {.port = "mine"}), mentions("has both 'a' and 'b'"));
@@ -149,6 +151,20 @@ TEST_CASE_METHOD(Fixture, "nvbench's times are strings in seconds, on the device
     {"name": "Device=0 N=8", "device": 0, "is_skipped": true, "summaries": null}]}]})";
   CHECK(read(file) == Names{"copy/Device=1 N=8/nvbench=2.5", "copy/Device=0 N=8/nvbench=unsupported"});
   CHECK(imported(file).results.at(0).conditions.device == "B");
+}
+
+TEST_CASE_METHOD(Fixture, "a time with a grade that is not known to be valid is left out, with a warning") {
+  const std::string file =
+      R"({"rows": [{"dir": "a", "shape_hash": "b", "triton_us": 3, "triton_status": "GOOD."}]})";
+  CHECK(read(file) == Names{"a/b/triton=crashed"});
+  CHECK_THAT(imported(file).warnings.at(0), mentions("unknown grade 'GOOD.'"));
+}
+
+TEST_CASE_METHOD(Fixture, "our own JSON still reads after another tool has rewritten it") {
+  CHECK(
+      read(
+          R"({"results": [{"pattern": " a ", "point": "x", "port": "p", "status": "ok", "kernel_us": "2.5", "sms": 132.0}]})") ==
+      Names{"a/x/p=2.5"});
 }
 
 TEST_CASE_METHOD(Fixture, "a better-benchmark sweep has points among its failures too") {

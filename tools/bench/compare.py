@@ -7,9 +7,11 @@ kept, and used again by the next run.
 """
 
 import argparse
+import contextlib
 import json
 import os
 import random
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -19,6 +21,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PATTERNS, POINTS, PORTS = 2000, 5, ("floor", "naive", "tuned")
+RESULTS_PER_RUN = PATTERNS * POINTS * len(PORTS)
 RUNS = 34
 REPEATS = 5
 
@@ -72,13 +75,34 @@ def import_run(isokern: str, file: Path, name: str, db: Path) -> None:
     subprocess.run(command, check=True, capture_output=True)
 
 
+def copy_run(store: sqlite3.Connection, source: int, name: str) -> None:
+    """Much quicker than importing the same results again."""
+    run = store.execute("INSERT INTO runs (name) VALUES (?)", [name]).lastrowid
+    (last,) = store.execute("SELECT max(id) FROM results").fetchone()
+    shift = last - (source - 1) * RESULTS_PER_RUN
+    store.executescript(f"""
+        BEGIN;
+        CREATE TEMP TABLE r AS SELECT * FROM results WHERE run_id = {source};
+        CREATE TEMP TABLE l AS SELECT * FROM launches WHERE result_id IN (SELECT id FROM r);
+        UPDATE r SET id = id + {shift}, run_id = {run};
+        UPDATE l SET result_id = result_id + {shift};
+        INSERT INTO results SELECT * FROM r;
+        INSERT INTO launches SELECT * FROM l;
+        DROP TABLE r;
+        DROP TABLE l;
+        COMMIT;
+    """)
+
+
 def fill_store(isokern: str, db: Path, folder: Path) -> None:
-    print(f"Importing {RUNS} runs of {PATTERNS * POINTS * len(PORTS)} results", file=sys.stderr)
-    files = [folder / "even.json", folder / "odd.json"]
-    for seed, file in enumerate(files):
-        file.write_text('{"results": [' + ",".join(map(json.dumps, sweep(seed))) + "]}")
-    for run in range(RUNS):
-        import_run(isokern, files[run % 2], f"run{run}", db)
+    print(f"Storing {RUNS} runs of {RESULTS_PER_RUN} results", file=sys.stderr)
+    file = folder / "sweep.json"
+    for run in range(2):
+        file.write_text('{"results": [' + ",".join(map(json.dumps, sweep(run))) + "]}")
+        import_run(isokern, file, f"run{run}", db)
+    with contextlib.closing(sqlite3.connect(db)) as store:
+        for run in range(2, RUNS):
+            copy_run(store, 1 + run % 2, f"run{run}")
 
 
 def measure(isokern: str, db: Path, label: str, arguments: str) -> None:
