@@ -31,7 +31,7 @@ constexpr std::array<Rule, 9> kRules{{
 }};
 
 Contestant contestant(std::string_view name, const Entry& entry) {
-  Contestant side{name, *entry.result, entry.time_us().value_or(0)};
+  Contestant side{name, *entry.result, entry.time_us().value_or(0), entry.control};
   for (const LaunchRecord& launch : entry.result->launches) {
     if (launch.kind == "kernel") side.kernels.push_back(&launch);
   }

@@ -8,6 +8,7 @@ struct Contestant {
   std::string_view name;
   const Result& result;
   double time_us = 0;
+  std::optional<Timing> control;
   std::vector<const LaunchRecord*> kernels;  ///< its launches without memsets and copies
 };
 

@@ -53,8 +53,8 @@ std::map<std::string_view, std::string_view> liberties(const Contestant& side) {
 }
 
 std::optional<Evidence> control_drift(const Contestant& a, const Contestant& b) {
-  const std::optional<Timing> own = control_of(a.result);
-  const std::optional<Timing> rival = control_of(b.result);
+  const std::optional<Timing>& own = a.control;
+  const std::optional<Timing>& rival = b.control;
   if (!own || !rival) return std::nullopt;
   const double limit = a.result.conditions.device == "host" ? kHostDriftLimit : kGpuDriftLimit;
   const double noise = kZ95 * std::hypot(own->spread.value_or(0), rival->spread.value_or(0));

@@ -7,35 +7,39 @@ constexpr double kAtFloorShare = 0.05;
 
 enum GradeIndex { kGood, kAtFloor, kBadOracle, kNumericsWorse };
 
+std::optional<double> paired_time(const Result* rival, const Result& result, const PairingRules& rules) {
+  if (!rival || obstacle_between(*rival, result, rules.mix_conditions) != Obstacle::none) return std::nullopt;
+  return time_of(*rival, rules.time);
+}
+
 }  // namespace
 
 Yardstick::Yardstick(std::vector<Result> results) : owned_(std::move(results)) {
-  for (const Result& result : owned_) add(result);
+  for (const Result& result : owned_) by_point_.insert(&result);
 }
 
 Yardstick::Yardstick(const Store& store, const Side& side, std::string_view port) {
   const bool already_read = side.query.ports.empty() || contains(side.query.ports, port);
   if (!already_read) owned_ = results_beside(store, side, std::string(port));
   for (const Result& result : already_read ? side.results : owned_) {
-    if (result.port == port) add(result);
+    if (result.port == port) by_point_.insert(&result);
   }
 }
 
-void Yardstick::add(const Result& result) { by_point_.insert({{result.pattern, result.point}, &result}); }
+size_t Yardstick::ByPoint::operator()(const Result* result) const {
+  const std::hash<std::string> hash;
+  return 31 * hash(result->pattern) + hash(result->point);
+}
 
 const Result* Yardstick::beside(const Result& result) const {
-  const auto [first, last] = by_point_.equal_range({result.pattern, result.point});
-  for (auto entry = first; entry != last; ++entry) {
-    if (entry->second->conditions.device == result.conditions.device) return entry->second;
-  }
-  return first == last ? nullptr : first->second;
+  const auto [first, last] = by_point_.equal_range(&result);
+  const auto found = std::find_if(
+      first, last, [&](const Result* own) { return own->conditions.device == result.conditions.device; });
+  return first == last ? nullptr : *(found == last ? first : found);
 }
 
 std::optional<double> Yardstick::time_beside(const Result& result, const PairingRules& rules) const {
-  const Result* own = beside(result);
-  if (!own) return std::nullopt;
-  const Pair pair = make_pair_of(own, &result, rules);
-  return pair.comparable() ? pair.base.time_us() : std::nullopt;
+  return paired_time(beside(result), result, rules);
 }
 
 GivenGrade grade_of(const Result& result, const Yardstick& baseline, const Yardstick& compiled,
@@ -47,13 +51,13 @@ GivenGrade grade_of(const Result& result, const Yardstick& baseline, const Yards
   }
   const Result* rival = baseline.beside(result);
   if (!rival || (rival->port == result.port && rival->run == result.run)) return {};
-  const Pair pair = make_pair_of(&result, rival, rules);
-  if (!pair.comparable()) return {};
-  const bool close = within(pair.base.timing->us, pair.other.timing->us, kAtFloorShare);
-  return {std::string(kGrades[close            ? kAtFloor
-                              : pair.ratio > 1 ? kGood
-                                               : kBadOracle]),
-          pair.other.time_us(), pair.ratio};
+  const std::optional<double> own_us = time_of(result, rules.time);
+  const std::optional<double> rival_us = paired_time(rival, result, rules);
+  if (!own_us || !rival_us) return {};
+  const GradeIndex grade = within(*own_us, *rival_us, kAtFloorShare) ? kAtFloor
+                           : *own_us < *rival_us                     ? kGood
+                                                                     : kBadOracle;
+  return {std::string(kGrades[grade]), rival_us, *rival_us / *own_us};
 }
 
 }  // namespace isokern

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "compare/pair.hpp"
 
 namespace isokern {
@@ -28,10 +30,16 @@ class Yardstick {
   std::optional<double> time_beside(const Result& result, const PairingRules& rules) const;
 
  private:
-  void add(const Result& result);
+  /// Hash and equality over a result's pattern and point.
+  struct ByPoint {
+    size_t operator()(const Result* result) const;
+    bool operator()(const Result* a, const Result* b) const {
+      return a->point == b->point && a->pattern == b->pattern;
+    }
+  };
 
   std::vector<Result> owned_;
-  std::multimap<std::pair<std::string_view, std::string_view>, const Result*> by_point_;
+  std::unordered_multiset<const Result*, ByPoint, ByPoint> by_point_;
 };
 
 /// The grade is empty where there is nothing to grade against, and for the baseline itself.

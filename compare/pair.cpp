@@ -25,15 +25,6 @@ bool is_recorded(const Conditions& conditions) {
   return !conditions.device.empty() || !conditions.timer.empty();
 }
 
-Obstacle obstacle_between(const Result& base, const Result& other, bool mix_conditions) {
-  if (!same_pattern(base, other)) return Obstacle::pattern_changed;
-  const bool one_on_host = (base.conditions.device == "host") != (other.conditions.device == "host");
-  if (one_on_host && is_recorded(base.conditions) && is_recorded(other.conditions))
-    return Obstacle::host_and_gpu;
-  const bool alike = differences(base.conditions, other.conditions).empty();
-  return alike || mix_conditions ? Obstacle::none : Obstacle::other_conditions;
-}
-
 /// The rounds of a run are not independent, so their spread is not divided by the root of their number: a run
 /// counts as one observation.
 double noise_of(const Timing& base, const Timing& other) {
@@ -42,12 +33,10 @@ double noise_of(const Timing& base, const Timing& other) {
   return std::hypot(measured, least);
 }
 
-double drift_between(const Result& base, const Result& other) {
-  const std::optional<Timing> before = control_of(base);
-  const std::optional<Timing> after = control_of(other);
+double drift_between(const Entry& base, const Entry& other) {
   // Under other conditions the control differs for a reason, and that is not drift.
-  const bool alike = differences(base.conditions, other.conditions).empty();
-  return before && after && alike ? std::log(after->us / before->us) : 0;
+  const bool alike = differences(base.result->conditions, other.result->conditions).empty();
+  return base.control && other.control && alike ? std::log(other.control->us / base.control->us) : 0;
 }
 
 double measured_tie_share(const LogRatio& ratio) {
@@ -56,7 +45,7 @@ double measured_tie_share(const LogRatio& ratio) {
 }
 
 Entry entry_of(const Result* result, const TimeChoice& choice) {
-  return result ? Entry{result, timing_of(*result, choice), result->given} : Entry{};
+  return result ? Entry{result, timing_of(*result, choice), control_of(*result), result->given} : Entry{};
 }
 
 /// The results of each side at one point: more than one only if it was measured on several kinds of device.
@@ -107,6 +96,15 @@ bool has_unrecorded_conditions(const Pair& pair) {
   });
 }
 
+Obstacle obstacle_between(const Result& base, const Result& other, bool mix_conditions) {
+  if (!same_pattern(base, other)) return Obstacle::pattern_changed;
+  const bool one_on_host = (base.conditions.device == "host") != (other.conditions.device == "host");
+  if (one_on_host && is_recorded(base.conditions) && is_recorded(other.conditions))
+    return Obstacle::host_and_gpu;
+  const bool alike = differences(base.conditions, other.conditions).empty();
+  return alike || mix_conditions ? Obstacle::none : Obstacle::other_conditions;
+}
+
 Pair make_pair_of(const Result* base, const Result* other, const PairingRules& rules) {
   Pair pair{entry_of(base, rules.time), entry_of(other, rules.time)};
   if (!pair.base.timing || !pair.other.timing) return pair;
@@ -119,7 +117,7 @@ Pair make_pair_of(const Result* base, const Result* other, const PairingRules& r
   pair.log_ratio = {.pattern = base->pattern,
                     .value = std::log(pair.ratio),
                     .noise = noise_of(before, after),
-                    .drift = drift_between(*base, *other),
+                    .drift = drift_between(pair.base, pair.other),
                     .across_runs = base->run != other->run};
   pair.tie_share = rules.tie_share.value_or(measured_tie_share(pair.log_ratio));
   if (!within(before.us, after.us, pair.tie_share))
@@ -132,8 +130,12 @@ bool pairs_by_port(const Sides& sides) { return sides.base.ports.size() > 1 || s
 std::vector<Pair> pair_up(const Sides& sides, const PairingRules& rules) {
   const bool by_port = pairs_by_port(sides);
   std::map<std::array<std::string_view, 3>, Candidates> points;
+  // A point's results are stored side by side, so the last place is a good hint for the next.
+  auto last = points.end();
   const auto at = [&](const Result& result) -> Candidates& {
-    return points[{result.pattern, result.point, by_port ? result.port : std::string_view()}];
+    last =
+        points.try_emplace(last, {result.pattern, result.point, by_port ? result.port : std::string_view()});
+    return last->second;
   };
   for (const Result& result : sides.base.results) at(result).base.push_back(&result);
   for (const Result& result : sides.other.results) at(result).other.push_back(&result);

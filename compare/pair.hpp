@@ -10,6 +10,7 @@ namespace isokern {
 struct Entry {
   const Result* result = nullptr;  ///< null if this side has none at the point
   std::optional<Timing> timing;
+  std::optional<Timing> control;
   GivenGrade graded;  ///< as imported, or from `grade_of`
 
   std::optional<double> time_us() const { return timing ? std::optional(timing->us) : std::nullopt; }
@@ -55,6 +56,9 @@ bool pairs_by_port(const Sides& sides);
 std::vector<Pair> pair_up(const Sides& sides, const PairingRules& rules);
 
 Pair make_pair_of(const Result* base, const Result* other, const PairingRules& rules);
+
+/// What would keep two valid times from being paired.
+Obstacle obstacle_between(const Result& base, const Result& other, bool mix_conditions);
 
 /// A condition that both results record, and differently.
 struct Difference {

@@ -27,11 +27,15 @@ bool is_automatic(const std::string& device) { return device.empty() || device =
   fail_at({store.path()}, "has no results of port '{}'{}{}", port, place, hint);
 }
 
-Series series_of(const Store& store, const Selection& selection, const Scope& scope) {
-  Series known = selection.runs.empty() ? store.series("") : Series{};
-  for (const std::string& run : selection.runs) {
+Series series_in_runs(const Store& store, const Names& runs) {
+  Series known = runs.empty() ? store.series("") : Series{};
+  for (const std::string& run : runs) {
     for (SeriesEntry& entry : store.series(store.run_named(run).name)) known.push_back(std::move(entry));
   }
+  return known;
+}
+
+Series selected(const Series& known, const Store& store, const Selection& selection, const Scope& scope) {
   Series chosen = known;
   std::erase_if(chosen, [&](const SeriesEntry& entry) {
     if (!selection.port.empty()) return entry.port != selection.port;
@@ -140,8 +144,10 @@ std::string choose_device(const Series& series, const std::string& wanted) {
 
 Sides select_sides(const Store& store, const Selection& base, const Selection& other, const Scope& scope,
                    bool with_samples) {
-  const Series base_series = series_of(store, base, scope);
-  const Series other_series = series_of(store, other, scope);
+  const Series in_base_runs = series_in_runs(store, base.runs);
+  const Series base_series = selected(in_base_runs, store, base, scope);
+  const Series other_series = selected(
+      other.runs == base.runs ? in_base_runs : series_in_runs(store, other.runs), store, other, scope);
   const Series shared = on_shared_devices(base_series, other_series);
   Sides sides{read_side(store, base, base_series, shared, scope, with_samples),
               read_side(store, other, other_series, shared, scope, with_samples)};
@@ -150,7 +156,8 @@ Sides select_sides(const Store& store, const Selection& base, const Selection& o
 }
 
 std::vector<Result> select_results(const Store& store, const Selection& selection, const Scope& scope) {
-  return read_side(store, selection, series_of(store, selection, scope), {}, scope, false).results;
+  const Series own = selected(series_in_runs(store, selection.runs), store, selection, scope);
+  return read_side(store, selection, own, {}, scope, false).results;
 }
 
 std::vector<Result> results_beside(const Store& store, const Side& side, const std::string& port) {

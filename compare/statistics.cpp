@@ -1,10 +1,11 @@
 #include "compare/statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <map>
 #include <numeric>
+#include <unordered_map>
 
 namespace isokern {
 namespace {
@@ -22,8 +23,8 @@ struct Cluster {
   double noise = 0;  ///< of `sum`, if the errors of its points all move together
 };
 
-std::map<std::string_view, Cluster> by_pattern(std::span<const LogRatio> ratios) {
-  std::map<std::string_view, Cluster> clusters;
+std::unordered_map<std::string_view, Cluster> by_pattern(std::span<const LogRatio> ratios) {
+  std::unordered_map<std::string_view, Cluster> clusters;
   for (const LogRatio& ratio : ratios) {
     Cluster& cluster = clusters[ratio.pattern];
     cluster.sum += ratio.value;
@@ -72,6 +73,11 @@ double measurement_error(std::span<const LogRatio> ratios, double scatter) {
   return std::hypot(own, std::ranges::any_of(ratios, &LogRatio::across_runs) ? kRunShift : 0);
 }
 
+double median_in_place(std::span<double> values) {
+  std::ranges::sort(values);
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+}
+
 double half_width(const StandardError& error) {
   if (error.degrees_of_freedom == 0) return 0;
   return error.value * boost::math::quantile(boost::math::students_t(error.degrees_of_freedom), 0.975);
@@ -83,23 +89,21 @@ double mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
-}
+double median(std::vector<double> values) { return median_in_place(values); }
 
-// Shamos's estimator: the median distance between two values.
+// Shamos's estimator: the median distance between two values. A ratio is such a distance, and needs no
+// logarithm until the median is found.
 double log_spread(std::span<const double> times) {
   constexpr double kMedianDistanceOfNormals = 0.9539;
   constexpr size_t kMostTimes = 32;
-  std::vector<double> logs;
-  for (size_t i = 0; i < times.size(); i += (times.size() + kMostTimes - 1) / kMostTimes)
-    logs.push_back(std::log(times[i]));
-  std::vector<double> distances;
-  for (size_t i = 0; i < logs.size(); ++i) {
-    for (size_t j = 0; j < i; ++j) distances.push_back(std::abs(logs[i] - logs[j]));
+  const size_t step = (times.size() + kMostTimes - 1) / kMostTimes;
+  std::array<double, kMostTimes * kMostTimes / 2> ratios;
+  size_t count = 0;
+  for (size_t i = 0; i < times.size(); i += step) {
+    for (size_t j = 0; j < i; j += step)
+      ratios.at(count++) = std::max(times[i], times[j]) / std::min(times[i], times[j]);
   }
-  return median(std::move(distances)) / kMedianDistanceOfNormals;
+  return std::log(median_in_place(std::span(ratios).first(count))) / kMedianDistanceOfNormals;
 }
 
 Estimate estimate_geomean(std::span<const LogRatio> ratios) {

@@ -1,6 +1,7 @@
 #include "compare/summary.hpp"
 
 #include <cmath>
+#include <unordered_map>
 
 namespace isokern {
 namespace {
@@ -24,7 +25,7 @@ Counts grades_of(const Comparison& comparison, Entry Pair::* side) {
 }
 
 std::vector<Group> grouped(const Pairs& pairs, std::string Result::* member) {
-  std::map<std::string_view, std::vector<double>> logs;
+  std::unordered_map<std::string_view, std::vector<double>> logs;
   for (const Pair* pair : pairs) {
     const std::string& name = pair->other.result->*member;
     logs[name.empty() ? pair->base.result->*member : name].push_back(pair->log_ratio.value);
@@ -33,14 +34,14 @@ std::vector<Group> grouped(const Pairs& pairs, std::string Result::* member) {
   for (const auto& [name, values] : logs) {
     if (!name.empty()) groups.push_back({std::string(name), values.size(), std::exp(mean(values))});
   }
-  std::ranges::stable_sort(groups, std::greater(), &Group::geomean);
+  std::ranges::sort(
+      groups, {}, [](const Group& group) { return std::pair(-group.geomean, std::string_view(group.name)); });
   return groups;
 }
 
-/// `logs` is in descending order.
 std::vector<Influence> influence_of_extremes(std::vector<double> logs) {
   const double centre = mean(logs);
-  if (centre < 0) std::ranges::reverse(logs);
+  std::ranges::sort(logs, {}, [&](double value) { return centre < 0 ? value : -value; });
   std::vector<Influence> found;
   for (const size_t few : {1, 3, 10, 100}) {
     if (centre == 0 || 3 * few > logs.size()) break;
@@ -121,12 +122,13 @@ Summary summarise(const Comparison& comparison) {
     if (pair.comparable()) summary.ranked.push_back(&pair);
   }
   if (summary.ranked.empty()) return summary;
-  std::ranges::stable_sort(summary.ranked, std::greater(), &AuditedPair::ratio);
   summary.by_pattern = grouped(summary.ranked, &Result::pattern);
   summary.by_family = grouped(summary.ranked, &Result::family);
   summary.by_port = grouped(summary.ranked, &Result::port);
   summary.coverage.patterns = summary.by_pattern.size();
   add_figures(summary);
+  // Last, so that the passes above go through memory in order.
+  std::ranges::stable_sort(summary.ranked, std::greater(), &AuditedPair::ratio);
   return summary;
 }
 

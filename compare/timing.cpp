@@ -7,15 +7,19 @@
 namespace isokern {
 namespace {
 
-std::optional<Timing> checked(std::optional<double> us, const std::vector<double>& rounds) {
-  if (!us || !is_usable_time(*us)) return std::nullopt;
-  const bool has_spread = rounds.size() > 1 && std::ranges::all_of(rounds, is_usable_time);
-  return Timing{*us, has_spread ? std::optional(log_spread(rounds)) : std::nullopt};
+std::optional<double> usable(std::optional<double> us) {
+  return us && is_usable_time(*us) ? us : std::nullopt;
 }
 
-std::optional<Timing> median_of_rounds(const std::vector<double>& rounds) {
+std::optional<double> median_of_rounds(const std::vector<double>& rounds) {
   if (rounds.empty() || !std::ranges::all_of(rounds, is_usable_time)) return std::nullopt;
-  return checked(median(rounds), rounds);
+  return median(rounds);
+}
+
+std::optional<Timing> with_spread(std::optional<double> us, const std::vector<double>& rounds) {
+  if (!us) return std::nullopt;
+  const bool has_spread = rounds.size() > 1 && std::ranges::all_of(rounds, is_usable_time);
+  return Timing{*us, has_spread ? std::optional(log_spread(rounds)) : std::nullopt};
 }
 
 }  // namespace
@@ -28,20 +32,25 @@ const std::vector<double>& round_medians_of(const Result& result, const TimeChoi
   return choice.metric == "span" ? result.round_span_us : result.round_kernel_us;
 }
 
-std::optional<Timing> timing_of(const Result& result, const TimeChoice& choice) {
+std::optional<double> time_of(const Result& result, const TimeChoice& choice) {
   if (result.status != Status::ok) return std::nullopt;
-  const std::vector<double>& rounds = round_medians_of(result, choice);
   // Another tool's time, whatever its estimator, stands in for a median and never for a minimum.
   const bool stored_minimum = result.conditions.estimator == "min";
   const bool wants_minimum = choice.estimator == "min";
   if (stored_minimum == wants_minimum)
-    return checked(choice.metric == "span" ? result.span_us : result.kernel_us, rounds);
-  if (!wants_minimum) return median_of_rounds(rounds);
+    return usable(choice.metric == "span" ? result.span_us : result.kernel_us);
+  if (!wants_minimum) return median_of_rounds(round_medians_of(result, choice));
   const std::vector<float>& samples = samples_in(result.samples, choice);
-  return samples.empty() ? std::nullopt : checked(std::ranges::min(samples), rounds);
+  return samples.empty() ? std::nullopt : usable(std::ranges::min(samples));
 }
 
-std::optional<Timing> control_of(const Result& result) { return median_of_rounds(result.round_control_us); }
+std::optional<Timing> timing_of(const Result& result, const TimeChoice& choice) {
+  return with_spread(time_of(result, choice), round_medians_of(result, choice));
+}
+
+std::optional<Timing> control_of(const Result& result) {
+  return with_spread(median_of_rounds(result.round_control_us), result.round_control_us);
+}
 
 bool within(double a_us, double b_us, double share) {
   // 105 against 100 is within 5%, however the last bit of either was rounded.

@@ -20,6 +20,7 @@ struct Timing {
 inline bool is_usable_time(double us) { return us > 1e-9 && us < 1e15; }
 
 /// Nothing, unless the result is `ok` and has a usable time of that kind.
+std::optional<double> time_of(const Result& result, const TimeChoice& choice);
 std::optional<Timing> timing_of(const Result& result, const TimeChoice& choice);
 
 /// Of the control kernel that took turns with the result.

@@ -13,11 +13,12 @@ constexpr double kNotableShare = 0.10;
 constexpr double kNotableDrift = 0.005;
 
 /// The values of one condition among the results that were compared.
-std::set<std::string> conditions_in(const Summary& summary, std::string Conditions::* member) {
+std::set<std::string> conditions_in(const Comparison& comparison, std::string Conditions::* member) {
   std::set<std::string> values;
-  for (const Pair* pair : summary.ranked) {
-    values.insert(pair->base.result->conditions.*member);
-    values.insert(pair->other.result->conditions.*member);
+  for (const Pair& pair : comparison.pairs) {
+    if (!pair.comparable()) continue;
+    values.insert(pair.base.result->conditions.*member);
+    values.insert(pair.other.result->conditions.*member);
   }
   values.erase("");
   return values;
@@ -38,7 +39,7 @@ std::string flag_caution(const Count& flag) {
 }
 
 void add_device_cautions(Names& cautions, const Judgement& judgement) {
-  const std::set<std::string> devices = conditions_in(judgement.summary, &Conditions::device);
+  const std::set<std::string> devices = conditions_in(judgement.comparison, &Conditions::device);
   if (devices.contains("host")) cautions.emplace_back(kHostTimesNote);
   if (devices.size() > 1)
     cautions.push_back(fmt::format("The figures pool several devices: {}.", join(devices)));
@@ -133,7 +134,7 @@ std::string measurement_text(const Judgement& judgement) {
   for (const auto& [label, member] :
        {std::pair("device", &Conditions::device), std::pair("timer", &Conditions::timer),
         std::pair("cache", &Conditions::cache_state)}) {
-    const std::set<std::string> values = conditions_in(judgement.summary, member);
+    const std::set<std::string> values = conditions_in(judgement.comparison, member);
     if (!values.empty()) parts.push_back(fmt::format("{} {}", label, join(values, " and ")));
   }
   return judgement.summary.estimate ? join(parts, "; ") + '.' : "";

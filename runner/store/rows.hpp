@@ -5,6 +5,7 @@
 #include "corpus/support/error.hpp"
 #include "corpus/support/strings.hpp"
 #include "runner/store/fields.hpp"
+#include "runner/store/quick_json.hpp"
 #include "runner/store/record_json.hpp"
 #include "runner/store/sqlite.hpp"
 
@@ -32,6 +33,7 @@ void bind_field(Statement& statement, const T& field) {
   }
 }
 
+/// `field` must still have its default value.
 template <typename T>
 void read_field(Statement& statement, T& field) {
   if constexpr (std::integral<T>) {
@@ -52,7 +54,7 @@ void read_field(Statement& statement, T& field) {
     if (!field.empty()) std::memcpy(field.data(), bytes.data(), field.size() * sizeof(field[0]));
   } else {
     const std::string_view text = statement.next_bytes();
-    field = text.empty() || text == "[]" || text == "{}" ? T{} : from_json_text<T>(text);
+    if (!text.empty() && !QuickJsonReader::read_whole(text, field)) field = from_json_text<T>(text);
   }
 }
 
@@ -62,10 +64,14 @@ Statement& bind_record(Statement& statement, const auto& record) {
   return statement;
 }
 
+void read_record(Statement& statement, auto& record) {
+  for_each_field(record, [&](const char*, auto& field) { read_field(statement, field); });
+}
+
 template <typename Record>
 Record read_record(Statement& statement) {
   Record record;
-  for_each_field(record, [&](const char*, auto& field) { read_field(statement, field); });
+  read_record(statement, record);
   return record;
 }
 

@@ -24,6 +24,8 @@ Database Database::in_memory(const std::string& name) { return {name, ":memory:"
 
 Database::Database(std::string path, const std::string& location, int flags)
     : path_(std::move(path)), handle_(nullptr, sqlite3_close_v2) {
+  // Counting memory takes a lock around every allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* opened = nullptr;
   const int code = sqlite3_open_v2(location.c_str(), &opened,
                                    flags | SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);

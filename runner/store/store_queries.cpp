@@ -48,64 +48,73 @@ std::vector<int64_t> matching_ids(const Database& database, const ResultQuery& q
   return ids;
 }
 
+/// Reads results by id. Rows never change once added, so a list of ids stays a consistent snapshot while the
+/// lock is let go between batches.
 class ResultReader {
  public:
-  explicit ResultReader(const Database& database)
-      : result_(database,
-                fmt::format("SELECT {}, (SELECT name FROM runs WHERE id = run_id) FROM results WHERE id = ?",
-                            sql::column_list<Result>())),
+  ResultReader(const Database& database, bool with_samples)
+      : database_(database),
+        with_samples_(with_samples),
+        result_(database,
+                fmt::format("SELECT {}, run_id FROM results WHERE id = ?", sql::column_list<Result>())),
         launches_(database, fmt::format("SELECT {} FROM launches WHERE result_id = ? ORDER BY position",
                                         sql::column_list<LaunchRecord>())),
         samples_(database,
-                 fmt::format("SELECT {} FROM samples WHERE result_id = ?", sql::column_list<Samples>())) {}
+                 fmt::format("SELECT {} FROM samples WHERE result_id = ?", sql::column_list<Samples>())) {
+    Statement runs(database, "SELECT id, name FROM runs");
+    while (runs.step()) {
+      const int64_t id = runs.next_integer();
+      run_names_[id] = runs.next_bytes();
+    }
+  }
 
-  Result read(int64_t id, bool with_samples) {
-    result_.reset().bind(id).step();
-    auto result = sql::read_record<Result>(result_);
-    result.run = result_.next_bytes();
-    launches_.reset().bind(id);
-    while (launches_.step()) result.launches.push_back(sql::read_record<LaunchRecord>(launches_));
-    if (with_samples && samples_.reset().bind(id).step())
-      result.samples = sql::read_record<Samples>(samples_);
-    return result;
+  /// Appends the results of the first few ids, and takes those off the list.
+  void read_batch(std::span<const int64_t>& ids, std::vector<Result>& results) {
+    const sql::Transaction lock(database_, sql::Transaction::Kind::read);
+    const size_t count = std::min(kBatchSize, ids.size());
+    for (const int64_t id : ids.first(count)) read(id, results.emplace_back());
+    ids = ids.subspan(count);
+    // A statement that is left on a row keeps the file locked.
+    result_.reset();
+    samples_.reset();
   }
 
  private:
+  void read(int64_t id, Result& result) {
+    result_.reset().bind(id).step();
+    sql::read_record(result_, result);
+    result.run = run_names_[result_.next_integer()];
+    launches_.reset().bind(id);
+    while (launches_.step()) sql::read_record(launches_, result.launches.emplace_back());
+    if (with_samples_ && samples_.reset().bind(id).step()) sql::read_record(samples_, result.samples);
+  }
+
+  const Database& database_;
+  bool with_samples_;
+  std::map<int64_t, std::string> run_names_;
   Statement result_;
   Statement launches_;
   Statement samples_;
 };
 
-std::vector<Result> read_batch(const Database& database, std::span<const int64_t> ids, bool with_samples) {
-  const sql::Transaction lock(database, sql::Transaction::Kind::read);
-  ResultReader reader(database);
-  std::vector<Result> results;
-  results.reserve(ids.size());
-  for (const int64_t id : ids) results.push_back(reader.read(id, with_samples));
-  return results;
-}
-
-// Rows never change once added, so the ids stay a consistent snapshot between the batches.
-void visit_results(const Database& database, std::span<const int64_t> ids, bool with_samples,
-                   const std::function<void(Result&&)>& visit) {
-  for (size_t first = 0; first < ids.size(); first += kBatchSize) {
-    const auto batch = ids.subspan(first, std::min(kBatchSize, ids.size() - first));
-    for (Result& result : read_batch(database, batch, with_samples)) visit(std::move(result));
-  }
-}
-
 }  // namespace
 
 void Store::for_each_result(const ResultQuery& query, const std::function<void(Result&&)>& visit) const {
-  visit_results(database_, matching_ids(database_, query), query.with_samples, visit);
+  const std::vector<int64_t> ids = matching_ids(database_, query);
+  ResultReader reader(database_, query.with_samples);
+  for (std::span left(ids); !left.empty();) {
+    std::vector<Result> batch;
+    reader.read_batch(left, batch);
+    for (Result& result : batch) visit(std::move(result));
+  }
 }
 
 std::vector<Result> Store::results(const ResultQuery& query) const {
   const std::vector<int64_t> ids = matching_ids(database_, query);
   std::vector<Result> results;
   results.reserve(ids.size());
-  visit_results(database_, ids, query.with_samples,
-                [&](Result&& result) { results.push_back(std::move(result)); });
+  ResultReader reader(database_, query.with_samples);
+  for (std::span left(ids); !left.empty();) reader.read_batch(left, results);
   return results;
 }
 

@@ -66,7 +66,7 @@ def sweep(seed: int) -> Iterator[dict[str, object]]:
                 "constants": {"N": str(index), "BLOCK": "256"},
                 "fixed_sizes": ["N"],
                 **dict.fromkeys(("pattern_hash", "source_hash", "binary_hash"), f"{index:032x}"),
-                "launches": [launch(f"step_{n}", 200 + index, time_us) for n in range(1 + index % 2)],
+                "launches": [launch(f"step_{n}", index + rank, time_us) for n in range(1 + index % 2)],
             }
 
 
@@ -106,7 +106,7 @@ def fill_store(isokern: str, db: Path, folder: Path) -> None:
 
 
 def measure(isokern: str, db: Path, label: str, arguments: str) -> None:
-    seconds, peak_kb = [], 0
+    seconds, cpu_seconds, peak_kb = [], [], 0
     for _ in range(REPEATS):
         start = time.perf_counter()
         command = [isokern, "compare", *arguments.split(), "--db", str(db)]
@@ -116,9 +116,10 @@ def measure(isokern: str, db: Path, label: str, arguments: str) -> None:
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode != 0:
             raise subprocess.CalledProcessError(child.returncode, command)
+        cpu_seconds.append(usage.ru_utime + usage.ru_stime)
         peak_kb = max(peak_kb, usage.ru_maxrss)
-    median = statistics.median(seconds)
-    print(f"{label:18} compare {arguments:32} {median:5.2f} s {peak_kb / 1024:5.0f} MB")
+    wall, cpu = statistics.median(seconds), statistics.median(cpu_seconds)
+    print(f"{label:18} compare {arguments:28} {wall:5.2f} s (CPU {cpu:.2f} s) {peak_kb / 1024:4.0f} MB")
 
 
 def main() -> None:

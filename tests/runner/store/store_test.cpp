@@ -29,6 +29,7 @@ using Times = std::vector<double>;
 TEST_CASE_METHOD(Fixture, "a result comes back from the store with every field") {
   Result stored = full_result();
   stored.reason = std::string("a\xFF\0b'); DROP TABLE results; --", 30);
+  stored.build.options.emplace_back(GENERATE("-DPLAIN", R"(-DQUOTED="a","b\)"));
   store.add_point(run, {stored});
   const Result read = store.results({.with_samples = true}).at(0);
 
