@@ -28,16 +28,19 @@ Facts facts_of(const Result& result) {
 }
 
 bool is_one_series(const std::vector<Result>& results) {
-  return std::ranges::all_of(results, [&](const Result& result) { return result.port == results.front().port; });
+  return std::ranges::all_of(results,
+                             [&](const Result& result) { return result.port == results.front().port; });
 }
 
 }  // namespace
 
-std::vector<RunDifference> find_differences(const std::vector<Result>& base, const std::vector<Result>& other) {
+std::vector<RunDifference> find_differences(const std::vector<Result>& base,
+                                            const std::vector<Result>& other) {
   const bool by_port = !is_one_series(base) || !is_one_series(other);
   std::map<std::array<std::string, 3>, std::array<const Result*, 2>> pairs;
   for (const size_t side : {0, 1}) {
-    for (const Result& result : side == 0 ? base : other) pairs[{result.pattern, result.point, by_port ? result.port : ""}].at(side) = &result;
+    for (const Result& result : side == 0 ? base : other)
+      pairs[{result.pattern, result.point, by_port ? result.port : ""}].at(side) = &result;
   }
   std::vector<RunDifference> differences;
   for (const auto& entry : pairs) {
@@ -45,7 +48,9 @@ std::vector<RunDifference> find_differences(const std::vector<Result>& base, con
     const Result& named = after ? *after : *before;
     const auto add = [&](const std::string& prefix, const Facts& old, const Facts& now) {
       for (size_t i = 0; i < old.size(); ++i) {
-        if (old[i] != now[i]) differences.push_back({named.pattern, named.point, named.port, prefix + old[i].first, old[i].second, now[i].second});
+        if (old[i] != now[i])
+          differences.push_back(
+              {named.pattern, named.point, named.port, prefix + old[i].first, old[i].second, now[i].second});
       }
     };
     if (!before || !after) {

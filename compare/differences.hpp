@@ -15,6 +15,7 @@ struct RunDifference {
 };
 
 /// Pairs by pattern and point, and by port too unless each side is one series.
-std::vector<RunDifference> find_differences(const std::vector<Result>& base, const std::vector<Result>& other);
+std::vector<RunDifference> find_differences(const std::vector<Result>& base,
+                                            const std::vector<Result>& other);
 
 }  // namespace isokern

@@ -1,6 +1,7 @@
 #include "reports/page_data.hpp"
 
 #include "compare/grades.hpp"
+#include "reports/rerun_command.hpp"
 #include "reports/wording.hpp"
 #include "runner/store/record_json.hpp"
 
@@ -85,30 +86,6 @@ class ResultList {
   std::map<std::array<std::string_view, 6>, size_t> positions_;
   std::vector<Json> items_;
 };
-
-/// Empty for an imported result.
-std::string sweep_command(const Result& result, const Names& ports, const std::vector<Run>& runs) {
-  const Run* run = find_named(runs, result.run);
-  if (!run || run->settings.contains("imported")) return "";
-  Names words{"isokern", "sweep", result.pattern, "--point", result.point};
-  for (const std::string& port : ports) words.insert(words.end(), {"--port", port});
-  if (run->settings.contains("corpus")) words.insert(words.end(), {"--corpus", run->settings.at("corpus")});
-  const Conditions& conditions = result.conditions;
-  if (conditions.device == "host") words.insert(words.end(), {"--device", "host"});
-  if (conditions.timer == "events") words.insert(words.end(), {"--timer", "events"});
-  if (conditions.cache_state == "warm") words.insert(words.end(), {"--cache-state", "warm"});
-  if (conditions.estimator == "min") words.insert(words.end(), {"--estimator", "min"});
-  for (std::string& word : words) word = shell_quoted(word);
-  return join(words, " ");
-}
-
-/// The command that measures a pair again.
-std::string rerun_command(const Pair& pair, const std::vector<Run>& runs) {
-  const Result& named = pair.named();
-  const Result* base = pair.base.result;
-  const bool both = base && base->port != named.port && !sweep_command(*base, {}, runs).empty();
-  return sweep_command(named, both ? Names{base->port, named.port} : Names{named.port}, runs);
-}
 
 Json rows_json(const Comparison& comparison, const Store& store, const std::vector<Run>& runs,
                ResultList& results) {

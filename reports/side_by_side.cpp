@@ -13,8 +13,9 @@ std::optional<double> quotient(std::optional<double> a, std::optional<double> b,
 
 /// Whether two results' `kernel_us` may be set against each other.
 bool alike(const Result& a, const Result& b) {
-  return a.point == b.point && a.pattern_hash == b.pattern_hash && a.conditions.device == b.conditions.device &&
-         a.conditions.timer == b.conditions.timer && a.conditions.cache_state == b.conditions.cache_state;
+  return a.point == b.point && a.pattern_hash == b.pattern_hash &&
+         a.conditions.device == b.conditions.device && a.conditions.timer == b.conditions.timer &&
+         a.conditions.cache_state == b.conditions.cache_state;
 }
 
 std::string notes_of(const Result& result) {
@@ -34,24 +35,45 @@ std::string dims_text(const std::array<int64_t, 3>& dims) {
 }  // namespace
 
 Table speed_table(const std::vector<Result>& results) {
-  Table table{{{"point"}, {"port"}, {"status"}, {"kernel_us", kRight}, {"span_us", kRight}, {"GB/s", kRight}, {"GFLOP/s", kRight},
-               {"FLOP/byte", kRight}, {"of_floor", kRight}, {"run"}, {"notes"}}};
+  Table table{{{"point"},
+               {"port"},
+               {"status"},
+               {"kernel_us", kRight},
+               {"span_us", kRight},
+               {"GB/s", kRight},
+               {"GFLOP/s", kRight},
+               {"FLOP/byte", kRight},
+               {"of_floor", kRight},
+               {"run"},
+               {"notes"}}};
   for (const Result& result : results) {
-    const auto floor = std::ranges::find_if(results, [&](const Result& other) { return other.port == "floor" && alike(result, other); });
+    const auto floor = std::ranges::find_if(
+        results, [&](const Result& other) { return other.port == "floor" && alike(result, other); });
     const auto bytes = static_cast<double>(result.work.bytes_read + result.work.bytes_written);
     const auto flops = static_cast<double>(result.port == "floor" ? 0 : result.work.flops);
-    table.rows.push_back({result.point, result.port, name_of(result.status), Cell(result.kernel_us, 2), Cell(result.span_us, 2),
-                          Cell(quotient(bytes, result.kernel_us, 1e-3), 1), Cell(quotient(flops, result.kernel_us, 1e-3), 1),
-                          Cell(quotient(flops, bytes), 2),
-                          Cell(quotient(floor == results.end() ? std::nullopt : floor->kernel_us, result.kernel_us, 100), 0, "%"),
-                          result.run, notes_of(result)});
+    table.rows.push_back(
+        {result.point, result.port, name_of(result.status), Cell(result.kernel_us, 2),
+         Cell(result.span_us, 2), Cell(quotient(bytes, result.kernel_us, 1e-3), 1),
+         Cell(quotient(flops, result.kernel_us, 1e-3), 1), Cell(quotient(flops, bytes), 2),
+         Cell(quotient(floor == results.end() ? std::nullopt : floor->kernel_us, result.kernel_us, 100), 0,
+              "%"),
+         result.run, notes_of(result)});
   }
   return table;
 }
 
 Table launch_table(const std::vector<Result>& results) {
-  Table table{{{"point"}, {"port"}, {"us", kRight}, {"grid", kRight}, {"block", kRight}, {"cluster", kRight}, {"registers", kRight},
-               {"spill_bytes", kRight}, {"shared_bytes", kRight}, {"occupancy", kRight}, {"kernel"}}};
+  Table table{{{"point"},
+               {"port"},
+               {"us", kRight},
+               {"grid", kRight},
+               {"block", kRight},
+               {"cluster", kRight},
+               {"registers", kRight},
+               {"spill_bytes", kRight},
+               {"shared_bytes", kRight},
+               {"occupancy", kRight},
+               {"kernel"}}};
   for (const Result& result : results) {
     for (const LaunchRecord& launch : result.launches) {
       Row& row = table.rows.emplace_back(Row{result.point, result.port, Cell(launch.time_us, 2)});
@@ -60,16 +82,25 @@ Table launch_table(const std::vector<Result>& results) {
         row.emplace_back(fmt::format("{} of {} bytes", launch.kind, launch.bytes));
         continue;
       }
-      row.insert(row.end(), {dims_text(launch.grid), dims_text(launch.block), dims_text(launch.cluster), launch.registers,
-                             launch.spill_bytes, launch.shared_bytes, Cell(quotient(launch.occupancy, 1, 100), 0, "%"), launch.kernel});
+      row.insert(row.end(), {dims_text(launch.grid), dims_text(launch.block), dims_text(launch.cluster),
+                             launch.registers, launch.spill_bytes, launch.shared_bytes,
+                             Cell(quotient(launch.occupancy, 1, 100), 0, "%"), launch.kernel});
     }
   }
   return table;
 }
 
 Table history_table(const std::vector<Result>& oldest_first, const std::vector<Run>& runs) {
-  Table table{{{"point"}, {"port"}, {"run"}, {"started"}, {"status"}, {"kernel_us", kRight}, {"of_previous", kRight}, {"commit"},
-               {"binary"}, {"notes"}}};
+  Table table{{{"point"},
+               {"port"},
+               {"run"},
+               {"started"},
+               {"status"},
+               {"kernel_us", kRight},
+               {"of_previous", kRight},
+               {"commit"},
+               {"binary"},
+               {"notes"}}};
   std::map<std::pair<std::string, std::string>, std::vector<const Result*>> histories;
   for (const Result& result : oldest_first) histories[{result.point, result.port}].push_back(&result);
   for (const auto& entry : histories) {
@@ -77,10 +108,12 @@ Table history_table(const std::vector<Result>& oldest_first, const std::vector<R
     for (const Result* result : entry.second) {
       const Run& run = *find_named(runs, result->run);
       const bool comparable = previous && alike(*previous, *result);
-      table.rows.push_back({result->point, result->port, run.name, run.started, name_of(result->status), Cell(result->kernel_us, 2),
-                            Cell(quotient(result->kernel_us, comparable ? previous->kernel_us : std::nullopt), 3, "x"),
-                            run.git_commit.substr(0, 10) + (run.git_commit.ends_with("-dirty") ? "-dirty" : ""),
-                            result->build.binary_hash.substr(0, 8), notes_of(*result)});
+      table.rows.push_back(
+          {result->point, result->port, run.name, run.started, name_of(result->status),
+           Cell(result->kernel_us, 2),
+           Cell(quotient(result->kernel_us, comparable ? previous->kernel_us : std::nullopt), 3, "x"),
+           run.git_commit.substr(0, 10) + (run.git_commit.ends_with("-dirty") ? "-dirty" : ""),
+           result->build.binary_hash.substr(0, 8), notes_of(*result)});
       if (result->kernel_us) previous = result;
     }
   }

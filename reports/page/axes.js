@@ -53,8 +53,9 @@ const nameAxis = {
 
 const logPoint = (x, y, tip) => ({ x: Math.log10(x), y: Math.log10(y), tip });
 
-function dots(label, colourName, points) {
-  const crowded = points.length > 300;
+/** `total` counts the plot's other dots too: larger dots for a small group would overstate it. */
+function dots(label, colourName, points, total) {
+  const crowded = total > 300;
   const fill = colour(colourName) + (crowded ? "99" : "dd");
   return { label, data: points, backgroundColor: fill, borderWidth: 0, pointRadius: crowded ? 2 : 4.5 };
 }

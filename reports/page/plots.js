@@ -9,7 +9,7 @@ const ratioTip = (row) =>
   `${row.label}: ${row.ratioText} (${microseconds(row.base.us)} → ${microseconds(row.other.us)} µs)`;
 
 function dotsByOutcome(rows, place) {
-  return OUTCOMES.map((outcome) => dots(outcome, outcome, rows.filter((row) => row.verdict === outcome).map(place)));
+  return OUTCOMES.map((outcome) => dots(outcome, outcome, rows.filter((row) => row.verdict === outcome).map(place), rows.length));
 }
 
 /** One side's timed results whose least traffic is known. */
@@ -85,7 +85,7 @@ function rooflineCard(comparison) {
   const roof = [10 ** x.min, ridge, 10 ** x.max].map((at) => logPoint(at, Math.min(ceiling, bandwidth * at)));
   const place = (item) => logPoint(intensity(item), rate(item), `${item.row.label}: ${rounded(rate(item))} GFLOP/s`);
   const datasets = [
-    ...SIDES.map((side, i) => dots(sideName(comparison, side), side, sides[i].map(place))).reverse(),
+    ...SIDES.map((side, i) => dots(sideName(comparison, side), side, sides[i].map(place), all.length)).reverse(),
     guide("roof", roof),
   ];
   const description =
@@ -123,7 +123,7 @@ function scalingCard(comparison) {
       logPoint(item.bytes, rate(item), `${item.row.label}: ${rounded(rate(item))} GB/s`),
     ]);
     const line = { showLine: true, borderWidth: 1.2, pointBorderWidth: 0, borderColor: `${colour(side)}77` };
-    return { ...dots(sideName(comparison, side), side, points), ...line };
+    return { ...dots(sideName(comparison, side), side, points, all.length), ...line };
   };
   const level = peak ? [x.min, x.max].map((end) => ({ x: end, y: Math.log10(peak) })) : [];
   const datasets = [...SIDES.map(series).reverse(), guide("memory's peak", level)];
@@ -154,7 +154,7 @@ function samplesPlot({ samples, rounds }, side) {
   const points = samples.map((us, i) => ({ x: i + 0.5, y: Math.log10(us), tip: `${microseconds(us)} µs` }));
   const medians = rounds.flatMap((us, i) => [i, i + 1].map((end) => ({ x: end * perRound, y: Math.log10(us) })));
   const title = samples.length > 0 ? "samples, and each round's median" : "each round's median";
-  const datasets = [{ ...dots("", side, points), pointRadius: 1.5 }, { ...guide("", medians, []), borderColor: colour("text") }];
+  const datasets = [{ ...dots("", side, points, points.length), pointRadius: 1.5 }, { ...guide("", medians, []), borderColor: colour("text") }];
   const x = { min: 0, max: samples.length || rounds.length, title: { display: true, text: title } };
   return plot(title, { datasets, scales: { x, y: logAxis("µs", allTimes) } }, "div.plot.small");
 }

@@ -33,9 +33,9 @@ function pointColumns(comparison) {
     { name: "pattern", value: (row) => row.pattern, show: (row) => element("button", { ariaExpanded: "false" }, row.pattern) },
     { name: "point", value: (row) => row.point },
     { name: "port", value: (row) => (comparison.byPort ? row.port : null) },
-    ...SIDES.map(time),
     { name: "ratio", numeric: true, value: (row) => row.ratio, show: (row) => element(`b.${row.verdict}`, row.ratioText) },
     { name: "verdict", value: (row) => row.verdict, show: (row) => element(`span.${row.verdict}`, row.verdict) },
+    ...SIDES.map(time),
     { name: "grade", value: (row) => row.other.grade || null, show: (row) => row.other.grade && element("span.tag", row.other.grade) },
     { name: "audit and flags", value: notes, show: tags },
   ];

@@ -104,13 +104,21 @@ def test_nothing_comparable_is_an_answer_unless_there_is_a_limit(tmp_path, form)
 def test_limits_and_the_audit_set_the_exit_code(tmp_path):
     store = mirrors(tmp_path)
     store.run("compare", "triton", "cutile", "--pattern", "gelu", "--fail-if-slower", "1%")
-    slow = store.json("compare", "triton", "cutile", "--pattern", "sum", "--fail-if-any-slower", "10%", code=1)
+    slow = store.json(
+        "compare", "triton", "cutile", "--pattern", "sum", "--fail-if-any-slower", "10%", code=1
+    )
     assert "sum/large (250.000x)" in slow["failed_limits"][0]
-    assert "needs a percentage" in store.run("compare", "triton", "cutile", "--fail-if-slower", "", code=2).stderr
+    assert (
+        "needs a percentage"
+        in store.run("compare", "triton", "cutile", "--fail-if-slower", "", code=2).stderr
+    )
 
     store.run("audit", "triton", "cutile", "--pattern", "gelu", "--fail-on-unfair")
     pairs = store.json("audit", "triton", "cutile", "--fail-on-unfair", code=1)["pairs"]
-    assert [(pair["verdict"], pair["handicapped"]) for pair in pairs][1:] == [("fair", None), ("unfair", "cutile")]
+    assert [(pair["verdict"], pair["handicapped"]) for pair in pairs][1:] == [
+        ("fair", None),
+        ("unfair", "cutile"),
+    ]
     assert pairs[2]["findings"][0]["rule"] == "starved_grid"
 
 

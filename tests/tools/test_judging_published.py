@@ -7,7 +7,9 @@ import pytest
 from test_judging import Store, csv_rows
 
 DATA = Path(os.environ.get("ISOKERN_TEST_DATA", "")).resolve()
-pytestmark = pytest.mark.skipif(not os.environ.get("ISOKERN_TEST_DATA"), reason="ISOKERN_TEST_DATA is not set")
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("ISOKERN_TEST_DATA"), reason="ISOKERN_TEST_DATA is not set"
+)
 
 FILES = {
     "triton": "cutile-study/triton_merged.json",
