@@ -4,6 +4,7 @@
 #include "runner/compilers/cache.hpp"
 #include "runner/compilers/compiler.hpp"
 #include "runner/compilers/cubin.hpp"
+#include "runner/compilers/elf.hpp"
 #include "runner/compilers/helper_pool.hpp"
 #include "runner/compilers/python_bridge.hpp"
 #include "runner/system/locations.hpp"
@@ -16,6 +17,17 @@ std::string from_hex(const std::string& digits) {
   std::string bytes;
   for (size_t i = 0; i + 1 < digits.size(); i += 2) bytes += static_cast<char>(nibble(digits[i]) << 4 | nibble(digits[i + 1]));
   return bytes;
+}
+
+/// cuTile gives out no PTX, but its cubin carries the lines for a debugger, each ended by a zero.
+std::string embedded_ptx(const std::string& cubin) {
+  const Elf elf = read_elf(cubin);
+  const ElfSection* section = find_named(elf.sections, ".nv_debug_ptx_txt");
+  std::string ptx;
+  for (const std::string& line : split(section ? section->contents : "", '\0')) {
+    if (!line.empty()) ptx += line + '\n';
+  }
+  return ptx;
 }
 
 Json compile_question(const std::string& kind, const CompileRequest& request) {
@@ -64,7 +76,9 @@ class PythonCompiler : public Compiler {
     const Json answer = ask(compile_question(spec_.kind, request));
     Compiled compiled{bridge_verdict(answer)};
     if (!compiled.verdict.ok()) return compiled;
-    compiled.binary = describe_cubin(from_hex(answer.at("cubin")), answer.at("ptx"), "");
+    const std::string cubin = from_hex(answer.at("cubin"));
+    const std::string ptx = answer.at("ptx");
+    compiled.binary = describe_cubin(cubin, ptx.empty() ? embedded_ptx(cubin) : ptx, "");
     if (compiled.binary.kernels.size() != 1) fail("{} made {} kernels, not one", spec_.kind, compiled.binary.kernels.size());
     compiled.binary.convention = read_convention(answer);
     return compiled;

@@ -1,6 +1,6 @@
 # A block takes a node, and gathers the features of a whole batch of its neighbours as one tile, so that their
-# cache misses overlap. It sums over the batch only once, at its end.
-#@ EDGES = tune(32, 16, 8)
+# cache misses overlap. Summing each batch at once leaves the registers for more blocks.
+#@ EDGES = tune(16, 32, 8)
 #@ WARPS = tune(1, 2, 4)
 #@ COLUMNS = min(64, next_pow2(F))
 #@ constants(F, EDGES, COLUMNS)
@@ -24,10 +24,10 @@ def aggregate(
     node, across = ct.bid(0), ct.bid(1)
     columns = across * COLUMNS + ct.arange(COLUMNS, dtype=ct.int32)
     end = ct.gather(offsets, node + 1, check_bounds=False)
-    total = ct.zeros((EDGES, COLUMNS), ct.float32)
+    total = ct.zeros((COLUMNS,), ct.float32)
     for first in range(ct.gather(offsets, node, check_bounds=False), end, EDGES):
         edges = first + ct.arange(EDGES, dtype=ct.int32)[:, None]
         rows = ct.gather(neighbors, edges, mask=edges < end, check_bounds=False)
         gathered = ct.gather(features, (rows, columns[None, :]), mask=edges < end)
-        total += ct.gather(weights, edges, mask=edges < end, check_bounds=False) * gathered
-    store(y, (node, across), ct.sum(total, 0, keepdims=True))
+        total += ct.sum(ct.gather(weights, edges, mask=edges < end, check_bounds=False) * gathered, 0)
+    store(y, (node, across), total[None, :])

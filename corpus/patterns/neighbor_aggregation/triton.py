@@ -1,6 +1,6 @@
 # A block takes a node, and gathers the features of a whole batch of its neighbours as one tile, so that their
-# cache misses overlap. It sums over the batch only once, at its end.
-#@ EDGES = tune(32, 16, 8)
+# cache misses overlap. Summing each batch at once leaves the registers for more blocks.
+#@ EDGES = tune(16, 32, 8)
 #@ WARPS = tune(1, 2, 4)
 #@ COLUMNS = min(64, next_pow2(F))
 #@ constants(F, EDGES, COLUMNS)
@@ -19,10 +19,11 @@ def aggregate(
     node = tl.program_id(0)
     columns, real_columns = span(tl.program_id(1), COLUMNS, F)
     end = tl.load(offsets + node + 1)
-    total = tl.zeros([EDGES, COLUMNS], tl.float32)
+    total = tl.zeros([COLUMNS], tl.float32)
     for first in range(tl.load(offsets + node), end, EDGES):
-        edges = first + tl.arange(0, EDGES)[:, None]
+        edges = first + tl.arange(0, EDGES)
         rows = tl.load(neighbors + edges, edges < end, 0).to(tl.int64)
-        gathered = tl.load(features + rows * F + columns[None, :], (edges < end) & real_columns[None, :], 0.0)
-        total += tl.load(weights + edges, edges < end, 0.0) * gathered
-    tl.store(y + node.to(tl.int64) * F + columns, tl.sum(total, 0), real_columns)
+        inside = (edges < end)[:, None] & real_columns[None, :]
+        gathered = tl.load(features + rows[:, None] * F + columns[None, :], inside, 0.0)
+        total += tl.sum(tl.load(weights + edges, edges < end, 0.0)[:, None] * gathered, 0)
+    tl.store(y + node.to(tl.int64) * F + columns, total, real_columns)
