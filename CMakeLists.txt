@@ -14,6 +14,12 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
 endif()
 
+option(ISOKERN_FUZZ "Build for libFuzzer, with the sanitizers; needs clang" OFF)
+if(ISOKERN_FUZZ)
+  add_compile_options(-O1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 

@@ -1,0 +1,56 @@
+# The commands that a user types. Each sets up what it needs; CMake does the building.
+BUILD ?= build
+ISOKERN := $(BUILD)/bin/isokern
+VENV := .deps/venv
+JOBS ?= $(shell nproc)
+# With the extras installed, their Python runs the tests, so that those against PyTorch run too.
+TEST_PYTHON = $(firstword $(wildcard .deps/extras/bin/python) $(VENV)/bin/python)
+
+.PHONY: build setup configure sweep test lint format extras bench fuzz python-tools clean
+
+build: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target isokern
+
+setup:
+	@tools/setup/packages.sh build
+	@tools/setup/cuda.sh >/dev/null
+
+configure: setup
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DISOKERN_CUDA_ROOT="$$(tools/setup/cuda.sh)" >/dev/null
+
+python-tools: setup
+	@tools/setup/venv.sh
+
+sweep: build
+	$(ISOKERN) sweep $(ARGS); status=$$?; [ $$status -le 1 ] && $(ISOKERN) compare naive tuned && exit $$status
+
+test: configure python-tools
+	cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error --progress
+	ISOKERN=$(abspath $(ISOKERN)) $(TEST_PYTHON) -m pytest tests
+
+lint: configure python-tools
+	@tools/setup/packages.sh lint
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/python tools/setup/lint_cpp.py $(BUILD)
+
+format: python-tools
+	@tools/setup/packages.sh lint
+	$(VENV)/bin/ruff format
+	$(VENV)/bin/python tools/setup/lint_cpp.py --format
+
+extras: setup
+	tools/setup/extras.sh
+
+bench: build python-tools
+	$(TEST_PYTHON) tools/bench/runner.py --isokern $(ISOKERN)
+	$(VENV)/bin/python tools/bench/compare.py --isokern $(ISOKERN)
+
+fuzz: setup
+	@tools/setup/packages.sh fuzz
+	tools/setup/fuzz.sh $(BUILD)-fuzz $(or $(SECONDS),60)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-fuzz

@@ -1,0 +1,22 @@
+import pytest
+from harness import Project, has_gpu
+
+
+@pytest.fixture(scope="module", params=["host", pytest.param("0", id="gpu")])
+def device(request):
+    """Each device that a test can run on."""
+    if request.param != "host" and not has_gpu():
+        pytest.skip("needs a GPU")
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def gpu():
+    if not has_gpu():
+        pytest.skip("needs a GPU")
+    return "0"
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
