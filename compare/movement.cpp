@@ -16,7 +16,7 @@ LogRatio log_change(const Move& move) {
   const LogRatio& before = move.before->log_ratio;
   const LogRatio& after = move.after->log_ratio;
   return {after.pattern, after.value - before.value, std::hypot(before.noise, after.noise),
-          after.drift - before.drift, before.across_runs || after.across_runs};
+          after.drift - before.drift, std::hypot(before.shift, after.shift)};
 }
 
 std::vector<Move> common_points(const Comparison& before, const Comparison& after) {

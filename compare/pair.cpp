@@ -12,6 +12,9 @@ constexpr double kAssumedTieShare = 0.05;
 /// the timer while the next run reads otherwise.
 constexpr double kLeastTieShare = 0.01;
 
+/// The standard deviation of a shift of a whole run that the control kernel does not show.
+constexpr double kRunShift = 0.002;
+
 struct Condition {
   std::string_view name;
   std::string Conditions::* value;
@@ -37,6 +40,14 @@ double drift_between(const Entry& base, const Entry& other) {
   // Under other conditions the control differs for a reason, and that is not drift.
   const bool alike = differences(base.result->conditions, other.result->conditions).empty();
   return base.control && other.control && alike ? std::log(other.control->us / base.control->us) : 0;
+}
+
+/// No number of points averages away what moves a whole run. With no control kernel to watch for it, as on
+/// the host, a run may move as much as its rounds do.
+double shift_between(const Entry& base, const Entry& other) {
+  if (base.result->run == other.result->run) return 0;
+  if (base.control && other.control) return kRunShift;
+  return std::hypot(kRunShift, base.timing->spread.value_or(0), other.timing->spread.value_or(0));
 }
 
 double measured_tie_share(const LogRatio& ratio) {
@@ -118,7 +129,7 @@ Pair make_pair_of(const Result* base, const Result* other, const PairingRules& r
                     .value = std::log(pair.ratio),
                     .noise = noise_of(before, after),
                     .drift = drift_between(pair.base, pair.other),
-                    .across_runs = base->run != other->run};
+                    .shift = shift_between(pair.base, pair.other)};
   pair.tie_share = rules.tie_share.value_or(measured_tie_share(pair.log_ratio));
   if (!within(before.us, after.us, pair.tie_share))
     pair.outcome = pair.ratio > 1 ? Outcome::slower : Outcome::faster;

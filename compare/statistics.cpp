@@ -10,10 +10,6 @@
 namespace isokern {
 namespace {
 
-/// The standard deviation allowed for a shift between two runs that all points share and the control kernel
-/// does not show. No number of points averages it away.
-constexpr double kRunShift = 0.002;
-
 /// How many times what the rounds predict the noise between two runs may be.
 constexpr double kUnseenNoise = 2;
 
@@ -70,7 +66,7 @@ double measurement_error(std::span<const LogRatio> ratios, double scatter) {
   const auto points = static_cast<double>(ratios.size());
   const double own =
       std::clamp(scatter, std::sqrt(independent) / points, kUnseenNoise * std::sqrt(together) / points);
-  return std::hypot(own, std::ranges::any_of(ratios, &LogRatio::across_runs) ? kRunShift : 0);
+  return std::hypot(own, median(all(ratios, &LogRatio::shift)));
 }
 
 double median_in_place(std::span<double> values) {

@@ -24,7 +24,7 @@ struct LogRatio {
   double value = 0;
   double noise = 0;  ///< its standard deviation if it were measured again
   double drift = 0;  ///< the same logarithm for the control kernel
-  bool across_runs = false;
+  double shift = 0;  ///< the standard deviation of an error that it shares with every other point
 };
 
 struct Interval {

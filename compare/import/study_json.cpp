@@ -27,8 +27,6 @@ size_t read_directory(const std::string& directory, const Json& entry, Reading& 
          member(member(entry, "shape_failures"), "failed_shapes").size();
 }
 
-const Json& rows_of(const Json& root) { return root.is_array() ? root : member(root, "rows"); }
-
 }  // namespace
 
 bool is_study_sweep(const Json& root) {
@@ -54,12 +52,12 @@ void read_study_sweep(const Json& root, Reading& reading) {
 }
 
 bool is_study_comparison(const Json& root) {
-  const Json& rows = rows_of(root);
+  const Json& rows = member(root, "rows");
   return rows.is_array() && !rows.empty() && rows.front().contains("shape_hash");
 }
 
 void read_study_comparison(const Json& root, Reading& reading) {
-  for (const Json& row : rows_of(root)) {
+  for (const Json& row : member(root, "rows")) {
     for (const std::string series : kStudySeries) {
       const Json& time = member(row, series + "_us");
       const GivenGrade given{text_of(member(row, series + "_status")),

@@ -14,9 +14,11 @@ function roundValues(low, high, most) {
   const unit = 10 ** Math.floor(Math.log10(high - low));
   const fine = high / low < 4 ? [0.1, 0.2, 0.5, 1, 2].map((step) => evenly(step * unit)) : [];
   const ladders = [...fine, decades([1, 1.5, 2, 3, 5, 7]), decades([1, 2, 5]), decades([1, 3])];
-  return [...ladders, decades([1]), decades([1], 2), decades([1], 6)]
-    .map((ladder) => ladder.filter((value) => value >= low && value <= high))
-    .find((values) => values.length <= most) ?? [];
+  return (
+    [...ladders, decades([1]), decades([1], 2), decades([1], 6)]
+      .map((ladder) => ladder.filter((value) => value >= low && value <= high))
+      .find((values) => values.length <= most) ?? []
+  );
 }
 
 function logAxis(title, values, format = (value) => rounded(value, 4)) {
@@ -75,7 +77,10 @@ function plot(description, { type = "scatter", labels, datasets, ...options }, s
   const legend = { usePointStyle: true, boxWidth: 7, boxHeight: 7, filter: (item) => item.text };
   const plugins = {
     legend: { display: shown.some((dataset) => dataset.label), align: "end", labels: legend },
-    tooltip: { filter: (item, i) => i < 8 && item.raw.tip, callbacks: { title: () => "", label: (item) => item.raw.tip } },
+    tooltip: {
+      filter: (item, i) => i < 8 && item.raw.tip,
+      callbacks: { title: () => "", label: (item) => item.raw.tip },
+    },
   };
   options = { animation: false, maintainAspectRatio: false, plugins, ...options };
   // Chart.js measures the frame, which the caller has yet to put into the page.
@@ -85,7 +90,13 @@ function plot(description, { type = "scatter", labels, datasets, ...options }, s
 
 function barPlot(description, labels, datasets, x) {
   const bars = datasets.map((dataset) => ({ ...dataset, borderRadius: 2, maxBarThickness: 16 }));
-  const frame = plot(description, { type: "bar", indexAxis: "y", labels, datasets: bars, scales: { x, y: nameAxis } });
+  const frame = plot(description, {
+    type: "bar",
+    indexAxis: "y",
+    labels,
+    datasets: bars,
+    scales: { x, y: nameAxis },
+  });
   return styled(frame, { height: `${Math.max(140, 80 + labels.length * (12 + 10 * datasets.length))}px` });
 }
 

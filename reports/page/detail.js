@@ -6,7 +6,8 @@ function launchesTable(launches) {
   const numbers = ["grid", "block", "registers", "shared", "spills", "µs"];
   const rows = launches.map((launch) => {
     const time = microseconds(launch.time_us);
-    if (launch.kind !== "kernel") return [`${launch.kind} of ${byteCount(launch.bytes)}`, "", "", "", "", "", time];
+    if (launch.kind !== "kernel")
+      return [`${launch.kind} of ${byteCount(launch.bytes)}`, "", "", "", "", "", time];
     const name = launch.kernel.length > 48 ? `${launch.kernel.slice(0, 47)}…` : launch.kernel;
     return [
       [element("code", { title: launch.kernel }, name), !launch.own && " (library)"],
@@ -36,13 +37,23 @@ function sideDetail(comparison, row, side) {
 }
 
 function rowDetail(comparison, row) {
-  const finding = ({ rule, detail, cure }) => [element("code", rule), ` ${detail}. `, comparison.mirrors && cure];
+  const finding = ({ rule, detail, cure }) => [
+    element("code", rule),
+    ` ${detail}. `,
+    comparison.mirrors && cure,
+  ];
   return element(
     "div.stack",
     row.dropped && element("p", `Not comparable: ${row.dropped}.`),
     bullets(row.findings.map(finding)),
-    element("div.halves", SIDES.map((side) => sideDetail(comparison, row, side))),
-    element("p.muted", row.command ? "To measure it again:" : "Imported, so isokern cannot measure it again."),
+    element(
+      "div.halves",
+      SIDES.map((side) => sideDetail(comparison, row, side)),
+    ),
+    element(
+      "p.muted",
+      row.command ? "To measure it again:" : "Imported, so isokern cannot measure it again.",
+    ),
     row.command && element("code.command", row.command),
   );
 }

@@ -40,11 +40,21 @@ function tableOf(headers, body) {
 function table({ columns, rows }) {
   if (rows.length === 0) return null;
   const headers = columns.map((column) => cell("th", column, column.name));
-  return tableOf(headers, element("tbody", rows.map((row) => element("tr", cellsOf(columns, row)))));
+  return tableOf(
+    headers,
+    element(
+      "tbody",
+      rows.map((row) => element("tr", cellsOf(columns, row))),
+    ),
+  );
 }
 
 const bullets = (items, selector = "ul") =>
-  items.length > 0 && element(selector, items.map((item) => element("li", item)));
+  items.length > 0 &&
+  element(
+    selector,
+    items.map((item) => element("li", item)),
+  );
 
 /** A paragraph, a list or a table of a section that `compare` prints too. */
 function block(content) {
@@ -59,7 +69,10 @@ function sectionCard(id, section, heading = section.heading) {
 
 function facts(entries) {
   const known = Object.entries(entries).filter(([, value]) => value);
-  return element("dl", known.map(([name, value]) => [element("dt", name), element("dd", value)]));
+  return element(
+    "dl",
+    known.map(([name, value]) => [element("dt", name), element("dd", value)]),
+  );
 }
 
 const rounded = (value, digits = 3) => value.toLocaleString("en-US", { maximumSignificantDigits: digits });

@@ -15,8 +15,14 @@ function intervalTrack(estimate, [least, greatest]) {
 
 function overviewCard() {
   if (data.comparisons.length < 2) return null;
-  const range = extent([1, ...data.comparisons.flatMap(({ estimate }) => (estimate ? [estimate.low, estimate.high] : []))]);
-  const numbers = ["95% interval", "faster / tied / slower", "comparable"].map((name) => ({ name, numeric: true }));
+  const range = extent([
+    1,
+    ...data.comparisons.flatMap(({ estimate }) => (estimate ? [estimate.low, estimate.high] : [])),
+  ]);
+  const numbers = ["95% interval", "faster / tied / slower", "comparable"].map((name) => ({
+    name,
+    numeric: true,
+  }));
   const columns = [{ name: "comparison" }, { name: "geomean", numeric: true }, { name: "" }, ...numbers];
   const rows = data.comparisons.map((comparison, i) => {
     const { estimate, counts, rows: points } = comparison;
@@ -37,9 +43,15 @@ function overviewCard() {
 
 function outcomes({ counts, tie }) {
   const present = OUTCOMES.filter((outcome) => counts[outcome] > 0);
-  const words = OUTCOMES.map((outcome, i) => [i > 0 && ", ", element(`b.${outcome}`, `${counts[outcome]} ${outcome}`)]);
+  const words = OUTCOMES.map((outcome, i) => [
+    i > 0 && ", ",
+    element(`b.${outcome}`, `${counts[outcome]} ${outcome}`),
+  ]);
   return [
-    element("div.outcomes", present.map((outcome) => styled(element(`span.${outcome}`), { flex: counts[outcome] }))),
+    element(
+      "div.outcomes",
+      present.map((outcome) => styled(element(`span.${outcome}`), { flex: counts[outcome] })),
+    ),
     element("p.muted", words, `; ${tie}.`),
   ];
 }
@@ -48,7 +60,11 @@ function headlineCard(comparison) {
   const { estimate } = comparison;
   const figure =
     estimate &&
-    element("p.figure", element(`strong.${estimate.verdict}`, estimate.text), element("span.muted", `95% interval ${estimate.intervalText}`));
+    element(
+      "p.figure",
+      element(`strong.${estimate.verdict}`, estimate.text),
+      element("span.muted", `95% interval ${estimate.intervalText}`),
+    );
   const answer = element(
     "div.stack",
     element("h1", comparison.title),
@@ -57,7 +73,11 @@ function headlineCard(comparison) {
     element("p.headline", comparison.headline),
     estimate && outcomes(comparison),
   );
-  const support = element("div.stack", table(comparison.figures), element("p.muted", comparison.intervalMeaning));
+  const support = element(
+    "div.stack",
+    table(comparison.figures),
+    element("p.muted", comparison.intervalMeaning),
+  );
   return element(
     "section.card.wide",
     { id: "headline" },
@@ -68,15 +88,28 @@ function headlineCard(comparison) {
 
 function runCard(run) {
   const deviceText = (device) =>
-    [device.name, device.arch, device.sms && `${device.sms} multiprocessors`, device.driver && `driver ${device.driver}`].filter(Boolean).join(", ");
-  return card("", `Run ${run.name}`, facts({
-    started: run.started,
-    devices: run.devices.map(deviceText).join("; "),
-    compilers: Object.entries(run.compilers).map((entry) => entry.join(" ")).join("; "),
-    commit: run.git_commit,
-    isokern: run.isokern_version,
-    command: run.command && element("code", run.command),
-  }));
+    [
+      device.name,
+      device.arch,
+      device.sms && `${device.sms} multiprocessors`,
+      device.driver && `driver ${device.driver}`,
+    ]
+      .filter(Boolean)
+      .join(", ");
+  return card(
+    "",
+    `Run ${run.name}`,
+    facts({
+      started: run.started,
+      devices: run.devices.map(deviceText).join("; "),
+      compilers: Object.entries(run.compilers)
+        .map((entry) => entry.join(" "))
+        .join("; "),
+      commit: run.git_commit,
+      isokern: run.isokern_version,
+      command: run.command && element("code", run.command),
+    }),
+  );
 }
 
 /** Cards stand two to a line, and one that would stand alone takes the whole line. */
@@ -98,7 +131,9 @@ function draw() {
   fill("comparison", [
     headlineCard(comparison),
     wide(sectionCard("audit", comparison.audit)),
-    ...[ratiosCard, scatterCard, rooflineCard, scalingCard, cublasCard].map((plotCard) => plotCard(comparison)),
+    ...[ratiosCard, scatterCard, rooflineCard, scalingCard, cublasCard].map((plotCard) =>
+      plotCard(comparison),
+    ),
     sectionCard("grades", comparison.grades),
     sectionCard("dropped", { blocks: comparison.coverage.blocks.slice(1) }, "Points without a ratio"),
     ...comparison.groups.map((group) => sectionCard("", group)),

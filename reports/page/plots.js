@@ -9,7 +9,9 @@ const ratioTip = (row) =>
   `${row.label}: ${row.ratioText} (${microseconds(row.base.us)} → ${microseconds(row.other.us)} µs)`;
 
 function dotsByOutcome(rows, place) {
-  return OUTCOMES.map((outcome) => dots(outcome, outcome, rows.filter((row) => row.verdict === outcome).map(place), rows.length));
+  return OUTCOMES.map((outcome) =>
+    dots(outcome, outcome, rows.filter((row) => row.verdict === outcome).map(place), rows.length),
+  );
 }
 
 /** One side's timed results whose least traffic is known. */
@@ -25,7 +27,10 @@ function ratiosCard(comparison) {
   const rows = comparableRows(comparison).sort((a, b) => a.ratio - b.ratio);
   if (rows.length === 0) return null;
   const description = `Each point's ratio, sorted. Above 1, ${comparison.otherName} is slower.`;
-  const axis = ratioAxis(ratioName(comparison), rows.map((row) => row.ratio));
+  const axis = ratioAxis(
+    ratioName(comparison),
+    rows.map((row) => row.ratio),
+  );
   if (rows.length <= MOST_NAMED_BARS) {
     rows.reverse();
     const bars = {
@@ -34,7 +39,17 @@ function ratiosCard(comparison) {
       minBarLength: 2,
       parsing: false,
     };
-    return card("ratios", "Ratios", element("p", description), barPlot(description, rows.map((row) => row.label), [bars], axis));
+    return card(
+      "ratios",
+      "Ratios",
+      element("p", description),
+      barPlot(
+        description,
+        rows.map((row) => row.label),
+        [bars],
+        axis,
+      ),
+    );
   }
   const ranks = new Map(rows.map((row, i) => [row, i + 1]));
   const level = (ratio) => [0, rows.length + 1].map((x) => ({ x, y: Math.log10(ratio) }));
@@ -43,8 +58,18 @@ function ratiosCard(comparison) {
     guide("", level(1), []),
     guide("geomean", level(comparison.estimate.geomean)),
   ];
-  const x = { min: 0, max: rows.length + 1, ticks: { includeBounds: false }, title: { display: true, text: "points, by ratio" } };
-  return card("ratios", "Ratios", element("p", description), plot(description, { datasets, scales: { x, y: axis } }));
+  const x = {
+    min: 0,
+    max: rows.length + 1,
+    ticks: { includeBounds: false },
+    title: { display: true, text: "points, by ratio" },
+  };
+  return card(
+    "ratios",
+    "Ratios",
+    element("p", description),
+    plot(description, { datasets, scales: { x, y: axis } }),
+  );
 }
 
 function scatterCard(comparison) {
@@ -55,9 +80,17 @@ function scatterCard(comparison) {
   const [x, y] = SIDES.map((side) => logAxis(`${sideName(comparison, side)}, µs`, times));
   const datasets = [
     ...dotsByOutcome(rows, (row) => logPoint(row.base.us, row.other.us, ratioTip(row))),
-    guide("", [x.min, x.max].map((end) => ({ x: end, y: end }))),
+    guide(
+      "",
+      [x.min, x.max].map((end) => ({ x: end, y: end })),
+    ),
   ];
-  return card("scatter", "Time against time", element("p", description), plot(description, { datasets, scales: { x, y } }));
+  return card(
+    "scatter",
+    "Time against time",
+    element("p", description),
+    plot(description, { datasets, scales: { x, y } }),
+  );
 }
 
 /** The memory's peak, if all the results are from one kind of device that records it. */
@@ -75,7 +108,9 @@ function rooflineCard(comparison) {
   const rate = (item) => gigaPerSecond(item.flops, item.us);
   const peak = peakBandwidth(all);
   const bandwidth = peak ?? extent(all.map((item) => gigaPerSecond(item.bytes, item.us)))[1];
-  const cublasRates = all.filter((item) => item.cublasUs).map((item) => gigaPerSecond(item.flops, item.cublasUs));
+  const cublasRates = all
+    .filter((item) => item.cublasUs)
+    .map((item) => gigaPerSecond(item.flops, item.cublasUs));
   const ceiling = cublasRates.length > 0 ? extent(cublasRates)[1] : Infinity;
 
   const x = logAxis("FLOP per byte", all.map(intensity));
@@ -83,15 +118,23 @@ function rooflineCard(comparison) {
   const y = logAxis("GFLOP/s", [...all.map(rate), ...roofs]);
   const ridge = Math.min(ceiling / bandwidth, 10 ** x.max);
   const roof = [10 ** x.min, ridge, 10 ** x.max].map((at) => logPoint(at, Math.min(ceiling, bandwidth * at)));
-  const place = (item) => logPoint(intensity(item), rate(item), `${item.row.label}: ${rounded(rate(item))} GFLOP/s`);
+  const place = (item) =>
+    logPoint(intensity(item), rate(item), `${item.row.label}: ${rounded(rate(item))} GFLOP/s`);
   const datasets = [
-    ...SIDES.map((side, i) => dots(sideName(comparison, side), side, sides[i].map(place), all.length)).reverse(),
+    ...SIDES.map((side, i) =>
+      dots(sideName(comparison, side), side, sides[i].map(place), all.length),
+    ).reverse(),
     guide("roof", roof),
   ];
   const description =
     `The slope is ${peak ? "the memory's peak" : "the best bandwidth here"}, ${rounded(bandwidth)} GB/s` +
     (ceiling < Infinity ? `; the ceiling is cuBLAS's best here, ${rounded(ceiling)} GFLOP/s.` : ".");
-  return card("roofline", "Roofline", element("p", description), plot(description, { datasets, scales: { x, y } }));
+  return card(
+    "roofline",
+    "Roofline",
+    element("p", description),
+    plot(description, { datasets, scales: { x, y } }),
+  );
 }
 
 /** Imported results have no sizes, and the base's time is the nearest thing to one. */
@@ -99,10 +142,21 @@ function scalingByTimeCard(comparison) {
   const rows = comparableRows(comparison);
   if (rows.length === 0) return null;
   const description = `No sizes are recorded, so the time of ${comparison.baseName} stands in for size.`;
-  const x = logAxis(`${comparison.baseName}, µs`, rows.map((row) => row.base.us));
-  const y = ratioAxis(ratioName(comparison), rows.map((row) => row.ratio));
+  const x = logAxis(
+    `${comparison.baseName}, µs`,
+    rows.map((row) => row.base.us),
+  );
+  const y = ratioAxis(
+    ratioName(comparison),
+    rows.map((row) => row.ratio),
+  );
   const datasets = dotsByOutcome(rows, (row) => logPoint(row.base.us, row.ratio, ratioTip(row)));
-  return card("scaling", "Scaling with size", element("p", description), plot(description, { datasets, scales: { x, y } }));
+  return card(
+    "scaling",
+    "Scaling with size",
+    element("p", description),
+    plot(description, { datasets, scales: { x, y } }),
+  );
 }
 
 function scalingCard(comparison) {
@@ -111,7 +165,11 @@ function scalingCard(comparison) {
   if (all.length === 0) return scalingByTimeCard(comparison);
   const rate = (item) => gigaPerSecond(item.bytes, item.us);
   const peak = peakBandwidth(all);
-  const x = logAxis("bytes that the pattern must move", all.map((item) => item.bytes), byteCount);
+  const x = logAxis(
+    "bytes that the pattern must move",
+    all.map((item) => item.bytes),
+    byteCount,
+  );
   const y = logAxis("GB/s", [...all.map(rate), ...(peak ? [peak] : [])]);
 
   const lineOf = (item) => JSON.stringify([item.row.pattern, item.row.port, item.device]);
@@ -128,22 +186,43 @@ function scalingCard(comparison) {
   const level = peak ? [x.min, x.max].map((end) => ({ x: end, y: Math.log10(peak) })) : [];
   const datasets = [...SIDES.map(series).reverse(), guide("memory's peak", level)];
   const description = "Bandwidth achieved. A line joins the points of one pattern.";
-  return card("scaling", "Scaling with size", element("p", description), plot(description, { datasets, scales: { x, y } }));
+  return card(
+    "scaling",
+    "Scaling with size",
+    element("p", description),
+    plot(description, { datasets, scales: { x, y } }),
+  );
 }
 
 function cublasCard(comparison) {
   const percent = (entry) => (entry.cublasUs && entry.us ? (100 * entry.cublasUs) / entry.us : null);
-  const rows = comparison.rows.filter((row) => row.port !== "cublas" && SIDES.some((side) => percent(row[side])));
+  const rows = comparison.rows.filter(
+    (row) => row.port !== "cublas" && SIDES.some((side) => percent(row[side])),
+  );
   if (rows.length === 0) return null;
   const datasets = SIDES.map((side) => ({
     label: sideName(comparison, side),
     backgroundColor: colour(side),
     parsing: false,
-    data: rows.map((row, y) => ({ x: percent(row[side]), y, tip: `${row.label}: ${rounded(percent(row[side]) ?? 0)}%` })),
+    data: rows.map((row, y) => ({
+      x: percent(row[side]),
+      y,
+      tip: `${row.label}: ${rounded(percent(row[side]) ?? 0)}%`,
+    })),
   }));
   const x = { min: 0, suggestedMax: 100, ticks: { callback: (value) => `${value}%` } };
   const description = "Speed as a share of cuBLAS's at the same point.";
-  return card("cublas", "% of cuBLAS", element("p", description), barPlot(description, rows.map((row) => row.label), datasets, x));
+  return card(
+    "cublas",
+    "% of cuBLAS",
+    element("p", description),
+    barPlot(
+      description,
+      rows.map((row) => row.label),
+      datasets,
+      x,
+    ),
+  );
 }
 
 /** Every sample of one result in the order taken, or its rounds' medians if the page has no samples. */
@@ -152,9 +231,14 @@ function samplesPlot({ samples, rounds }, side) {
   if (allTimes.length === 0) return null;
   const perRound = samples.length > 0 ? samples.length / rounds.length : 1;
   const points = samples.map((us, i) => ({ x: i + 0.5, y: Math.log10(us), tip: `${microseconds(us)} µs` }));
-  const medians = rounds.flatMap((us, i) => [i, i + 1].map((end) => ({ x: end * perRound, y: Math.log10(us) })));
+  const medians = rounds.flatMap((us, i) =>
+    [i, i + 1].map((end) => ({ x: end * perRound, y: Math.log10(us) })),
+  );
   const title = samples.length > 0 ? "samples, and each round's median" : "each round's median";
-  const datasets = [{ ...dots("", side, points, points.length), pointRadius: 1.5 }, { ...guide("", medians, []), borderColor: colour("text") }];
+  const datasets = [
+    { ...dots("", side, points, points.length), pointRadius: 1.5 },
+    { ...guide("", medians, []), borderColor: colour("text") },
+  ];
   const x = { min: 0, max: samples.length || rounds.length, title: { display: true, text: title } };
   return plot(title, { datasets, scales: { x, y: logAxis("µs", allTimes) } }, "div.plot.small");
 }

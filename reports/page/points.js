@@ -21,25 +21,46 @@ function pointColumns(comparison) {
     name: `${sideName(comparison, side)}, µs`,
     numeric: true,
     value: (row) => row[side].us,
-    show: (row) => microseconds(row[side].us) || element("span.muted", resultOf(row[side])?.status ?? "no result"),
+    show: (row) =>
+      microseconds(row[side].us) || element("span.muted", resultOf(row[side])?.status ?? "no result"),
   });
   const tags = (row) => [
     row.fairness === "fair" && element("span.tag", "fair"),
     rulesOf(row).map((rule) => element(comparison.mirrors ? "span.tag.warning" : "span.tag", rule)),
     row.flags.map((flag) => element("span.tag.warning", flag)),
   ];
-  const notes = (row) => [row.fairness === "fair" ? "fair" : "", ...rulesOf(row), ...row.flags].join("") || null;
+  const notes = (row) =>
+    [row.fairness === "fair" ? "fair" : "", ...rulesOf(row), ...row.flags].join("") || null;
   const columns = [
-    { name: "pattern", value: (row) => row.pattern, show: (row) => element("button", { ariaExpanded: "false" }, row.pattern) },
+    {
+      name: "pattern",
+      value: (row) => row.pattern,
+      show: (row) => element("button", { ariaExpanded: "false" }, row.pattern),
+    },
     { name: "point", value: (row) => row.point },
     { name: "port", value: (row) => (comparison.byPort ? row.port : null) },
-    { name: "ratio", numeric: true, value: (row) => row.ratio, show: (row) => element(`b.${row.verdict}`, row.ratioText) },
-    { name: "verdict", value: (row) => row.verdict, show: (row) => element(`span.${row.verdict}`, row.verdict) },
+    {
+      name: "ratio",
+      numeric: true,
+      value: (row) => row.ratio,
+      show: (row) => element(`b.${row.verdict}`, row.ratioText),
+    },
+    {
+      name: "verdict",
+      value: (row) => row.verdict,
+      show: (row) => element(`span.${row.verdict}`, row.verdict),
+    },
     ...SIDES.map(time),
-    { name: "grade", value: (row) => row.other.grade || null, show: (row) => row.other.grade && element("span.tag", row.other.grade) },
+    {
+      name: "grade",
+      value: (row) => row.other.grade || null,
+      show: (row) => row.other.grade && element("span.tag", row.other.grade),
+    },
     { name: "audit and flags", value: notes, show: tags },
   ];
-  return columns.filter((column) => column.numeric || comparison.rows.some((row) => column.value(row) !== null));
+  return columns.filter(
+    (column) => column.numeric || comparison.rows.some((row) => column.value(row) !== null),
+  );
 }
 
 /** Rows without a value go last in both directions. */
@@ -53,17 +74,30 @@ function ordering({ value, numeric }, descending) {
 }
 
 function matchesSearch(row, search) {
-  const text = [row.label, row.family, row.other.grade, row.dropped, ...rulesOf(row), ...row.flags].join(" ").toLowerCase();
-  return search.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+  const text = [row.label, row.family, row.other.grade, row.dropped, ...rulesOf(row), ...row.flags]
+    .join(" ")
+    .toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }
 
 function pointRow(comparison, columns, row) {
-  const line = element("tr.choice", cellsOf(columns, columns.map((column) => (column.show ?? column.value)(row))));
+  const line = element(
+    "tr.choice",
+    cellsOf(
+      columns,
+      columns.map((column) => (column.show ?? column.value)(row)),
+    ),
+  );
   line.onclick = () => {
     const open = line.classList.toggle("chosen");
     line.querySelector("button").ariaExpanded = String(open);
     if (open) {
-      line.after(element("tr.detail", element("td", { colSpan: columns.length }, rowDetail(comparison, row))));
+      line.after(
+        element("tr.detail", element("td", { colSpan: columns.length }, rowDetail(comparison, row))),
+      );
     } else {
       line.nextSibling.remove();
       discardDetachedPlots();
@@ -82,9 +116,20 @@ function pointsCard(comparison) {
   const body = element("tbody");
   const count = element("span.muted", { role: "status" });
   const more = element("button.action", { onclick: showMore }, "Show more");
-  const search = element("input", { type: "search", placeholder: "Filter by name, family, rule or flag", ariaLabel: "Filter", oninput: refresh });
-  const filter = element("select", { ariaLabel: "Which points", onchange: refresh }, Object.keys(FILTERS).map((name) => element("option", name)));
-  const headers = columns.map((column) => cell("th", column, element("button", { onclick: () => sortBy(column) }, column.name)));
+  const search = element("input", {
+    type: "search",
+    placeholder: "Filter by name, family, rule or flag",
+    ariaLabel: "Filter",
+    oninput: refresh,
+  });
+  const filter = element(
+    "select",
+    { ariaLabel: "Which points", onchange: refresh },
+    Object.keys(FILTERS).map((name) => element("option", name)),
+  );
+  const headers = columns.map((column) =>
+    cell("th", column, element("button", { onclick: () => sortBy(column) }, column.name)),
+  );
 
   function showMore() {
     const next = rows.slice(shown, Math.max(ROWS_AT_A_TIME, 4 * shown));
@@ -97,7 +142,10 @@ function pointsCard(comparison) {
   function refresh() {
     rows = comparison.rows.filter((row) => FILTERS[filter.value](row) && matchesSearch(row, search.value));
     rows.sort(ordering(sorted, descending));
-    headers.forEach((header, i) => (header.ariaSort = columns[i] !== sorted ? null : descending ? "descending" : "ascending"));
+    headers.forEach(
+      (header, i) =>
+        (header.ariaSort = columns[i] !== sorted ? null : descending ? "descending" : "ascending"),
+    );
     body.replaceChildren();
     discardDetachedPlots();
     shown = 0;
@@ -111,5 +159,11 @@ function pointsCard(comparison) {
   }
 
   refresh();
-  return card("points", "Points", element("div.controls", search, filter, count), tableOf(headers, body), more);
+  return card(
+    "points",
+    "Points",
+    element("div.controls", search, filter, count),
+    tableOf(headers, body),
+    more,
+  );
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstring>
-
 #include "corpus/support/error.hpp"
 #include "corpus/support/strings.hpp"
 #include "runner/store/fields.hpp"
@@ -51,7 +49,7 @@ void read_field(Statement& statement, T& field) {
   } else if constexpr (Times<T>) {
     const std::string_view bytes = statement.next_bytes();
     field.resize(bytes.size() / sizeof(field[0]));
-    if (!field.empty()) std::memcpy(field.data(), bytes.data(), field.size() * sizeof(field[0]));
+    bytes.copy(reinterpret_cast<char*>(field.data()), field.size() * sizeof(field[0]));
   } else {
     const std::string_view text = statement.next_bytes();
     if (!text.empty() && !QuickJsonReader::read_whole(text, field)) field = from_json_text<T>(text);

@@ -32,7 +32,7 @@ CREATE TABLE results (
   pattern_hash TEXT, source_hash TEXT, binary_hash TEXT,
   given_grade TEXT, given_baseline_us REAL, given_speedup REAL,
   round_kernel_us BLOB, round_span_us BLOB, round_control_us BLOB);
-CREATE INDEX results_by_run ON results (run_id, port, device, pattern, point);
+CREATE INDEX results_by_run ON results (run_id, port, device, pattern, point, status);
 CREATE INDEX results_by_port ON results (port, device, pattern, point);
 
 CREATE TABLE launches (

@@ -55,12 +55,9 @@ class ResultReader {
   ResultReader(const Database& database, bool with_samples)
       : database_(database),
         with_samples_(with_samples),
-        result_(database,
-                fmt::format("SELECT {}, run_id FROM results WHERE id = ?", sql::column_list<Result>())),
-        launches_(database, fmt::format("SELECT {} FROM launches WHERE result_id = ? ORDER BY position",
-                                        sql::column_list<LaunchRecord>())),
-        samples_(database,
-                 fmt::format("SELECT {} FROM samples WHERE result_id = ?", sql::column_list<Samples>())) {
+        results_(select<Result>("results", "id", "run_id, ", "")),
+        launches_(select<LaunchRecord>("launches", "result_id", "", ", position")),
+        samples_(select<Samples>("samples", "result_id", "", "")) {
     Statement runs(database, "SELECT id, name FROM runs");
     while (runs.step()) {
       const int64_t id = runs.next_integer();
@@ -70,29 +67,43 @@ class ResultReader {
 
   /// Appends the results of the first few ids, and takes those off the list.
   void read_batch(std::span<const int64_t>& ids, std::vector<Result>& results) {
+    const std::span batch = ids.first(std::min(kBatchSize, ids.size()));
+    ids = ids.subspan(batch.size());
+    results.resize(results.size() + batch.size());
+    const std::span added = std::span(results).last(batch.size());
+
+    const std::string id_list = '[' + join(batch, ",") + ']';
+    const auto for_each_row = [&](Statement& rows, const auto& read) {
+      for (rows.reset().bind(id_list); rows.step();) {
+        read(added[std::ranges::lower_bound(batch, rows.next_integer()) - batch.begin()]);
+      }
+    };
     const sql::Transaction lock(database_, sql::Transaction::Kind::read);
-    const size_t count = std::min(kBatchSize, ids.size());
-    for (const int64_t id : ids.first(count)) read(id, results.emplace_back());
-    ids = ids.subspan(count);
-    // A statement that is left on a row keeps the file locked.
-    result_.reset();
-    samples_.reset();
+    for_each_row(results_, [&](Result& result) {
+      result.run = run_names_[results_.next_integer()];
+      sql::read_record(results_, result);
+    });
+    for_each_row(launches_,
+                 [&](Result& result) { sql::read_record(launches_, result.launches.emplace_back()); });
+    if (with_samples_)
+      for_each_row(samples_, [&](Result& result) { sql::read_record(samples_, result.samples); });
   }
 
  private:
-  void read(int64_t id, Result& result) {
-    result_.reset().bind(id).step();
-    sql::read_record(result_, result);
-    result.run = run_names_[result_.next_integer()];
-    launches_.reset().bind(id);
-    while (launches_.step()) sql::read_record(launches_, result.launches.emplace_back());
-    if (with_samples_ && samples_.reset().bind(id).step()) sql::read_record(samples_, result.samples);
+  /// The rows whose `key` is in a JSON list: the key, any `extra_columns`, and then the record.
+  template <typename Record>
+  Statement select(const char* table, const char* key, const char* extra_columns,
+                   const char* extra_order) const {
+    return {database_,
+            fmt::format(
+                "SELECT {0}, {1}{2} FROM {3} WHERE {0} IN (SELECT value FROM json_each(?)) ORDER BY {0}{4}",
+                key, extra_columns, sql::column_list<Record>(), table, extra_order)};
   }
 
   const Database& database_;
   bool with_samples_;
   std::map<int64_t, std::string> run_names_;
-  Statement result_;
+  Statement results_;
   Statement launches_;
   Statement samples_;
 };

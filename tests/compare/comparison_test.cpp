@@ -88,6 +88,15 @@ TEST_CASE("a change that the control kernel shares is a tie") {
   CHECK(paired(base, other).outcome == Outcome::slower);
 }
 
+TEST_CASE("between runs without a control kernel, many points do not average the noise away") {
+  std::vector<Result> base = series(std::vector<double>(100, 10));
+  std::vector<Result> other = series(std::vector<double>(100, 11));
+  for (Result& result : other) result.round_kernel_us = {9, 10, 11, 12, 13};
+  CHECK_FALSE(breaches_of(compared(base, other), {.geomean = 0.01}).empty());
+  for (Result& result : other) result.run = "later";
+  CHECK(breaches_of(compared(base, other), {.geomean = 0.01}).empty());
+}
+
 TEST_CASE("times taken under other conditions pair only on request, and are flagged") {
   const Result base = timed("p", "x", "a", 10);
   Result other = base;

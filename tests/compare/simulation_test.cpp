@@ -82,6 +82,8 @@ TEST_CASE("simulated: a limit of 1% seldom fails identical code") {
 
 TEST_CASE("simulated: a limit of 1% finds a change of 2% over 30 points") {
   CHECK(Simulation(kQuietGpu).alarm_rate(1.02) >= 0.95);
+  // Where whole runs drift by as much as the change, it is still found more often than not.
+  CHECK(Simulation(kBusyGpu).alarm_rate(1.02) >= 0.5);
 }
 
 TEST_CASE("simulated: the interval covers the true geomean when patterns differ widely in size") {

@@ -105,6 +105,24 @@ TEST_CASE_METHOD(Fixture, "a query narrows by run, pattern, port, point and devi
   CHECK(times({.newest_only = true}) == Times{2, 3, 4, 5});
 }
 
+TEST_CASE_METHOD(Fixture, "each of many results comes back with its own launches and samples") {
+  std::vector<Result> stored;
+  for (int i = 0; i < 1200; ++i) {
+    Result& result = stored.emplace_back(timed("p", std::to_string(i), i % 2 == 0 ? "even" : "odd", i));
+    for (int position = 0; position < i % 3; ++position)
+      result.launches.push_back({.grid = {i, position, 1}});
+    result.samples.span_us.assign(i % 5, static_cast<float>(i));
+    result.run = "first";
+  }
+  store.add_point(run, stored);
+  size_t next = 1;
+  store.for_each_result({.ports = {"odd"}, .with_samples = true}, [&](const Result& result) {
+    REQUIRE(to_json_text(result) == to_json_text(stored.at(next)));
+    next += 2;
+  });
+  CHECK(next == 1201);
+}
+
 TEST_CASE_METHOD(Fixture, "the newest tuning of the same source wins") {
   TuningKey key{"p", "x", "tuned", "H100", "pattern", "source"};
   store.save_tuning(key, {{"BLOCK", 128}});
