@@ -39,7 +39,7 @@ Yardstick named_baseline(const Store& store, const Side& side, const Request& re
   if (selection.port.empty()) fail("--baseline needs a port, as in 'floor' or '{}floor'", selection.text());
   if (selection.runs.empty()) {
     Yardstick from_own_runs(store, side, selection.port);
-    if (!from_own_runs.empty()) return from_own_runs;
+    if (from_own_runs.ever_passed()) return from_own_runs;
   }
   return Yardstick(
       select_sides(store, side.selection, selection, request.scope, side.query.with_samples).other.results);
@@ -51,7 +51,7 @@ void grade(Comparison& comparison, const Store& store, const Request& request) {
                                           Yardstick(store, sides.other, kBaselines[0])};
   const bool named = !request.baseline.empty();
   // Both sides get the same baseline, or their grades could not be set side by side.
-  const bool has_compiled = !compiled[0].empty() || !compiled[1].empty();
+  const bool has_compiled = compiled[0].ever_passed() || compiled[1].ever_passed();
   const std::string baseline_name = named ? request.baseline : std::string(kBaselines[has_compiled ? 0 : 1]);
 
   const auto grade_side = [&](const Side& side, Entry Pair::* member, const Yardstick& compiled_here) {

@@ -31,6 +31,10 @@ size_t Yardstick::ByPoint::operator()(const Result* result) const {
   return 31 * hash(result->pattern) + hash(result->point);
 }
 
+bool Yardstick::ever_passed() const {
+  return std::ranges::any_of(by_point_, [](const Result* result) { return result->status == Status::ok; });
+}
+
 const Result* Yardstick::beside(const Result& result) const {
   const auto [first, last] = by_point_.equal_range(&result);
   const auto found = std::find_if(

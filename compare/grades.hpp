@@ -23,7 +23,7 @@ class Yardstick {
   Yardstick(Yardstick&&) = default;
   Yardstick& operator=(Yardstick&&) = default;
 
-  bool empty() const { return by_point_.empty(); }
+  bool ever_passed() const;
   /// Its result at the same point, on the same kind of device if it has one there; null if there is none.
   const Result* beside(const Result& result) const;
   /// Its time, where that may be paired with the result's.

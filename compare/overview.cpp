@@ -11,8 +11,8 @@ using SidePairs = std::vector<std::pair<Selection, Selection>>;
 /// The series that a reader most wants to see come first.
 constexpr std::array<std::string_view, 3> kLeading{"tuned", "triton", "cutile"};
 
+/// A series that is `unsupported` throughout has nothing to show, and would be a useless baseline.
 Names ports_on(const Store& store, const Scope& scope, const std::string& device) {
-  const bool narrowed = !scope.patterns.empty() || !scope.points.empty();
   Names ports;
   for (const SeriesEntry& entry : store.series("")) {
     if (entry.device != device) continue;
@@ -21,7 +21,10 @@ Names ports_on(const Store& store, const Scope& scope, const std::string& device
                                .points = scope.points,
                                .device = device,
                                .newest_only = true};
-    if (!narrowed || !store.results(in_scope).empty()) ports.push_back(entry.port);
+    bool ran = false;
+    store.for_each_result(in_scope,
+                          [&](const Result& result) { ran |= result.status != Status::unsupported; });
+    if (ran) ports.push_back(entry.port);
   }
   std::ranges::stable_sort(ports, {},
                            [](const std::string& port) { return std::ranges::find(kLeading, port); });
@@ -64,7 +67,8 @@ std::vector<Request> overview_requests(const Store& store, const Request& reques
   if (series.empty()) fail_at({store.path()}, "has no results");
   const std::string device = choose_device(series, request.scope.device);
   const Names ports = ports_on(store, request.scope, device);
-  if (ports.empty()) fail_at({store.path()}, "has no result that matches --pattern and --point");
+  if (ports.empty())
+    fail_at({store.path()}, "has no result to report on this device, for these patterns and points");
   for (const std::string& port : request.scope.ports) {
     if (!contains(ports, port))
       fail_at({store.path()}, "has no results of port '{}'{}", port, suggestion(port, ports));

@@ -68,6 +68,7 @@ class ResultList {
     const Samples samples = with_samples_ ? store_.samples_of(result) : Samples{};
     return Json::object(
         {{"run", result.run},
+         {"port", result.port},
          {"status", name_of(result.status)},
          {"reason", result.reason},
          {"flags", Json::verbatim(to_json_text(result.flags))},

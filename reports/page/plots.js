@@ -21,6 +21,9 @@ function workOf(comparison, side) {
     .map((row) => ({ row, ...row[side], ...resultOf(row[side]) }));
 }
 
+/** The floor only moves a pattern's bytes, so it has no rate of arithmetic. */
+const computes = (entry) => resultOf(entry).port !== "floor";
+
 const gigaPerSecond = (amount, us) => amount / us / 1e3;
 
 function ratiosCard(comparison) {
@@ -101,7 +104,9 @@ function peakBandwidth(work) {
 }
 
 function rooflineCard(comparison) {
-  const sides = SIDES.map((side) => workOf(comparison, side).filter((item) => item.flops > 0));
+  const sides = SIDES.map((side) =>
+    workOf(comparison, side).filter((item) => item.flops > 0 && computes(item)),
+  );
   const all = sides.flat();
   if (all.length === 0) return null;
   const intensity = (item) => item.flops / item.bytes;
@@ -195,12 +200,13 @@ function scalingCard(comparison) {
 }
 
 function cublasCard(comparison) {
-  const percent = (entry) => (entry.cublasUs && entry.us ? (100 * entry.cublasUs) / entry.us : null);
+  const percent = (entry) =>
+    entry.cublasUs && entry.us && computes(entry) ? (100 * entry.cublasUs) / entry.us : null;
   const rows = comparison.rows.filter(
     (row) => row.port !== "cublas" && SIDES.some((side) => percent(row[side])),
   );
   if (rows.length === 0) return null;
-  const datasets = SIDES.map((side) => ({
+  const datasets = SIDES.filter((side) => rows.some((row) => percent(row[side]))).map((side) => ({
     label: sideName(comparison, side),
     backgroundColor: colour(side),
     parsing: false,

@@ -95,6 +95,7 @@ TEST_CASE_METHOD(StoreFixture, "grades are against compile, else floor, else wha
   std::vector<Result> compiled;
   for (const char* point : {"a", "b", "c", "d", "e", "f"}) {
     results.push_back(timed("p", point, "floor", 90));
+    results.push_back(failed("p", point, "compile", Status::unsupported));
     compiled.push_back(timed("p", point, "compile", 100));
   }
   const auto grades = [&](const Request& request) {
@@ -114,7 +115,7 @@ TEST_CASE_METHOD(StoreFixture, "grades are against compile, else floor, else wha
 
 TEST_CASE_METHOD(StoreFixture,
                  "a report's default is every series against the baseline, and then the mirrors") {
-  std::vector<Result> results;
+  std::vector<Result> results{failed("p", "x", "compile", Status::unsupported)};
   for (const char* port : {"cutile", "floor", "triton", "tuned", "tuned@clang"})
     results.push_back(timed("p", "x", port, 1));
   store.add_run({.name = "all"}, results);
