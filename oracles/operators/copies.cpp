@@ -113,6 +113,17 @@ Traced repeat(const Use& use) {
   return copy(use.trace, tiled, row_major(tiled.dtype(), tiled.shape()));
 }
 
+/// Where clone() closes the gaps between elements, the scatters of a slice keep them, as in PyTorch.
+Traced clone_with_gaps(const Use& use) {
+  const Tensor self = use.self();
+  const int64_t count = numel(self.shape());
+  if (distinct_elements(self.layout) < count || extent(self.layout) - self.layout.offset <= count) {
+    return copy(use.trace, self, like(self));
+  }
+  const Layout whole = row_major(self.dtype(), {extent(self.layout)});
+  return Tensor{copy(use.trace, {self.storage, whole}, whole).storage, self.layout};
+}
+
 /// Later reads of any view of the storage see the new values, as in PyTorch.
 Traced copy_in_place(const Use& use) {
   Trace& trace = use.trace;
@@ -145,10 +156,12 @@ Operators copying_operators() {
       {"constant_pad_nd(self, pad, value=0)", pad},
       {"flip(self, dims)", flip},
       {"repeat(self, repeats)", repeat},
-      composed("slice_scatter(self, src, dim=0, start=None, end=None, step=1)",
-               {"result = clone(self)", "copy_(slice(result, dim, start, end, step), src)", "result"}),
+      {"__clone_with_gaps(self)", clone_with_gaps},
+      composed(
+          "slice_scatter(self, src, dim=0, start=None, end=None, step=1)",
+          {"result = __clone_with_gaps(self)", "copy_(slice(result, dim, start, end, step), src)", "result"}),
       composed("select_scatter(self, src, dim, index)",
-               {"result = clone(self)", "copy_(select(result, dim, index), src)", "result"}),
+               {"result = __clone_with_gaps(self)", "copy_(select(result, dim, index), src)", "result"}),
       composed("__diagonals(self)", {"arange(size(self, -1)) - arange(size(self, -2))[:, None]"}),
       composed("tril(self, diagonal=0)", {"masked_fill(self, __diagonals(self) > diagonal, 0)"}),
       composed("triu(self, diagonal=0)", {"masked_fill(self, __diagonals(self) < diagonal, 0)"}),

@@ -43,7 +43,10 @@ Traced power(const Use& use) {
   const DType common = result_type({base, exponent});
   // A square is one multiplication in any port, and so gets that allowance.
   const bool squares = exponent.storage == Tensor::kNumber && exponent.number == 2;
-  return map(use.trace, squares ? Op::mul : Op::pow, {base, squares ? base : exponent}, common, common);
+  const Tensor result =
+      map(use.trace, squares ? Op::mul : Op::pow, {base, squares ? base : exponent}, common, common);
+  // PyTorch's power of a number does not follow the exponent's strides.
+  return base.storage == Tensor::kNumber ? contiguous(use.trace, result) : result;
 }
 
 Traced where(const Use& use) {

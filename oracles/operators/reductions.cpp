@@ -72,6 +72,16 @@ Operator overloaded(const std::string& name) {
                    name)});
 }
 
+/// Alone among PyTorch's reductions, any and all take the empty list for no dimension. They keep u8.
+Operator quantifier(const std::string& name, const std::string& extreme, bool of_nothing) {
+  return composed((name + "(self, dim=None, keepdim=False)").c_str(),
+                  {"x = cast(self, bool)",
+                   fmt::format("y = contiguous(clone(x)) if dim == [] else {}(x, dim, keepdim) if "
+                               "__terms(x, dim) > 0 else sum(x, dim, keepdim) {} 0",
+                               extreme, of_nothing ? "==" : "!="),
+                   "cast(y, u8) if __dtype(self) == u8 else y"});
+}
+
 Traced is_pair(const Use& use) {
   const Value& second = use.args["second"];
   return Value{second.is<Handle>() || second.is<double>() || use.args["first"].is_number()};
@@ -80,11 +90,12 @@ Traced is_pair(const Use& use) {
 }  // namespace
 
 Operators reduction_operators() {
-  const Names shifted{"x = __widen(self)", "x = x - amax(x, [dim], True)"};
+  const Names shifted{"self = self if dtype == None else cast(self, dtype)", "x = __widen(self)",
+                      "x = x - amax(x, [dim], True)"};
   const auto normalising = [&](const char* declaration, const Names& lines) {
     Names body = shifted;
     body.insert(body.end(), lines.begin(), lines.end());
-    body.emplace_back("contiguous(cast(y, __dtype(self) if dtype == None else dtype))");
+    body.emplace_back("contiguous(cast(y, __dtype(self)))");
     return composed(declaration, body);
   };
   return {
@@ -99,8 +110,8 @@ Operators reduction_operators() {
       {"__is_pair(first, second)", is_pair},
       overloaded("max"),
       overloaded("min"),
-      composed("any(self, dim=None, keepdim=False)", {"amax(cast(self, bool), dim, keepdim)"}),
-      composed("all(self, dim=None, keepdim=False)", {"amin(cast(self, bool), dim, keepdim)"}),
+      quantifier("any", "amax", false),
+      quantifier("all", "amin", true),
       composed("mean(self, dim=None, keepdim=False, dtype=None)",
                {"dtype = __dtype(self) if dtype == None else dtype",
                 "__check(dtype == f64 or dtype == f32 or dtype == f16 or dtype == bf16, 'takes floats; cast "

@@ -20,8 +20,10 @@ std::optional<DType> rounding_of(const Trace& trace, const Tensor& operand, Op o
   if (stays_pending && operand.dtype() == common) return std::nullopt;
   if (const std::optional<DType> pending = trace.pending_rounding(operand)) return pending;
   if (stays_pending || !is_floating(common) || common == DType::f64) return std::nullopt;
-  // Arithmetic takes a Python number in f32, even for bf16; a comparison takes it in the tensor's dtype.
-  if (operand.storage == Tensor::kNumber) return op >= Op::add ? DType::f32 : common;
+  // Arithmetic takes a Python number in f32, even for bf16. PyTorch's comparisons, remainders and powers
+  // take it in the tensor's dtype.
+  const bool narrows = op < Op::add || op == Op::fmod || op == Op::remainder || op == Op::pow;
+  if (operand.storage == Tensor::kNumber) return narrows ? common : DType::f32;
   const bool widens = is_floating(operand.dtype()) && info(operand.dtype()).bytes < info(common).bytes;
   return operand.dtype() == common || widens ? std::nullopt : std::optional(common);
 }
