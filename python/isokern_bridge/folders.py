@@ -40,6 +40,10 @@ def build_stamp() -> str:
     return digest.hexdigest()[:16]
 
 
+def lacks_bytecode(package: str) -> bool:
+    return not (package_folder(package) / "__pycache__").is_dir()
+
+
 def can_write(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -56,10 +56,13 @@ def port_module(port: Json) -> Iterator[ModuleType]:
     sys.modules[module.__name__] = module
     sys.meta_path.append(finder)
     importlib.invalidate_caches()
+    # Bytecode is checked only against a size and a date in seconds, so an edited helper could go unnoticed.
+    no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         execute(module, port["file"], port["source"])
         yield module
     finally:
+        sys.dont_write_bytecode = no_bytecode
         sys.meta_path.remove(finder)
         finder.forget()
         del sys.modules[module.__name__]

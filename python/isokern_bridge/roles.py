@@ -73,6 +73,7 @@ def host(library: str, device: int) -> None:
 
 
 def main(arguments: list[str]) -> None:
+    os.environ.pop("TRITON_INTERPRET", None)  # Left on after debugging, it would make no kernel a kernel.
     match arguments:
         case ["serve"]:
             channel.end_with_parent()

@@ -102,10 +102,8 @@ def build(jitted: JITFunction, kernel: Kernel, question: Json) -> Json:
 
 
 def compile_kernel(question: Json) -> Json:
-    knobs = triton.knobs
-    with scratch_folder() as scratch, knobs.cache.scope(), knobs.runtime.scope():
-        knobs.cache.dir = str(scratch)  # Triton's own cache would mistake a rebuilt ptxas for the old one.
-        knobs.runtime.interpret = False
+    with scratch_folder() as scratch, triton.knobs.cache.scope():
+        triton.knobs.cache.dir = str(scratch)  # Its own cache would mistake a rebuilt ptxas for the old one.
         with port_module(question) as module:
             jitted = find_kernel(module, question["kernel"], JITFunction, "@triton.jit")
             kernel = Kernel(

@@ -27,7 +27,8 @@ def triton_launches() -> Iterator[set[str]]:
             from triton import knobs
 
             def note(launch: Any) -> None:
-                names.add(launch.get()["name"])
+                if launch is not None:
+                    names.add(launch.get()["name"])
 
             knobs.runtime.launch_enter_hook.add(note)
             undo.callback(knobs.runtime.launch_enter_hook.remove, note)

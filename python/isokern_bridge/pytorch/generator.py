@@ -111,7 +111,7 @@ def generate(contestant: Json, device: torch.device) -> Callable[..., list[torch
         *body,
         f"return [{', '.join(returned)}]",
     ]
-    scope: Json = {"__name__": __name__, "known": known, "dtypes": TORCH_DTYPES, "divide": divide}
+    scope: Json = {"known": known, "dtypes": TORCH_DTYPES, "divide": divide}
     scope |= {f"op_{name}": operator_named(name, device) for name in translator.operators}
     exec(compile("\n    ".join(lines), FILE, "exec"), scope)
     function: Callable[..., list[torch.Tensor]] = scope["reference"]

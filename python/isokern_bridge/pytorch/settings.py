@@ -13,7 +13,8 @@ CONFIGS = (torch._dynamo.config, torch._inductor.config)
 def set_defaults(tf32: bool) -> None:
     matmul = torch.backends.cuda.matmul
     matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
-    matmul.allow_bf16_reduced_precision_reduction = matmul.allow_fp16_reduced_precision_reduction = True
+    # cuBLAS would now and then add a product's partial sums in 16 bits, which the gate refuses.
+    matmul.allow_bf16_reduced_precision_reduction = matmul.allow_fp16_reduced_precision_reduction = False
     matmul.allow_fp16_accumulation = torch.backends.cudnn.benchmark = False
     torch.set_default_dtype(torch.float32)
     torch.set_default_device(None)
@@ -23,12 +24,12 @@ def set_defaults(tf32: bool) -> None:
 @contextlib.contextmanager
 def default_settings(tf32: bool) -> Iterator[None]:
     set_defaults(tf32)
-    before = [config.shallow_copy_dict() for config in CONFIGS]
+    before = [config.get_config_copy() for config in CONFIGS]
     try:
         with torch.no_grad():
             yield
     finally:
         for config, values in zip(CONFIGS, before, strict=True):
-            for name, value in config.shallow_copy_dict().items():
+            for name, value in config.get_config_copy().items():
                 if value != values[name]:
                     setattr(config, name, values[name])

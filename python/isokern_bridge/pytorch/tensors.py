@@ -31,7 +31,7 @@ def input_tensors(
 
 def describe_output(name: str, tensor: object, device: torch.device) -> Json:
     if not isinstance(tensor, torch.Tensor):
-        raise Failure("wrong", f"{name} is a {type(tensor).__name__}, not a tensor")
+        raise Failure("wrong", f"{name} is of type {type(tensor).__name__}, not a tensor")
     if tensor.device != device or tensor.layout != torch.strided:
         raise Failure(
             "wrong", f"{name} must be a dense tensor on {device}, but is {tensor.layout} on {tensor.device}"

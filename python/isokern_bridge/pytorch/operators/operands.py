@@ -19,8 +19,3 @@ def ints(value: Any) -> list[int]:
 def as_tensor(value: Any, like: torch.Tensor, dtype: torch.dtype | None = None) -> torch.Tensor:
     # full() and not tensor(), which copies from the host and so cannot be captured.
     return value if is_tensor(value) else torch.full([], value, dtype=dtype or like.dtype, device=like.device)
-
-
-def as_tensors(first: Any, second: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    like, dtype = first if is_tensor(first) else second, torch.result_type(first, second)
-    return as_tensor(first, like, dtype), as_tensor(second, like, dtype)

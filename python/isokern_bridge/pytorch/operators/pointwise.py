@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from .operands import Table, as_tensors, is_tensor
+from .operands import Table, as_tensor, is_tensor
 
 UNARY = (
     *("neg", "abs", "sign", "floor", "ceil", "round", "trunc", "sqrt", "rsqrt", "reciprocal", "square"),
@@ -42,8 +42,15 @@ def binary(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda self, other: function(self, other)
 
 
-def of_tensors(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda self, other: function(*as_tensors(self, other))
+def logical(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda self, other: function(
+        as_tensor(self, other, torch.bool), as_tensor(other, self, torch.bool)
+    )
+
+
+def fmod(self: Any, other: Any) -> torch.Tensor:
+    widens = isinstance(self, float) and not other.is_floating_point()
+    return torch.fmod(as_tensor(self, other, torch.float32 if widens else None), other)
 
 
 def maximum(self: Any, other: Any) -> torch.Tensor:
@@ -68,14 +75,14 @@ POINTWISE: Table = {
     **{name: binary(getattr(torch, name)) for name in BINARY},
     # Python's own, which turn round to put a number on the right.
     **{name: binary(getattr(operator, name)) for name in COMPARISONS},
-    **{name: of_tensors(getattr(torch, name)) for name in LOGICAL},
+    **{name: logical(getattr(torch, name)) for name in LOGICAL},
     "cast": lambda self, dtype: self.to(dtype),
     "convert_element_type": lambda self, dtype: self.to(dtype),
     "add": lambda self, other, alpha=1: torch.add(self, other, alpha=alpha),
     "sub": lambda self, other, alpha=1: torch.sub(self, other, alpha=alpha),
     "rsub": lambda self, other, alpha=1: torch.sub(other, self, alpha=alpha),
     "div": lambda self, other, rounding_mode=None: torch.div(self, other, rounding_mode=rounding_mode),
-    "fmod": lambda self, other: torch.fmod(*((self, other) if is_tensor(self) else as_tensors(self, other))),
+    "fmod": fmod,
     "pow": lambda self, exponent: torch.pow(self, exponent),
     "fma": lambda a, b, c: a * b + c,
     "addcmul": lambda self, tensor1, tensor2, value=1: torch.addcmul(self, tensor1, tensor2, value=value),

@@ -1,0 +1,41 @@
+"""Run these with the Python of `make extras`. With another, the tests that need a missing compiler skip."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from harness import ISOKERN, ROOT, Project
+
+# Triton reads this as it is imported. It lets the tests run kernels on the CPU; the bridge ignores it.
+os.environ["TRITON_INTERPRET"] = "1"
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory):
+    """Makes projects whose compilers are those of the Python that runs the tests."""
+
+    def make():
+        project = Project(tmp_path_factory.mktemp("project"))
+        project.environment["ISOKERN_PYTHON"] = sys.executable
+        return project
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def dump_reference():
+    def run(argument):
+        return subprocess.check_output(
+            [ISOKERN.with_name("dump_reference"), argument], text=True
+        ).splitlines()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def corpus_checks(dump_reference):
+    checks = [json.loads(line) for line in dump_reference(ROOT / "corpus/patterns")]
+    assert [check["error"] for check in checks if "error" in check] == []
+    return checks
