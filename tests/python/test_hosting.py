@@ -3,12 +3,13 @@
 import contextlib
 import json
 import os
+import socket
 import subprocess
 import sys
 from unittest import mock
 
 import pytest
-from harness import ROOT
+from harness import ISOKERN, ROOT
 
 torch = pytest.importorskip("torch")
 
@@ -200,3 +201,13 @@ extern "C" void isokern_serve(const char* (*ask)(const char*)) {
     printed = subprocess.check_output(["bash", "-c", *command], cwd=tmp_path, stderr=subprocess.DEVNULL)
     released, refused = map(json.loads, printed.splitlines())
     assert (released, refused["status"], refused["fatal"]) == ({}, "crashed", True)
+
+
+def test_the_real_worker_loads_beside_pytorch_and_ends_when_asked_no_more():
+    library = ISOKERN.parents[1] / "lib/libisokern_worker.so"
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.shutdown(socket.SHUT_WR)
+        command = ['exec "$0" -B "$1" host "$2" 0 3<&0', sys.executable, ROOT / "python/bridge.py", library]
+        done = subprocess.run(["bash", "-c", *command], stdin=theirs, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
