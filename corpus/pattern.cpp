@@ -106,7 +106,7 @@ void parse_outputs(const JsonNode& names, Pattern& pattern) {
 Pattern parse_pattern(const std::string& name, const std::string& file, const std::string& source) {
   const JsonNode root = parse_located_json(source, file);
   const JsonNode& format = root.at("format");
-  if (!format.scalar.is<int64_t>() || format.scalar.as_int() != kFormat) {
+  if (!format.scalar.is_number() || format.scalar.as_float() != kFormat) {
     fail_at(format.where, "format {} is not known; this isokern reads format {}", format.scalar.text(),
             kFormat);
   }

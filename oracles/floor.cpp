@@ -37,7 +37,7 @@ PlannedPort plan_floor(const Reference& reference, const Tuning& tuning) {
   }
   PlannedPort planned;
   const int64_t threads = chosen(planned, tuning, "THREADS", {256, 128, 512, 1024});
-  const int64_t vectors = chosen(planned, tuning, "VECTORS", {2, 1, 4, 8});
+  const int64_t vectors = chosen(planned, tuning, "VECTORS", {1, 2, 4, 8});
 
   // The busier direction gets full tiles, and the other its share, so that the two mix as a port's do.
   const auto tile_for = [&](int64_t bytes) {

@@ -2,7 +2,14 @@ import pytest
 from harness import Project, has_gpu
 
 
-@pytest.fixture(scope="module", params=["host", pytest.param("0", id="gpu")])
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "gpu" in item.fixturenames:
+            item.add_marker(pytest.mark.gpu)
+
+
+@pytest.fixture(scope="module", params=["host", pytest.param("0", id="gpu", marks=pytest.mark.gpu)])
 def device(request):
     """Each device that a test can run on."""
     if request.param != "host" and not has_gpu():

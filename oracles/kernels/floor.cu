@@ -37,15 +37,15 @@ extern "C" __global__ void __launch_bounds__(THREADS) isokern_floor(const __grid
     loaded[k] = at < in.bytes / 16 ? __ldcs(reinterpret_cast<const uint4*>(in.data) + at) : uint4{};
   }
   uint4 mixed{unsigned(t), blockIdx.x, 1, 2};
-  if (t < in.bytes % 16) mixed.x ^= in.data[in.bytes - 1 - t];
 #pragma unroll
-  for (const uint4& v : loaded) mixed = {mixed.x ^ v.x, mixed.y ^ v.y, mixed.z ^ v.z, mixed.w ^ v.w};
-
-#pragma unroll
-  for (int k = 0; k < STORES; ++k) {
+  for (int k = 0; k < LOADS || k < STORES; ++k) {
+    // Each store waits for one more load, and not for all of them.
+    const uint4 v = k < LOADS ? loaded[k] : uint4{};
+    mixed = {mixed.x ^ v.x, mixed.y ^ v.y, mixed.z ^ v.z, mixed.w ^ v.w};
     const int at = k * THREADS + t;
-    if (at < out.bytes / 16) reinterpret_cast<uint4*>(out.data)[at] = mixed;
+    if (k < STORES && at < out.bytes / 16) reinterpret_cast<uint4*>(out.data)[at] = mixed;
   }
+  if (t < in.bytes % 16) mixed.x ^= in.data[in.bytes - 1 - t];
   if (t < out.bytes % 16) out.data[out.bytes - 1 - t] = mixed.x;
   // A thread with nothing to write must still be able to, or the compiler would drop its loads.
   if (mixed.x == 0x9e3779b9 && mixed.y == 0x7f4a7c15 && (mixed.z ^ mixed.w) == 1) *streams.writes[0].data = 0;

@@ -59,14 +59,28 @@ KernelInfo read_kernel(const Elf& elf, size_t symbol) {
   return kernel;
 }
 
+/// Whether the body loads the parameter and converts it to a global address, as it does with a pointer.
+bool is_used_as_address(std::string_view body, std::string_view parameter) {
+  const size_t load = body.find(fmt::format(", [{}];", parameter));
+  if (load == std::string_view::npos) return false;
+  const size_t name = body.rfind('%', load);
+  if (name == std::string_view::npos || name < body.find('\n')) return false;
+  const std::string as_source = fmt::format(", {};", body.substr(name, load - name));
+  for (size_t use = load; (use = body.find(as_source, use + 1)) != std::string_view::npos;) {
+    if (trim(body.substr(body.rfind('\n', use), use - body.rfind('\n', use))).starts_with("cvta.to.global")) return true;
+  }
+  return false;
+}
+
 void read_parameter_kinds(const std::string& ptx, KernelInfo& kernel) {
   const size_t start = ptx.find(".entry " + kernel.name + "(");
   if (start == std::string::npos) return;
   const Names declarations = split(std::string_view(ptx).substr(start, ptx.find(')', start) - start), ',');
+  const std::string_view body = std::string_view(ptx).substr(start, ptx.find(".entry ", start + 1) - start);
   for (size_t i = 0; i < std::min(declarations.size(), kernel.parameters.size()); ++i) {
     const auto has = [&](const char* word) { return declarations[i].find(word) != std::string::npos; };
     // A .u64 may be a pointer, and a .b32 anything.
-    if (has(".ptr")) {
+    if (has(".ptr") || is_used_as_address(body, fmt::format("{}_param_{}", kernel.name, i))) {
       kernel.parameters[i].kind = ArgumentKind::pointer;
     } else if (has(".f32 ") || has(".f64 ")) {
       kernel.parameters[i].kind = ArgumentKind::floating;

@@ -67,6 +67,11 @@ Compiled compile_failure(const std::string& log) {
   return {{Status::compile_error, errors.empty() ? std::string(trim(log).substr(0, kLongestLine)) : join(errors, "\n")}};
 }
 
+std::string replaced(std::string log, const std::string& name, const std::string& by) {
+  for (size_t at = 0; (at = log.find(name, at)) != std::string::npos; at += by.size()) log.replace(at, name.size(), by);
+  return log;
+}
+
 std::string version_line(const fs::path& tool) {
   for (const std::string& line : split(run_command({tool.string(), "--version"}).output, '\n')) {
     const size_t dot = line.find('.');

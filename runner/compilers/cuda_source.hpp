@@ -18,6 +18,9 @@ Names include_options(const CompileRequest& request);
 /// A `compile_error` whose reason is the errors in a compiler's log.
 Compiled compile_failure(const std::string& log);
 
+/// A log with the name of a temporary file changed to the user's.
+std::string replaced(std::string log, const std::string& name, const std::string& by);
+
 /// The first line of a tool's --version that has a number in it.
 std::string version_line(const fs::path& tool);
 

@@ -14,6 +14,8 @@
 namespace isokern {
 namespace {
 
+constexpr const char* kSourceName = "<port>";
+
 // A misaligned vector load faults on a GPU, so it must here. Ports reinterpret memory freely.
 const Names kOptions{"-std=c++20", "-O2", "-w", "-fPIC", "-fvisibility=hidden", "-fno-gnu-unique", "-fno-strict-aliasing",
                      "-fwrapv", "-fsanitize=alignment", "-fno-sanitize-recover=all", "-fmax-errors=3"};
@@ -46,7 +48,11 @@ std::string exports(const Program& program) {
       text += fmt::format("namespace {0} {{}} using namespace {0};\n", words[1]);
     }
   }
-  for (const std::string& kernel : program.kernels) text += fmt::format("ISOKERN_HOST_EXPORT({})\n", kernel);
+  for (const std::string& kernel : program.kernels) {
+    // So that an error about a kernel that does not exist points at the line that launches it.
+    const auto before = std::string_view(program.source).substr(0, program.source.find("launch(" + kernel + ","));
+    text += fmt::format("#line {}\nISOKERN_HOST_EXPORT({})\n", std::ranges::count(before, '\n') + 1, kernel);
+  }
   return text;
 }
 
@@ -83,14 +89,17 @@ class HostCompiler : public Compiler {
     const TemporaryFolder folder;
     const std::string source = folder.path() / "port.cpp";
     const std::string library = folder.path() / "port.so";
-    write_file(source, with_constants(request.program, respell_shared_memory(request.program.source)) + exports(request.program));
+    // The library holds its source's name for its messages, and the cache serves it to any file of that text.
+    Program program = request.program;
+    program.file = kSourceName;
+    write_file(source, with_constants(program, respell_shared_memory(program.source)) + exports(program));
     // Of a GPU compiler's options, only the definitions mean anything here.
     Names options = request.options;
     std::erase_if(options, [](const std::string& option) { return !option.starts_with("-D"); });
     if (request.arch == "host+address") options = options + Names{"-fsanitize=address", "-g1"};
     const CommandResult result = run_command(command_ + options + include_options(request) +
                                              Names{"-include", shim().string(), "-shared", "-Wl,-z,defs", source, "-o", library});
-    if (!result.succeeded) return compile_failure(result.output);
+    if (!result.succeeded) return compile_failure(replaced(result.output, kSourceName, request.program.file));
     Binary binary{read_file(library)};
     binary.kernels = read_kernels(binary.image);
     return {{}, std::move(binary)};

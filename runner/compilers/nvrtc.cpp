@@ -36,8 +36,7 @@ struct NvrtcApi {
 // nvcc and clang have these without any #include.
 constexpr const char* kPrelude = "#define INFINITY __builtin_bit_cast(float, 0x7f800000)\n#define NAN __builtin_bit_cast(float, 0x7fc00000)\n";
 
-// Without -default-device NVRTC takes a generic lambda for host code.
-const Names kOptions{"--std=c++20", "-default-device", "--ptxas-options=-v"};
+const Names kOptions{"--std=c++20", "--ptxas-options=-v"};
 
 std::string_view standard_header() { return runner_files().at("runner/compilers/nvrtc_standard.h"); }
 

@@ -12,12 +12,9 @@ Compiled assemble(const fs::path& ptxas, std::string ptx, const std::string& sho
   const std::string input = folder.path() / "port.ptx";
   const std::string output = folder.path() / "port.cubin";
   write_file(input, ptx);
-  CommandResult result = run_command({ptxas.string(), "-v", "--gpu-name=" + arch, input, "-o", output});
+  const CommandResult result = run_command({ptxas.string(), "-v", "--gpu-name=" + arch, input, "-o", output});
   if (result.succeeded) return {{}, describe_cubin(read_file(output), std::move(ptx), result.output)};
-  for (size_t at = 0; (at = result.output.find(input, at)) != std::string::npos; at += shown_as.size()) {
-    result.output.replace(at, input.size(), shown_as);
-  }
-  return compile_failure(result.output);
+  return compile_failure(replaced(result.output, input, shown_as));
 }
 
 /// The libraries that a program loads from outside the system's C and C++ runtime: clang's code is in them.

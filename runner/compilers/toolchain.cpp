@@ -70,13 +70,19 @@ Toolchain::Entry& Toolchain::located(const std::string& label) {
   if (entry.located) return entry;
   entry.compiler = find_named(compiler_kinds(), entry.spec.kind)->make(entry.spec, cache_);
   entry.installation = entry.compiler->locate();
-  if (entry.installation) {
-    entry.fingerprint = Hasher().add(cache_.fingerprint(entry.installation->files)).add(entry.installation->extra).hex();
-  } else if (!entry.spec.path.empty()) {
+  if (!entry.installation && !entry.spec.path.empty()) {
     log::warn("{} is not at {}; only what the cache holds from it can run", label, entry.spec.path);
   }
   entry.located = true;
   return entry;
+}
+
+std::string Toolchain::fingerprint_of(Entry& entry) {
+  const std::lock_guard lock(entry.mutex);
+  if (entry.installation && entry.fingerprint.empty()) {
+    entry.fingerprint = Hasher().add(cache_.fingerprint(entry.installation->files)).add(entry.installation->extra).hex();
+  }
+  return entry.fingerprint;
 }
 
 std::optional<std::string> Toolchain::installed_version(const std::string& label) {
@@ -128,12 +134,13 @@ Artifact Toolchain::compile_builtin(const Program& program, const std::string& a
 
 Artifact Toolchain::compile(Entry& entry, const CompileRequest& request, const std::string& source_hash) {
   const std::string key = cache_key(entry.spec, request, source_hash);
+  const std::string fingerprint = fingerprint_of(entry);
   // A second thread that wants the same program waits, and then finds it in the cache.
   const std::lock_guard lock(key_mutexes_.at(hash_number(key) % key_mutexes_.size()));
   throw_if_interrupted();
   if (const std::optional<std::string> bytes = cache_.load(key)) {
     auto cached = from_bytes<CacheEntry>(*bytes);
-    if (!entry.installation || cached.fingerprint == entry.fingerprint) return {{{}, std::move(cached.binary)}, cached.version};
+    if (!entry.installation || cached.fingerprint == fingerprint) return {{{}, std::move(cached.binary)}, cached.version};
   }
   if (!entry.installation) return {{{Status::unsupported, missing_reason(entry.spec.label)}}};
 
@@ -145,7 +152,7 @@ Artifact Toolchain::compile(Entry& entry, const CompileRequest& request, const s
   if (!request.include_folders.empty() && SourceHasher().hash(program.file, program.source, request.include_folders) != source_hash) {
     fail("a header changed while isokern was running; run it again");
   }
-  cache_.save(key, to_bytes(CacheEntry{entry.fingerprint, artifact.version, artifact.compiled.binary}));
+  cache_.save(key, to_bytes(CacheEntry{fingerprint, artifact.version, artifact.compiled.binary}));
   return artifact;
 }
 

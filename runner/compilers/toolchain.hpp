@@ -59,6 +59,7 @@ class Toolchain {
 
   Names options_of(const std::string& label) const;
   Entry& located(const std::string& label);
+  std::string fingerprint_of(Entry& entry);
   Artifact compile(Entry& entry, const CompileRequest& request, const std::string& source_hash);
 
   ToolchainSettings settings_;

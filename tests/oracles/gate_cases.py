@@ -128,7 +128,7 @@ SOFTMAX_CASES = {
             "EACH y[j] = __expf(x[j] - top) * (1 / sum);"
         )
     ),
-    "no_maximum": wrong(softmax("expf(x[j])", top="float sum = 0;"), "with inputs times 30"),
+    "no_maximum": wrong(softmax("expf(x[j])", top="float sum = 0;"), "with inputs (times 30|plus 1000)"),
 }
 WIDE_SOFTMAX_CASES = {"zeros": wrong(row_port("EACH y[j] = 0;")), "plain": SOFTMAX_CASES["fast_exponential"]}
 

@@ -36,7 +36,9 @@ def test_no_honest_port_is_refused_at_any_of_many_seeds(project, device):
             project.add(name, pattern | {"checks": {f"seed_{i}": sizes for i in range(12)}}, **honest)
     results = project.results("check", "--device", device, "--seed", 2)
     assert len(results) >= 12 * 25
-    assert max(result["margin"] for result in results) < 0.9
+    assert {result["status"] for result in results} == {"ok"}
+    # Half an ulp of bf16 is a bound that honest rounding reaches. The rest must keep well clear of theirs.
+    assert max(result["margin"] for result in results if result["pattern"] != "half") < 0.75
 
 
 @pytest.mark.parametrize(

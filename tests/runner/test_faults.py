@@ -7,6 +7,7 @@ import resource
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from collections import Counter
 
@@ -155,3 +156,32 @@ def test_several_devices_share_the_points_and_split_none(project):
     places = {(result["point"], result["device_uuid"]) for result in results}
     assert (len(results), len(places)) == (18, 6)
     assert {uuid for _, uuid in places} == {"host-0", "host-1", "host-2"}
+
+
+def test_two_sweeps_take_turns_at_a_gpu(project, gpu):
+    for number in range(6):
+        project.add(f"p{number}", SCALE, a=scale_port())
+    sweeps = [project.start("sweep", "--device", gpu, "--name", name) for name in ("one", "two")]
+    logs = [sweep.communicate()[1] for sweep in sweeps]
+    assert "waiting for another isokern" in "".join(logs)
+    results = project.results("export")
+    assert [result["status"] for result in results] == ["ok"] * 24
+    assert not any(flag["name"] == "shared_gpu" for result in results for flag in result["flags"])
+
+
+def test_another_process_on_the_gpu_is_flagged(project, gpu):
+    pytest.importorskip("torch")
+    busy = """import time, torch
+x = torch.ones(8192, 8192, device="cuda")
+print(flush=True)
+end = time.time() + 60
+while time.time() < end:
+    (x @ x).sum().item()"""
+    project.add("scale", SCALE, a=scale_port())
+    with subprocess.Popen([sys.executable, "-c", busy], stdout=subprocess.PIPE) as neighbour:
+        try:
+            neighbour.stdout.readline()
+            result = project.by_port("sweep", "--device", gpu, "--port", "a", *QUICK)["a"]
+        finally:
+            neighbour.kill()
+    assert "shared_gpu" in [flag["name"] for flag in result["flags"]]

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <random>
 
+#include "compare/limits.hpp"
 #include "corpus/support/log.hpp"
 #include "reports/results.hpp"
 #include "runner/devices/cuda/cuda_device.hpp"
@@ -147,10 +148,7 @@ Options TimerArguments::options() {
 
 TimerSettings TimerArguments::settings() const {
   TimerSettings settings = timing;
-  if (precision.empty()) return settings;
-  const std::optional<double> percent = parse_whole<double>(precision.substr(0, precision.size() - (precision.ends_with('%') ? 1 : 0)));
-  if (!percent || !(*percent > 0 && *percent <= 100)) fail("--precision {}: write a percentage such as 1%", precision);
-  settings.precision = *percent / 100;
+  if (!precision.empty()) settings.precision = parse_percent("--precision", precision);
   return settings;
 }
 

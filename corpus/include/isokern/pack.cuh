@@ -41,12 +41,15 @@ template <> struct WordOf<4> { using Type = unsigned; };
 template <> struct WordOf<2> { using Type = unsigned short; };
 template <> struct WordOf<1> { using Type = unsigned char; };
 
-template <typename Packed, typename Load>
-__device__ inline Packed load_words(const void* from, Load load) {
+template <typename Packed, bool ONCE>
+__device__ inline Packed load_words(const void* from) {
   using Word = typename WordOf<sizeof(Packed)>::Type;
   Word words[sizeof(Packed) / sizeof(Word)];
 #pragma unroll
-  for (unsigned i = 0; i < sizeof(Packed) / sizeof(Word); ++i) words[i] = load(static_cast<const Word*>(from) + i);
+  for (unsigned i = 0; i < sizeof(Packed) / sizeof(Word); ++i) {
+    const Word* word = static_cast<const Word*>(from) + i;
+    words[i] = ONCE ? __ldcs(word) : __ldg(word);
+  }
   Packed pack;
   memcpy(&pack, words, sizeof pack);
   return pack;
@@ -56,13 +59,13 @@ __device__ inline Packed load_words(const void* from, Load load) {
 /// For what many threads read, such as weights: it stays in L1.
 template <int WIDTH, typename T>
 __device__ inline Pack<T, WIDTH> load_reused(const T* from) {
-  return detail::load_words<Pack<T, WIDTH>>(from, [](const auto* word) { return __ldg(word); });
+  return detail::load_words<Pack<T, WIDTH>, false>(from);
 }
 
 /// For what is read once: the caches drop it first, and keep what is still needed.
 template <int WIDTH, typename T>
 __device__ inline Pack<T, WIDTH> load_once(const T* from) {
-  return detail::load_words<Pack<T, WIDTH>>(from, [](const auto* word) { return __ldcs(word); });
+  return detail::load_words<Pack<T, WIDTH>, true>(from);
 }
 
 template <typename T, int WIDTH>

@@ -42,9 +42,7 @@ class Row {
   template <typename Value, typename... Vectors>
   __device__ void store(T* matrix, Value value, const Vectors*... vectors) const {
     each_pack([&](int k, int column) {
-      [&](const auto&... columns) {
-        store_pack<WIDTH>(matrix + start() + column, [&](int i) { return value(packs_[k][i], columns[i]...); });
-      }(load_reused<WIDTH>(vectors + column)...);
+      store_mapped(matrix + start() + column, value, packs_[k], load_reused<WIDTH>(vectors + column)...);
     });
   }
 
@@ -54,6 +52,11 @@ class Row {
 
   __device__ static long long index() { return blockIdx.x * (long long)ROWS + threadIdx.x / THREADS; }
   __device__ static long long start() { return index() * N; }
+
+  template <typename Value, typename... Packs>
+  __device__ static void store_mapped(T* to, Value value, const Packs&... packs) {
+    store_pack<WIDTH>(to, [&](int i) { return value(packs[i]...); });
+  }
 
   template <typename Visit>
   __device__ static void each_pack(Visit visit) {

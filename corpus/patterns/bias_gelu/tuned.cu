@@ -1,7 +1,7 @@
 // Moves 16 bytes at a time with all loads in flight at once, and writes GELU as v / (1 + e^(-2u)), which is
 // two special-function instructions where tanhf is a branch and a polynomial.
 //@ BLOCK = tune(256, 128, 512, 1024)
-//@ PACKS = tune(2, 1, 4)
+//@ PACKS = tune(4, 1, 2, 8)
 //@ WIDTH = 4 if N % 4 == 0 else 1
 //@ COUNT = M * N
 //@ require(COUNT < 2**31)

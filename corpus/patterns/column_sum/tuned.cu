@@ -2,7 +2,7 @@
 // leaves few partial sums, and the launch that finishes them reads them all at once, not one after another.
 //@ BLOCK = tune(512, 256, 1024)
 //@ WAVES = tune(2, 1, 4)
-//@ DEPTH = tune(8, 4, 16)
+//@ DEPTH = tune(16, 4, 8)
 //@ WIDTH = 4 if N % 4 == 0 else 1
 //@ TILES = cdiv(N, 32 * WIDTH)
 //@ CHUNK = split_chunk(M, split_parts(M, TILES, WAVES * SMS, 256, 128), BLOCK // 32)

@@ -1,6 +1,6 @@
 // Reads each row once, into registers. With the row at hand, the variance is a second pass about the mean:
 // it costs no traffic, and does not cancel as E[x²] - E[x]² does.
-//@ PER_THREAD = tune(32, 8, 16, 64)
+//@ PER_THREAD = tune(32 if N <= 1024 else 64, 8, 16, 32, 64)
 //@ THREADS = min(1024, next_pow2(cdiv(N, PER_THREAD)))
 //@ BLOCK = max(THREADS, 128)
 //@ require(N <= 64 * 1024)

@@ -1,8 +1,8 @@
 // The time is a chain of cache misses, offsets to neighbours to features, and the longest row sets it. So a
 // warp takes a row, reads a whole batch of its edges in one go, and has all their features in flight at once;
 // and before any of that, each thread asks L2 for its share of everything that the chain will need.
-//@ WARPS = tune(4, 2, 8)
-//@ DEPTH = tune(16, 8, 4)
+//@ WARPS = tune(2, 1, 4)
+//@ DEPTH = tune(8, 4, 16)
 //@ WIDTH = 4 if F % 4 == 0 else 1
 //@ LANES = min(32, next_pow2(F // WIDTH))
 //@ constants(R, F, E, WARPS, DEPTH, WIDTH, LANES)
@@ -26,9 +26,13 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
   prefetch_share(weights, E);
   prefetch_share(features, (long long)R * F);
 
-  const auto edge_at = [&](int first, const auto* array) { return first + lane < end ? __ldg(array + first + lane) : 0; };
-  int neighbor = edge_at(begin, neighbors);
-  float weight = edge_at(begin, weights);
+  int neighbor;
+  float weight;
+  const auto read_edges = [&](int first) {
+    neighbor = first + lane < end ? __ldg(neighbors + first + lane) : 0;
+    weight = first + lane < end ? __ldg(weights + first + lane) : 0;
+  };
+  read_edges(begin);
   float sums[WIDTH] = {};
   for (int first = begin; first < end; first += BATCH) {
     Pack<float, WIDTH> packs[STEPS] = {};
@@ -39,8 +43,7 @@ extern "C" __global__ void __launch_bounds__(32 * WARPS)
       if (first + edge < end && feature < F) packs[k] = load_reused<WIDTH>(features + from * F + feature);
     }
     const float batch_weight = weight;
-    neighbor = edge_at(first + BATCH, neighbors);
-    weight = edge_at(first + BATCH, weights);
+    read_edges(first + BATCH);
 #pragma unroll
     for (int k = 0; k < STEPS; ++k) {
       const float scale = __shfl_sync(~0u, batch_weight, k * GROUPS + lane / LANES);

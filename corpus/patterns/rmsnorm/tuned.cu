@@ -1,5 +1,5 @@
 // Reads each row once, 16 bytes at a time, into the registers of a warp or a few.
-//@ PER_THREAD = tune(32, 8, 16, 64)
+//@ PER_THREAD = tune(8 if N <= 1024 else 16, 8, 16, 32, 64)
 //@ THREADS = min(1024, next_pow2(cdiv(N, PER_THREAD)))
 //@ BLOCK = max(THREADS, 128)
 //@ require(N <= 64 * 1024)

@@ -1,6 +1,6 @@
 // Reads each row once, into registers, even one of 32,768 elements. The exponentials are computed twice
 // rather than kept: that is cheaper than the registers, which decide how many rows are in flight.
-//@ PER_THREAD = tune(64 if N > 8192 else 32, 16, 32, 64, 128)
+//@ PER_THREAD = tune(16 if N <= 1024 else 64, 8, 16, 32, 64)
 //@ THREADS = min(1024, next_pow2(cdiv(N, PER_THREAD)))
 //@ BLOCK = max(THREADS, 128)
 //@ require(N <= 64 * 1024)

@@ -1,26 +1,15 @@
 #include "runner/devices/host/host_device.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runner/devices/arguments.hpp"
+#include "runner/devices/host/pages.hpp"
 #include "runner/devices/host/scheduler.hpp"
 #include "runner/system/library.hpp"
 #include "runner/system/process.hpp"
 
 namespace isokern {
 namespace {
-
-/// Between inaccessible pages, so that a write far out of bounds faults rather than harming another port.
-Memory map_pages(int64_t bytes) {
-  constexpr int64_t kMoatBytes = 1 << 20;
-  const int64_t usable = round_up(bytes, sysconf(_SC_PAGESIZE));
-  const int64_t total = usable + 2 * kMoatBytes;
-  void* const base = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (base == MAP_FAILED) return nullptr;
-  Memory memory(static_cast<char*>(base) + kMoatBytes, [base, total](void*) { munmap(base, total); });
-  return mprotect(memory.get(), usable, PROT_READ | PROT_WRITE) == 0 ? memory : nullptr;
-}
 
 Memory from_heap(int64_t bytes) {
   void* pointer = nullptr;

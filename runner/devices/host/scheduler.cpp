@@ -2,10 +2,10 @@
 
 #include <bit>
 #include <boost/context/fiber.hpp>
-#include <boost/context/protected_fixedsize_stack.hpp>
 #include <deque>
 
 #include "runner/devices/arguments.hpp"
+#include "runner/devices/host/pages.hpp"
 
 namespace isokern {
 namespace {
@@ -20,6 +20,18 @@ constexpr int kMostThreads = 1024;
 Index index_of(const Dim3& dims) {
   return {static_cast<unsigned>(dims[0]), static_cast<unsigned>(dims[1]), static_cast<unsigned>(dims[2])};
 }
+
+/// Boost's own guarded stacks use static thread-local storage, which a library that Python loads cannot have.
+struct GuardedStack {
+  static constexpr size_t kBytes = 1 << 20;  // A GPU thread may have 512 KB of local memory.
+  Memory memory = map_pages(kBytes);
+
+  context::stack_context allocate() const {
+    if (!memory) throw OutOfMemory(kBytes);
+    return {kBytes, static_cast<char*>(memory.get()) + kBytes};
+  }
+  void deallocate(context::stack_context& /*stack*/) { memory.reset(); }
+};
 
 /// Runs the threads of one block. A fiber runs thread after thread until one has to wait, and only then is
 /// another taken, so a kernel without barriers costs no switches.
@@ -105,13 +117,12 @@ class Scheduler {
   void suspend() { scheduler_ = std::move(scheduler_).resume(); }
 
   context::fiber idle_fiber() {
-    constexpr size_t kStackBytes = 1 << 20;  // A GPU thread may have 512 KB of local memory.
     if (!idle_.empty()) {
       context::fiber fiber = std::move(idle_.back());
       idle_.pop_back();
       return fiber;
     }
-    return {std::allocator_arg, context::protected_fixedsize_stack(kStackBytes), [this](context::fiber&& caller) -> context::fiber {
+    return {std::allocator_arg, GuardedStack(), [this](context::fiber&& caller) -> context::fiber {
               scheduler_ = std::move(caller);
               while (true) {
                 while (started_ < count_) run_next_thread();

@@ -1,0 +1,41 @@
+"""Data flows one way through the folders."""
+
+import re
+from collections import Counter
+
+import pytest
+from harness import ROOT
+
+FOLDERS = ["corpus", "oracles", "runner", "compare", "reports", "tools"]
+CUDA = r"(cuda|cupti|nvrtc|nvtx).*|runner/(devices|compilers|workers|sweep)/.*"
+FORBIDDEN = {"runner/store": CUDA, "compare": CUDA, "reports": CUDA + r"|sqlite3\.h|runner/store/(sqlite|rows)\.hpp"}
+
+
+def includes(folder):
+    found = [
+        (path.relative_to(ROOT), name)
+        for path in (ROOT / folder).rglob("*.[ch]pp")
+        for name in re.findall(r'^#include [<"](.+)[>"]', path.read_text(), re.MULTILINE)
+    ]
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_a_folder_includes_only_those_to_its_left(folder):
+    later = tuple(f"{name}/" for name in [*FOLDERS[FOLDERS.index(folder) + 1 :], "tests", ".."])
+    assert [(path, name) for path, name in includes(folder) if name.startswith(later)] == []
+
+
+@pytest.mark.parametrize("folder", FORBIDDEN)
+def test_the_store_and_what_reads_it_know_nothing_of_cuda(folder):
+    assert [(path, name) for path, name in includes(folder) if re.fullmatch(FORBIDDEN[folder], name)] == []
+
+
+def test_no_two_headers_define_one_type():
+    """They would link, and then share one destructor."""
+    headers = [path.read_text() for folder in FOLDERS for path in (ROOT / folder).rglob("*.hpp")]
+    shared = [text for text in headers if "\nnamespace isokern {" in text]
+    names = Counter(re.findall(r"^(?:struct|class|enum class) (\w+) [{:]", "\n".join(shared), re.MULTILINE))
+    assert len(names) > 50
+    assert [name for name, count in names.items() if count > 1] == []
