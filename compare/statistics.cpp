@@ -69,11 +69,6 @@ double measurement_error(std::span<const LogRatio> ratios, double scatter) {
   return std::hypot(own, median(all(ratios, &LogRatio::shift)));
 }
 
-double median_in_place(std::span<double> values) {
-  std::ranges::sort(values);
-  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
-}
-
 double half_width(const StandardError& error) {
   if (error.degrees_of_freedom == 0) return 0;
   return error.value * boost::math::quantile(boost::math::students_t(error.degrees_of_freedom), 0.975);
@@ -84,8 +79,6 @@ double half_width(const StandardError& error) {
 double mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
-
-double median(std::vector<double> values) { return median_in_place(values); }
 
 // Shamos's estimator: the median distance between two values. A ratio is such a distance, and needs no
 // logarithm until the median is found.

@@ -4,15 +4,16 @@
 #include <string_view>
 #include <vector>
 
+#include "runner/timing/estimators.hpp"
+
 // The arithmetic of ratios. It is done on their logarithms, where twice as fast and twice as slow cancel.
 namespace isokern {
 
 /// Standard deviations that hold 95% of a normal distribution.
 inline constexpr double kZ95 = 1.959964;
 
-/// These need at least one value.
+/// It needs at least one value.
 double mean(std::span<const double> values);
-double median(std::vector<double> values);
 
 /// The standard deviation of the logarithms of two or more times, estimated so that one spoiled time in five
 /// barely moves it.

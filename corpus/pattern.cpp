@@ -31,7 +31,7 @@ std::string text_or(const JsonNode& object, const char* key, const std::string& 
   return node ? node->text() : otherwise;
 }
 
-const std::string& usable_name(const std::string& name, const Location& where) {
+std::string usable_name(const std::string& name, const Location& where) {
   if (!is_identifier(name)) fail_at(where, "'{}' cannot be a name; use letters, digits and '_'", name);
   if (dtype_named(name) || name == "SMS") fail_at(where, "the name '{}' is reserved", name);
   return name;

@@ -16,7 +16,8 @@ void paste(const EmbeddedFiles& files, const std::string& path, std::set<std::st
     if (includes) paste(files, folder + split(line, '"').at(1), pasted, program);
     if (includes || number == 1) program.source += fmt::format("#line {} \"{}\"\n", number, path);
     program.source += includes || line == "#pragma once" ? "\n" : line + "\n";
-    if (const size_t name = line.find(" isokern_"); name != std::string::npos && line.starts_with("extern \"C\" __global__")) {
+    if (const size_t name = line.find(" isokern_");
+        name != std::string::npos && line.starts_with("extern \"C\" __global__")) {
       program.kernels.push_back(line.substr(name + 1, line.find('(', name) - name - 1));
     }
   }

@@ -89,7 +89,8 @@ Plan restore_plan(const Reference& reference) {
 }
 
 Plan prepare_plan(const Reference& reference, const Stage& stage) {
-  Plan plan{.buffers = stage.buffers, .launches = {zero_launch(stage.tallies, stage.buffers[stage.tallies].bytes)}};
+  Plan plan{.buffers = stage.buffers,
+            .launches = {zero_launch(stage.tallies, stage.buffers[stage.tallies].bytes)}};
   paint(plan, stage.kept, reference.target);
   return plan;
 }

@@ -63,7 +63,8 @@ void declare_output(const std::string& name, const Tensor& tensor, const Trace& 
   signature.outputs.push_back({name, buffer, tensor.layout});
 }
 
-void declare_outputs(const Pattern& pattern, const NameScope& scope, const Trace& trace, Reference& reference) {
+void declare_outputs(const Pattern& pattern, const NameScope& scope, const Trace& trace,
+                     Reference& reference) {
   std::map<int, int> buffer_of_storage;
   for (const std::string& name : pattern.outputs) {
     declare_output(name, find_output(name, scope, trace), trace, reference, buffer_of_storage);

@@ -26,7 +26,7 @@ Launch zero_launch(int buffer, int64_t bytes);
 template <typename T>
 std::vector<T> unpack(std::string_view bytes) {
   std::vector<T> items(bytes.size() / sizeof(T));
-  if (!items.empty()) std::memcpy(items.data(), bytes.data(), items.size() * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(items.data()), items.size() * sizeof(T));
   return items;
 }
 

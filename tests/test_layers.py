@@ -8,7 +8,11 @@ from harness import ROOT
 
 FOLDERS = ["corpus", "oracles", "runner", "compare", "reports", "tools"]
 CUDA = r"(cuda|cupti|nvrtc|nvtx).*|runner/(devices|compilers|workers|sweep)/.*"
-FORBIDDEN = {"runner/store": CUDA, "compare": CUDA, "reports": CUDA + r"|sqlite3\.h|runner/store/(sqlite|rows)\.hpp"}
+FORBIDDEN = {
+    "runner/store": CUDA,
+    "compare": CUDA,
+    "reports": CUDA + r"|sqlite3\.h|runner/store/(sqlite|rows)\.hpp",
+}
 
 
 def includes(folder):

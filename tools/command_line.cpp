@@ -39,7 +39,8 @@ CLI::Validator within(double least, double greatest) {
 }
 
 void add_option(CLI::App& app, const Option& option) {
-  CLI::Option* added = std::visit([&](auto* target) { return add_target(app, option, target); }, option.target);
+  CLI::Option* added =
+      std::visit([&](auto* target) { return add_target(app, option, target); }, option.target);
   if (!std::holds_alternative<bool*>(option.target)) added->type_name(option.placeholder);
   if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
   if (option.range) added->check(within(option.range->first, option.range->second));

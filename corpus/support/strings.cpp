@@ -56,7 +56,9 @@ std::string counted(long long count, std::string_view noun) {
 }
 
 std::string shell_quoted(std::string_view word) {
-  const auto plain = [](unsigned char c) { return std::isalnum(c) || contains(std::string_view("_-+=@%:,./"), c); };
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) || contains(std::string_view("_-+=@%:,./"), c);
+  };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   return "'" + join(split(word, '\''), "'\\''") + "'";
 }

@@ -229,7 +229,7 @@ struct Tally {
   u64 worst;  ///< the worst element's margin in the top 24 bits, and the complement of its index
   double margin, max_abs_error;
   double got, expected, tolerance;  ///< at the worst element
-  int closed;  ///< a run has failed, and later ones are no longer counted
+  int closed;                       ///< a run has failed, and later ones are no longer counted
 };
 
 constexpr int kIndexBits = 40;

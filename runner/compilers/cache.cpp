@@ -18,7 +18,8 @@ std::vector<fs::path> files_under(const fs::path& path) {
   if (fs::is_regular_file(path, ignored)) return {path};
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path, ignored)) {
-    if (entry.is_regular_file(ignored) && entry.path().parent_path().filename() != "__pycache__") files.push_back(entry.path());
+    if (entry.is_regular_file(ignored) && entry.path().parent_path().filename() != "__pycache__")
+      files.push_back(entry.path());
   }
   std::ranges::sort(files);
   return files;
@@ -29,7 +30,8 @@ std::string stamp_of(const fs::path& file) {
   struct stat status = {};
   stat(file.c_str(), &status);
   return fmt::format("{} {} {} {} {}.{} {}.{}", file.string(), status.st_dev, status.st_ino, status.st_size,
-                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
 }
 
 }  // namespace
@@ -47,7 +49,8 @@ std::optional<std::string> Cache::load(const std::string& key) {
     entry.erase(0, digits);
     return entry;
   } catch (const Error& error) {
-    if (!warned_of_damage_.exchange(true)) log::warn("compiling again what the cache has lost: {}", error.what());
+    if (!warned_of_damage_.exchange(true))
+      log::warn("compiling again what the cache has lost: {}", error.what());
     return std::nullopt;
   }
 }
@@ -56,7 +59,8 @@ void Cache::save(const std::string& key, std::string_view contents) {
   try {
     write_file(path_of(key), Hasher().add(key).add(contents).hex().append(contents));
   } catch (const Error& error) {
-    if (!warned_of_writing_.exchange(true)) log::warn("going on without writing to the cache: {}", error.what());
+    if (!warned_of_writing_.exchange(true))
+      log::warn("going on without writing to the cache: {}", error.what());
   }
 }
 

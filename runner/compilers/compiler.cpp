@@ -22,10 +22,12 @@ CompilerSpec parse_compiler_spec(const std::string& text) {
   const size_t equals = text.find('=');
   const std::string rest = text.substr(equals == std::string::npos ? 0 : equals + 1);
   const size_t colon = rest.find(':');
-  const CompilerSpec spec{text.substr(0, equals), rest.substr(0, colon), colon == std::string::npos ? "" : rest.substr(colon + 1)};
+  const CompilerSpec spec{text.substr(0, equals), rest.substr(0, colon),
+                          colon == std::string::npos ? "" : rest.substr(colon + 1)};
 
   const Names kinds{"nvrtc", "nvcc", "clang", "triton", "cutile"};
-  if (!contains(kinds, spec.kind)) fail("--compiler {}: unknown compiler '{}'{}", text, spec.kind, suggestion(spec.kind, kinds));
+  if (!contains(kinds, spec.kind))
+    fail("--compiler {}: unknown compiler '{}'{}", text, spec.kind, suggestion(spec.kind, kinds));
   if (spec.label.empty() || spec.label.find_first_of("@:+/ ") != std::string::npos) {
     fail("--compiler {}: write LABEL=KIND:PATH, with a label such as clang_trunk", text);
   }

@@ -40,7 +40,8 @@ int64_t thread_count(std::string_view dims) {
 KernelInfo read_kernel(const Elf& elf, size_t symbol) {
   KernelInfo kernel{elf.symbols[symbol].name};
   for_each_attribute(elf, ".nv.info", [&](uint8_t attribute, std::string_view data) {
-    if ((attribute != kRegisterCount && attribute != kFrameSize) || read_at<uint32_t>(data, 0) != symbol) return;
+    if ((attribute != kRegisterCount && attribute != kFrameSize) || read_at<uint32_t>(data, 0) != symbol)
+      return;
     if (attribute == kRegisterCount) kernel.registers = read_at<int32_t>(data, 4);
     if (attribute == kFrameSize) kernel.spill_bytes = read_at<uint32_t>(data, 4);
   });
@@ -67,7 +68,8 @@ bool is_used_as_address(std::string_view body, std::string_view parameter) {
   if (name == std::string_view::npos || name < body.find('\n')) return false;
   const std::string as_source = fmt::format(", {};", body.substr(name, load - name));
   for (size_t use = load; (use = body.find(as_source, use + 1)) != std::string_view::npos;) {
-    if (trim(body.substr(body.rfind('\n', use), use - body.rfind('\n', use))).starts_with("cvta.to.global")) return true;
+    if (trim(body.substr(body.rfind('\n', use), use - body.rfind('\n', use))).starts_with("cvta.to.global"))
+      return true;
   }
   return false;
 }
@@ -94,7 +96,8 @@ void read_parameter_kinds(const std::string& ptx, KernelInfo& kernel) {
 void read_spills(const std::string& log, KernelInfo& kernel) {
   const size_t properties = log.find("Function properties for " + kernel.name + "\n");
   const size_t frame = log.find("stack frame,", properties);
-  if (frame != std::string::npos) kernel.spill_bytes = std::strtoll(&log[log.find(',', frame) + 1], nullptr, 10);
+  if (frame != std::string::npos)
+    kernel.spill_bytes = std::strtoll(&log[log.find(',', frame) + 1], nullptr, 10);
 }
 
 }  // namespace
@@ -116,7 +119,8 @@ std::string cubin_arch(std::string_view cubin) {
   const auto header = read_at<Elf64_Ehdr>(cubin, 0);
   if (!cubin.starts_with(ELFMAG) || header.e_machine != EM_CUDA) fail("the file is no cubin");
   // The number moved up one byte with version 8 of the format, in CUDA 13.
-  return fmt::format("sm_{}", (header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags) & 0xff);
+  return fmt::format("sm_{}",
+                     (header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags) & 0xff);
 }
 
 }  // namespace isokern

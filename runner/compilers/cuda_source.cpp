@@ -10,17 +10,20 @@ namespace {
 
 std::string float_literal(double number) {
   const auto value = static_cast<float>(number);
-  if (!std::isfinite(value)) return fmt::format("__builtin_bit_cast(float, {:#x}u)", std::bit_cast<uint32_t>(value));
+  if (!std::isfinite(value))
+    return fmt::format("__builtin_bit_cast(float, {:#x}u)", std::bit_cast<uint32_t>(value));
   return fmt::format("{:.9e}f", value);
 }
 
 std::string definition(const std::string& name, const Value& value) {
   if (value.is<DType>()) {
     const DTypeInfo& dtype = info(value.as_dtype());
-    const std::string header = dtype.cuda_header.empty() ? "" : fmt::format("#include <{}>\n", dtype.cuda_header);
+    const std::string header =
+        dtype.cuda_header.empty() ? "" : fmt::format("#include <{}>\n", dtype.cuda_header);
     return fmt::format("{}using {} = {};\n", header, name, dtype.cuda_type);
   }
-  if (value.is<double>()) return fmt::format("constexpr float {} = {};\n", name, float_literal(value.as_float()));
+  if (value.is<double>())
+    return fmt::format("constexpr float {} = {};\n", name, float_literal(value.as_float()));
   const int64_t number = value.as_int();
   const bool fits = number >= INT32_MIN && number <= INT32_MAX;
   return fmt::format("constexpr {} {} = {};\n", fits ? "int" : "long long", name, number);
@@ -28,7 +31,8 @@ std::string definition(const std::string& name, const Value& value) {
 
 std::string string_literal(const std::string& text) {
   std::string literal = "\"";
-  for (const char c : text) literal += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c == '\n' ? ' ' : c};
+  for (const char c : text)
+    literal += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c == '\n' ? ' ' : c};
   return literal + '"';
 }
 
@@ -36,7 +40,9 @@ std::string string_literal(const std::string& text) {
 std::string with_colon_location(std::string line) {
   const size_t close = line.find("): ");
   const size_t open = line.rfind('(', close);
-  if (close == std::string::npos || open == std::string::npos || line.find_first_not_of("0123456789", open + 1) != close) return line;
+  if (close == std::string::npos || open == std::string::npos ||
+      line.find_first_not_of("0123456789", open + 1) != close)
+    return line;
   return line.erase(close, 1).replace(open, 1, ":");
 }
 
@@ -61,14 +67,18 @@ Compiled compile_failure(const std::string& log) {
   for (const std::string& line : split(log, '\n')) {
     const std::string lowered = lower_case(line);
     const auto has = [&](const char* word) { return lowered.find(word) != std::string::npos; };
-    const bool is_error = has("error:") || has("error  ") || has("error #") || has("fatal") || has("undefined reference");
-    if (is_error && errors.size() < kMostErrors) errors.push_back(with_colon_location(line.substr(0, kLongestLine)));
+    const bool is_error =
+        has("error:") || has("error  ") || has("error #") || has("fatal") || has("undefined reference");
+    if (is_error && errors.size() < kMostErrors)
+      errors.push_back(with_colon_location(line.substr(0, kLongestLine)));
   }
-  return {{Status::compile_error, errors.empty() ? std::string(trim(log).substr(0, kLongestLine)) : join(errors, "\n")}};
+  return {{Status::compile_error,
+           errors.empty() ? std::string(trim(log).substr(0, kLongestLine)) : join(errors, "\n")}};
 }
 
 std::string replaced(std::string log, const std::string& name, const std::string& by) {
-  for (size_t at = 0; (at = log.find(name, at)) != std::string::npos; at += by.size()) log.replace(at, name.size(), by);
+  for (size_t at = 0; (at = log.find(name, at)) != std::string::npos; at += by.size())
+    log.replace(at, name.size(), by);
   return log;
 }
 

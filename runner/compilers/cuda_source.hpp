@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runner/compilers/compiler.hpp"
 #include "corpus/support/embedded.hpp"
+#include "runner/compilers/compiler.hpp"
 
 // What the compilers of CUDA C++ have in common.
 namespace isokern {

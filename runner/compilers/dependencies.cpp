@@ -41,7 +41,8 @@ void add_imports(std::string_view line, Names& includes) {
 
 Names includes_of(const fs::path& file, const std::string& source) {
   Names includes;
-  for (const std::string& line : split(source, '\n')) (file.extension() == ".py" ? add_imports : add_include)(trim(line), includes);
+  for (const std::string& line : split(source, '\n'))
+    (file.extension() == ".py" ? add_imports : add_include)(trim(line), includes);
   return includes;
 }
 
@@ -70,7 +71,8 @@ const SourceHasher::Scan& SourceHasher::scan_of(const fs::path& file) {
   return scans_[file] = {hash_hex(text), includes_of(file, text)};
 }
 
-std::string SourceHasher::hash(const fs::path& file, const std::string& source, const std::vector<fs::path>& folders) {
+std::string SourceHasher::hash(const fs::path& file, const std::string& source,
+                               const std::vector<fs::path>& folders) {
   const std::lock_guard lock(mutex_);
   Hasher hasher;
   hasher.add(source);

@@ -23,9 +23,12 @@ std::string string_at(std::string_view table, uint64_t offset) {
 }  // namespace
 
 Elf read_elf(std::string_view image) {
-  if (!image.starts_with(ELFMAG) || read_at<uint8_t>(image, EI_CLASS) != ELFCLASS64) fail("the binary is no 64-bit ELF file");
+  if (!image.starts_with(ELFMAG) || read_at<uint8_t>(image, EI_CLASS) != ELFCLASS64)
+    fail("the binary is no 64-bit ELF file");
   const auto file = read_at<Elf64_Ehdr>(image, 0);
-  const auto header = [&](uint64_t index) { return read_at<Elf64_Shdr>(image, file.e_shoff + index * sizeof(Elf64_Shdr)); };
+  const auto header = [&](uint64_t index) {
+    return read_at<Elf64_Shdr>(image, file.e_shoff + index * sizeof(Elf64_Shdr));
+  };
   const std::string_view names = contents_of(image, header(file.e_shstrndx));
   Elf elf;
   for (uint64_t i = 0; i < file.e_shnum; ++i) {
@@ -45,8 +48,8 @@ Elf read_elf(std::string_view image) {
 std::string code_hash(std::string_view image) {
   Hasher hasher;
   for (const auto& [name, contents, size] : read_elf(image).sections) {
-    const bool matters = name.starts_with(".text") || name.starts_with(".rodata.cst") || name.starts_with(".nv.constant") ||
-                         name.starts_with(".nv.global");
+    const bool matters = name.starts_with(".text") || name.starts_with(".rodata.cst") ||
+                         name.starts_with(".nv.constant") || name.starts_with(".nv.global");
     if (matters) hasher.add(contents);
   }
   return hasher.hex();

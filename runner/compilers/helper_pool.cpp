@@ -30,9 +30,4 @@ std::string HelperPool::ask(std::string_view question) {
   return std::move(*answer);
 }
 
-void HelperPool::release() {
-  const std::lock_guard lock(mutex_);
-  idle_.clear();
-}
-
 }  // namespace isokern

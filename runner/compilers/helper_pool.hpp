@@ -16,9 +16,6 @@ class HelperPool {
   /// Throws an Error that says how the helper ended, if it does not answer.
   std::string ask(std::string_view question);
 
-  /// Ends the idle helpers.
-  void release();
-
  private:
   Names arguments_;
   Environment additions_;

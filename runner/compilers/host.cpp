@@ -17,24 +17,37 @@ namespace {
 constexpr const char* kSourceName = "<port>";
 
 // A misaligned vector load faults on a GPU, so it must here. Ports reinterpret memory freely.
-const Names kOptions{"-std=c++20", "-O2", "-w", "-fPIC", "-fvisibility=hidden", "-fno-gnu-unique", "-fno-strict-aliasing",
-                     "-fwrapv", "-fsanitize=alignment", "-fno-sanitize-recover=all", "-fmax-errors=3"};
+const Names kOptions{"-std=c++20",
+                     "-O2",
+                     "-w",
+                     "-fPIC",
+                     "-fvisibility=hidden",
+                     "-fno-gnu-unique",
+                     "-fno-strict-aliasing",
+                     "-fwrapv",
+                     "-fsanitize=alignment",
+                     "-fno-sanitize-recover=all",
+                     "-fmax-errors=3"};
 
 const std::string& shim_source() {
-  static const std::string kSource = builtin_program(runner_files(), "runner/devices/host/shim/simt.hpp").source;
+  static const std::string kSource =
+      builtin_program(runner_files(), "runner/devices/host/shim/simt.hpp").source;
   return kSource;
 }
 
 /// Respells the two declarations of shared memory that no macro can turn into C++.
 std::string respell_shared_memory(const std::string& source) {
-  static const std::regex kDynamic(R"(extern\s+(?:__align__\s*\(\s*\w+\s*\)\s*)?__shared__\s+(?:(?:__align__|alignas)\s*\(\s*\w+\s*\)\s*)?([\w:<> ]+?)\s+(\w+)\s*\[\s*\])");
+  static const std::regex kDynamic(
+      R"(extern\s+(?:__align__\s*\(\s*\w+\s*\)\s*)?__shared__\s+(?:(?:__align__|alignas)\s*\(\s*\w+\s*\)\s*)?([\w:<> ]+?)\s+(\w+)\s*\[\s*\])");
   static const std::regex kStatic(R"(static\s+__shared__|__shared__\s+static)");
   static const std::regex kAligned(R"(__shared__\s+alignas\s*\()");
   Names lines = split(source, '\n');
   for (std::string& line : lines) {
     if (line.size() > 1000 || line.find("__shared__") == std::string::npos) continue;
-    line = std::regex_replace(line, kDynamic, "$1* const $2 = reinterpret_cast<$1*>(::isokern_host::dynamic_shared)");
-    line = std::regex_replace(std::regex_replace(line, kStatic, "__shared__"), kAligned, "__shared__ __align__(");
+    line = std::regex_replace(line, kDynamic,
+                              "$1* const $2 = reinterpret_cast<$1*>(::isokern_host::dynamic_shared)");
+    line = std::regex_replace(std::regex_replace(line, kStatic, "__shared__"), kAligned,
+                              "__shared__ __align__(");
   }
   return join(lines, "\n");
 }
@@ -50,7 +63,8 @@ std::string exports(const Program& program) {
   }
   for (const std::string& kernel : program.kernels) {
     // So that an error about a kernel that does not exist points at the line that launches it.
-    const auto before = std::string_view(program.source).substr(0, program.source.find("launch(" + kernel + ","));
+    const auto before =
+        std::string_view(program.source).substr(0, program.source.find("launch(" + kernel + ","));
     text += fmt::format("#line {}\nISOKERN_HOST_EXPORT({})\n", std::ranges::count(before, '\n') + 1, kernel);
   }
   return text;
@@ -64,7 +78,8 @@ std::vector<KernelInfo> read_kernels(const std::string& image) {
     const auto signature = read_at<isokern_host::Signature>(section.contents, 0);
     KernelInfo& kernel = kernels.emplace_back(KernelInfo{section.name.substr(kPrefix.size())});
     for (int i = 0; i < signature.count; ++i) {
-      kernel.parameters.push_back({static_cast<ArgumentKind>(signature.parameters[i].kind), signature.parameters[i].bytes});
+      kernel.parameters.push_back(
+          {static_cast<ArgumentKind>(signature.parameters[i].kind), signature.parameters[i].bytes});
     }
   }
   return kernels;
@@ -78,7 +93,8 @@ class HostCompiler : public Compiler {
     const std::optional<fs::path> compiler = find_program({path_.empty() ? "g++" : path_});
     const std::optional<fs::path> header = find_in_cuda({"include/cuda_bf16.hpp"});
     if (!compiler) return std::nullopt;
-    if (!header) fail("the host device needs CUDA's headers; run 'make setup', or set ISOKERN_CUDA to a CUDA toolkit");
+    if (!header)
+      fail("the host device needs CUDA's headers; run 'make setup', or set ISOKERN_CUDA to a CUDA toolkit");
     command_ = Names{compiler->string(), "-isystem", header->parent_path().string()} + kOptions;
     const fs::path backend(trim(run_command({compiler->string(), "-print-prog-name=cc1plus"}).output));
     installation_ = {version_line(*compiler), {*compiler, backend, *header}, join(kOptions) + shim_source()};
@@ -97,8 +113,9 @@ class HostCompiler : public Compiler {
     Names options = request.options;
     std::erase_if(options, [](const std::string& option) { return !option.starts_with("-D"); });
     if (request.arch == "host+address") options = options + Names{"-fsanitize=address", "-g1"};
-    const CommandResult result = run_command(command_ + options + include_options(request) +
-                                             Names{"-include", shim().string(), "-shared", "-Wl,-z,defs", source, "-o", library});
+    const CommandResult result =
+        run_command(command_ + options + include_options(request) +
+                    Names{"-include", shim().string(), "-shared", "-Wl,-z,defs", source, "-o", library});
     if (!result.succeeded) return compile_failure(replaced(result.output, kSourceName, request.program.file));
     Binary binary{read_file(library)};
     binary.kernels = read_kernels(binary.image);
@@ -113,10 +130,12 @@ class HostCompiler : public Compiler {
     fs::path header = shim_folder_.emplace().path() / "simt.hpp";
     const std::string precompiled = header.string() + ".gch";
     write_file(header, shim_source());
-    const std::string key = Hasher().add(installation_.extra).add(cache_.fingerprint(installation_.files)).hex();
+    const std::string key =
+        Hasher().add(installation_.extra).add(cache_.fingerprint(installation_.files)).hex();
     if (const std::optional<std::string> cached = cache_.load(key)) {
       write_file(precompiled, *cached);
-    } else if (run_command(command_ + Names{"-x", "c++-header", header.string(), "-o", precompiled}).succeeded) {
+    } else if (run_command(command_ + Names{"-x", "c++-header", header.string(), "-o", precompiled})
+                   .succeeded) {
       cache_.save(key, read_file(precompiled));
     }
     return header;

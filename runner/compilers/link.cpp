@@ -26,7 +26,8 @@ std::string parameter_names(const std::string& source, const KernelInfo& kernel)
 void apply_convention(const Convention& convention, Launch& launch) {
   std::vector<Argument> arguments;
   for (const auto& [argument, bytes] : convention.slots) {
-    arguments.push_back(argument >= 0 ? launch.arguments.at(argument) : Argument{ArgumentKind::unknown, bytes});
+    arguments.push_back(argument >= 0 ? launch.arguments.at(argument)
+                                      : Argument{ArgumentKind::unknown, bytes});
   }
   launch.arguments = std::move(arguments);
   launch.block = convention.block;
@@ -44,7 +45,9 @@ void check_arguments(const Launch& launch, const KernelInfo& kernel, const std::
     const ArgumentKind kind = launch.arguments[i].kind;
     const auto bytes = static_cast<int64_t>(launch.arguments[i].bytes.size());
     const Parameter& wanted = kernel.parameters[i];
-    const auto is_vague = [](ArgumentKind one) { return one == ArgumentKind::unknown || one == ArgumentKind::structure; };
+    const auto is_vague = [](ArgumentKind one) {
+      return one == ArgumentKind::unknown || one == ArgumentKind::structure;
+    };
     if (bytes != wanted.bytes || (kind != wanted.kind && !is_vague(kind) && !is_vague(wanted.kind))) {
       fail("argument {} is {}, but {}{} takes {} there", i + 1, describe(kind, bytes), kernel.name,
            parameter_names(source, kernel), describe(wanted.kind, wanted.bytes));
@@ -67,7 +70,8 @@ void link_launch(Launch& launch, const Program& program, const Binary& binary) {
   }
   check_arguments(launch, *kernel, program.source);
   if (kernel->most_threads > 0 && volume(launch.block) > kernel->most_threads) {
-    fail("the block has {} threads, but {} is bounded to {}", volume(launch.block), kernel->name, kernel->most_threads);
+    fail("the block has {} threads, but {} is bounded to {}", volume(launch.block), kernel->name,
+         kernel->most_threads);
   }
 }
 
@@ -76,7 +80,8 @@ void link_launch(Launch& launch, const Program& program, const Binary& binary) {
 void link(Plan& plan, const std::vector<Binary>& binaries, const std::string& plan_file) {
   for (Launch& launch : plan.launches) {
     if (launch.kind != Launch::Kind::kernel) continue;
-    locating({plan_file, launch.line}, [&] { link_launch(launch, plan.programs[launch.program], binaries[launch.program]); });
+    locating({plan_file, launch.line},
+             [&] { link_launch(launch, plan.programs[launch.program], binaries[launch.program]); });
   }
 }
 

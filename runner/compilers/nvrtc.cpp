@@ -25,16 +25,19 @@ ISOKERN_MEMBERS(NvrtcAnswer, log, cubin, ptx)
 
 namespace {
 
-#define ISOKERN_NVRTC_FUNCTIONS(X) \
-  X(nvrtcVersion) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
-  X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+#define ISOKERN_NVRTC_FUNCTIONS(X)                                                              \
+  X(nvrtcVersion)                                                                               \
+  X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
+      X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
 
 struct NvrtcApi {
   ISOKERN_NVRTC_FUNCTIONS(ISOKERN_DECLARE_FUNCTION)
 };
 
 // nvcc and clang have these without any #include.
-constexpr const char* kPrelude = "#define INFINITY __builtin_bit_cast(float, 0x7f800000)\n#define NAN __builtin_bit_cast(float, 0x7fc00000)\n";
+constexpr const char* kPrelude =
+    "#define INFINITY __builtin_bit_cast(float, 0x7f800000)\n#define NAN __builtin_bit_cast(float, "
+    "0x7fc00000)\n";
 
 const Names kOptions{"--std=c++20", "--ptxas-options=-v"};
 
@@ -47,8 +50,9 @@ NvrtcAnswer answer(const NvrtcApi& api, const NvrtcQuestion& question) {
     api.nvrtcVersion(&major, &minor);
     return {fmt::format("NVRTC {}.{}", major, minor)};
   }
-  const std::vector<const char*> names{"stdint.h", "cstdint", "stddef.h", "cstddef", "math.h",   "cmath",    "float.h",
-                                       "cfloat",   "limits.h", "climits", "stdio.h", "cstdio",   "assert.h", "cassert"};
+  const std::vector<const char*> names{"stdint.h", "cstdint", "stddef.h", "cstddef",  "math.h",
+                                       "cmath",    "float.h", "cfloat",   "limits.h", "climits",
+                                       "stdio.h",  "cstdio",  "assert.h", "cassert"};
   const std::vector<const char*> headers(names.size(), standard_header().data());
   nvrtcProgram program = nullptr;
   if (api.nvrtcCreateProgram(&program, question.source.c_str(), "constants", static_cast<int>(names.size()),
@@ -57,7 +61,8 @@ NvrtcAnswer answer(const NvrtcApi& api, const NvrtcQuestion& question) {
   }
   std::vector<const char*> options;
   for (const std::string& option : question.options) options.push_back(option.c_str());
-  const bool compiled = api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) == NVRTC_SUCCESS;
+  const bool compiled =
+      api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) == NVRTC_SUCCESS;
   const auto fetch = [&](auto get_size, auto get, size_t terminator) {
     size_t size = 0;
     get_size(program, &size);
@@ -83,12 +88,15 @@ class Nvrtc : public Compiler {
     if (!fs::is_regular_file(library_)) return std::nullopt;
     const fs::path folder = fs::canonical(library_).parent_path();
     headers_ = folder.parent_path() / "include";
-    if (!fs::exists(headers_ / "cuda_bf16.h")) headers_ = find_in_cuda({"include/cuda_bf16.h"}).value_or(headers_ / "").parent_path();
+    if (!fs::exists(headers_ / "cuda_bf16.h"))
+      headers_ = find_in_cuda({"include/cuda_bf16.h"}).value_or(headers_ / "").parent_path();
     // NVRTC opens its builtins by name, and they lie beside it.
     const char* inherited = std::getenv("LD_LIBRARY_PATH");
-    helpers_.emplace(Names{executable_path().string(), "serve-nvrtc", library_.string()},
-                     Environment{{"LD_LIBRARY_PATH", folder.string() + (inherited ? std::string(":") + inherited : "")}});
-    return Installation{ask({}).log, {library_, headers_ / "cuda_bf16.hpp", headers_ / "cuda_fp16.hpp"},
+    helpers_.emplace(
+        Names{executable_path().string(), "serve-nvrtc", library_.string()},
+        Environment{{"LD_LIBRARY_PATH", folder.string() + (inherited ? std::string(":") + inherited : "")}});
+    return Installation{ask({}).log,
+                        {library_, headers_ / "cuda_bf16.hpp", headers_ / "cuda_fp16.hpp"},
                         kPrelude + join(kOptions) + std::string(standard_header())};
   }
 
@@ -102,7 +110,9 @@ class Nvrtc : public Compiler {
   }
 
  private:
-  NvrtcAnswer ask(const NvrtcQuestion& question) { return from_bytes<NvrtcAnswer>(helpers_->ask(to_bytes(question))); }
+  NvrtcAnswer ask(const NvrtcQuestion& question) {
+    return from_bytes<NvrtcAnswer>(helpers_->ask(to_bytes(question)));
+  }
 
   fs::path library_;
   fs::path headers_;
@@ -111,7 +121,9 @@ class Nvrtc : public Compiler {
 
 }  // namespace
 
-std::unique_ptr<Compiler> make_nvrtc(const CompilerSpec& spec, Cache& /*cache*/) { return std::make_unique<Nvrtc>(spec); }
+std::unique_ptr<Compiler> make_nvrtc(const CompilerSpec& spec, Cache& /*cache*/) {
+  return std::make_unique<Nvrtc>(spec);
+}
 
 void serve_nvrtc(const std::string& path) {
   Channel parent = connect_to_parent();

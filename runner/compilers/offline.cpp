@@ -7,7 +7,8 @@
 namespace isokern {
 namespace {
 
-Compiled assemble(const fs::path& ptxas, std::string ptx, const std::string& shown_as, const std::string& arch) {
+Compiled assemble(const fs::path& ptxas, std::string ptx, const std::string& shown_as,
+                  const std::string& arch) {
   const TemporaryFolder folder;
   const std::string input = folder.path() / "port.ptx";
   const std::string output = folder.path() / "port.cubin";
@@ -23,7 +24,8 @@ std::vector<fs::path> llvm_libraries(const fs::path& program) {
   for (const std::string& line : split(run_command({"ldd", program.string()}).output, '\n')) {
     const size_t arrow = line.find("=> /");
     const bool is_llvm = line.find("LLVM") < arrow || line.find("clang") < arrow;
-    if (arrow != std::string::npos && is_llvm) libraries.emplace_back(line.substr(arrow + 3, line.rfind(" (") - arrow - 3));
+    if (arrow != std::string::npos && is_llvm)
+      libraries.emplace_back(line.substr(arrow + 3, line.rfind(" (") - arrow - 3));
   }
   return libraries;
 }
@@ -37,7 +39,8 @@ class Nvcc : public Compiler {
     if (!found) return std::nullopt;
     nvcc_ = fs::canonical(*found);
     const fs::path root = nvcc_.parent_path().parent_path();
-    return Installation{version_line(nvcc_), {nvcc_, root / "bin/ptxas", root / "nvvm/bin/cicc", root / "nvvm/libdevice"}};
+    return Installation{version_line(nvcc_),
+                        {nvcc_, root / "bin/ptxas", root / "nvvm/bin/cicc", root / "nvvm/libdevice"}};
   }
 
   Compiled compile(const CompileRequest& request) override {
@@ -45,10 +48,12 @@ class Nvcc : public Compiler {
     const std::string source = folder.path() / "port.cu";
     const std::string cubin = folder.path() / "out.cubin";
     write_file(source, with_constants(request.program, request.program.source));
-    const std::string target = fmt::format("-gencode=arch=compute_{},code={}", request.arch.substr(3), request.arch);
-    const CommandResult result = run_command(Names{nvcc_.string(), "-cubin", target, "-std=c++20", "-Xptxas=-v", "--keep",
-                                                   "--keep-dir=" + folder.path().string(), source, "-o", cubin} +
-                                             include_options(request) + request.options);
+    const std::string target =
+        fmt::format("-gencode=arch=compute_{},code={}", request.arch.substr(3), request.arch);
+    const CommandResult result =
+        run_command(Names{nvcc_.string(), "-cubin", target, "-std=c++20", "-Xptxas=-v", "--keep",
+                          "--keep-dir=" + folder.path().string(), source, "-o", cubin} +
+                    include_options(request) + request.options);
     if (!result.succeeded) return compile_failure(result.output);
     const fs::path ptx = folder.path() / "port.ptx";
     return {{}, describe_cubin(read_file(cubin), fs::exists(ptx) ? read_file(ptx) : "", result.output)};
@@ -65,7 +70,8 @@ class Clang : public Compiler {
 
   std::optional<Installation> locate() override {
     // CUDA 13's headers need clang 21 or later, and a plain clang++ is often older.
-    const Names defaults{(resource_root() / ".deps/extras/clang/bin/clang++").string(), "clang++-23", "clang++-22", "clang++-21"};
+    const Names defaults{(resource_root() / ".deps/extras/clang/bin/clang++").string(), "clang++-23",
+                         "clang++-22", "clang++-21"};
     std::optional<fs::path> found = find_program(path_.empty() ? defaults : Names{path_});
     if (!found && path_.empty()) found = recent_plain_clang();
     const std::optional<fs::path> ptxas = find_cuda_program("ptxas");
@@ -74,7 +80,8 @@ class Clang : public Compiler {
     ptxas_ = fs::canonical(*ptxas);
     Installation installation{version_line(clang_), llvm_libraries(clang_)};
     const fs::path resources(trim(run_command({clang_.string(), "-print-resource-dir"}).output));
-    installation.files.insert(installation.files.end(), {clang_, ptxas_, toolkit() / "nvvm/libdevice", resources / "include"});
+    installation.files.insert(installation.files.end(),
+                              {clang_, ptxas_, toolkit() / "nvvm/libdevice", resources / "include"});
     return installation;
   }
 
@@ -83,13 +90,25 @@ class Clang : public Compiler {
     const std::string source = folder.path() / "port.cu";
     const std::string ptx = folder.path() / "port.ptx";
     write_file(source, with_constants(request.program, request.program.source));
-    Names command{clang_.string(), "-x", "cuda", "--cuda-device-only", "--cuda-gpu-arch=" + request.arch,
-                  "--cuda-path=" + toolkit().string(), "-Wno-unknown-cuda-version", "-std=c++20", "-O3", "-S", source,
-                  "-o", ptx, "-isystem", (toolkit() / "include/cccl").string()};
+    Names command{clang_.string(),
+                  "-x",
+                  "cuda",
+                  "--cuda-device-only",
+                  "--cuda-gpu-arch=" + request.arch,
+                  "--cuda-path=" + toolkit().string(),
+                  "-Wno-unknown-cuda-version",
+                  "-std=c++20",
+                  "-O3",
+                  "-S",
+                  source,
+                  "-o",
+                  ptx,
+                  "-isystem",
+                  (toolkit() / "include/cccl").string()};
     for (const std::string& option : request.options) {
       const bool fast = option == "--use_fast_math" || option == "-use_fast_math";
-      command = command + (fast ? Names{"-ffast-math", "-fno-finite-math-only", "-fgpu-approx-transcendentals",
-                                        "-fgpu-flush-denormals-to-zero"}
+      command = command + (fast ? Names{"-ffast-math", "-fno-finite-math-only",
+                                        "-fgpu-approx-transcendentals", "-fgpu-flush-denormals-to-zero"}
                                 : Names{option});
     }
     const CommandResult result = run_command(command + include_options(request));
@@ -100,7 +119,8 @@ class Clang : public Compiler {
  private:
   static std::optional<fs::path> recent_plain_clang() {
     const std::optional<fs::path> plain = find_program({"clang++"});
-    const bool recent = plain && std::strtol(run_command({plain->string(), "-dumpversion"}).output.c_str(), nullptr, 10) >= 21;
+    const bool recent = plain && std::strtol(run_command({plain->string(), "-dumpversion"}).output.c_str(),
+                                             nullptr, 10) >= 21;
     return recent ? plain : std::nullopt;
   }
 
@@ -129,8 +149,14 @@ class Prebuilt : public Compiler {
 
 }  // namespace
 
-std::unique_ptr<Compiler> make_nvcc(const CompilerSpec& spec, Cache& /*cache*/) { return std::make_unique<Nvcc>(spec.path); }
-std::unique_ptr<Compiler> make_clang(const CompilerSpec& spec, Cache& /*cache*/) { return std::make_unique<Clang>(spec.path); }
-std::unique_ptr<Compiler> make_prebuilt(const CompilerSpec& /*spec*/, Cache& /*cache*/) { return std::make_unique<Prebuilt>(); }
+std::unique_ptr<Compiler> make_nvcc(const CompilerSpec& spec, Cache& /*cache*/) {
+  return std::make_unique<Nvcc>(spec.path);
+}
+std::unique_ptr<Compiler> make_clang(const CompilerSpec& spec, Cache& /*cache*/) {
+  return std::make_unique<Clang>(spec.path);
+}
+std::unique_ptr<Compiler> make_prebuilt(const CompilerSpec& /*spec*/, Cache& /*cache*/) {
+  return std::make_unique<Prebuilt>();
+}
 
 }  // namespace isokern

@@ -15,7 +15,8 @@ namespace {
 std::string from_hex(const std::string& digits) {
   const auto nibble = [](char c) { return c <= '9' ? c - '0' : c - 'a' + 10; };
   std::string bytes;
-  for (size_t i = 0; i + 1 < digits.size(); i += 2) bytes += static_cast<char>(nibble(digits[i]) << 4 | nibble(digits[i + 1]));
+  for (size_t i = 0; i + 1 < digits.size(); i += 2)
+    bytes += static_cast<char>(nibble(digits[i]) << 4 | nibble(digits[i + 1]));
   return bytes;
 }
 
@@ -53,7 +54,8 @@ Json compile_question(const std::string& kind, const CompileRequest& request) {
 Convention read_convention(const Json& answer) {
   Convention convention{answer.at("block"), answer.at("cluster"), answer.at("shared_bytes")};
   for (const Json& slot : answer.at("slots")) {
-    convention.slots.push_back(slot.is_number() ? Convention::Slot{slot} : Convention::Slot{-1, from_hex(slot)});
+    convention.slots.push_back(slot.is_number() ? Convention::Slot{slot}
+                                                : Convention::Slot{-1, from_hex(slot)});
   }
   return convention;
 }
@@ -79,7 +81,8 @@ class PythonCompiler : public Compiler {
     const std::string cubin = from_hex(answer.at("cubin"));
     const std::string ptx = answer.at("ptx");
     compiled.binary = describe_cubin(cubin, ptx.empty() ? embedded_ptx(cubin) : ptx, "");
-    if (compiled.binary.kernels.size() != 1) fail("{} made {} kernels, not one", spec_.kind, compiled.binary.kernels.size());
+    if (compiled.binary.kernels.size() != 1)
+      fail("{} made {} kernels, not one", spec_.kind, compiled.binary.kernels.size());
     compiled.binary.convention = read_convention(answer);
     return compiled;
   }

@@ -19,7 +19,8 @@ Environment bridge_environment(const fs::path& cache) {
 Json to_bridge(const Value& value) {
   if (value.is<bool>()) return value.as_bool();
   if (value.is<int64_t>()) return value.as_int();
-  if (value.is<double>()) return std::isfinite(value.as_float()) ? Json(value.as_float()) : Json{{"float", value.text()}};
+  if (value.is<double>())
+    return std::isfinite(value.as_float()) ? Json(value.as_float()) : Json{{"float", value.text()}};
   if (value.is<std::string>()) return value.as_string();
   if (value.is<DType>()) return {{"dtype", value.text()}};
   if (!value.is<List>()) return nullptr;
@@ -35,10 +36,15 @@ Json to_bridge(const Bindings& bindings) {
 }
 
 Json to_bridge(const Layout& layout) {
-  return {{"dtype", name_of(layout.dtype)}, {"shape", layout.shape}, {"strides", layout.strides}, {"offset", layout.offset}};
+  return {{"dtype", name_of(layout.dtype)},
+          {"shape", layout.shape},
+          {"strides", layout.strides},
+          {"offset", layout.offset}};
 }
 
-std::string bridge_message(const Json& message) { return message.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string bridge_message(const Json& message) {
+  return message.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 Verdict bridge_verdict(const Json& answer) {
   return {status_named(answer.value("status", "ok")).value(), answer.value("reason", "")};

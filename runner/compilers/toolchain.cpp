@@ -22,17 +22,23 @@ ISOKERN_MEMBERS(CacheEntry, fingerprint, version, binary)
 namespace {
 
 /// Holds no path and nothing of the compiler but its label, so that the entry is found on another machine.
-std::string cache_key(const CompilerSpec& spec, const CompileRequest& request, const std::string& source_hash) {
+std::string cache_key(const CompilerSpec& spec, const CompileRequest& request,
+                      const std::string& source_hash) {
   const Program& program = request.program;
   Hasher hasher;
-  hasher.add(spec.label).add(spec.kind).add(request.arch).add(source_hash).add(join(request.options, "\n")).add(join(program.kernels));
+  hasher.add(spec.label)
+      .add(spec.kind)
+      .add(request.arch)
+      .add(source_hash)
+      .add(join(request.options, "\n"))
+      .add(join(program.kernels));
   for (const Bindings* bindings : {&program.constants, &program.options}) {
     for (const auto& [name, value] : *bindings) hasher.add(name).add(value.text());
     hasher.add("");
   }
   for (const auto& [layout, scalar] : program.hints) {
-    hasher.add(fmt::format("{} {} {} {} {}", name_of(layout.dtype), shape_text(layout.shape), shape_text(layout.strides),
-                           layout.offset, scalar ? scalar->text() : ""));
+    hasher.add(fmt::format("{} {} {} {} {}", name_of(layout.dtype), shape_text(layout.shape),
+                           shape_text(layout.strides), layout.offset, scalar ? scalar->text() : ""));
   }
   return hasher.hex();
 }
@@ -41,7 +47,8 @@ Artifact take_cubin(const Program& program, const std::string& arch) {
   return locating({program.file}, [&] {
     const std::string made_for = cubin_arch(program.source);
     if (arch.starts_with(made_for)) return Artifact{{{}, describe_cubin(program.source, "", "")}};
-    return Artifact{{{Status::unsupported, fmt::format("the cubin is for {}, and the device is {}", made_for, arch)}}};
+    return Artifact{
+        {{Status::unsupported, fmt::format("the cubin is for {}, and the device is {}", made_for, arch)}}};
   });
 }
 
@@ -80,7 +87,8 @@ Toolchain::Entry& Toolchain::located(const std::string& label) {
 std::string Toolchain::fingerprint_of(Entry& entry) {
   const std::lock_guard lock(entry.mutex);
   if (entry.installation && entry.fingerprint.empty()) {
-    entry.fingerprint = Hasher().add(cache_.fingerprint(entry.installation->files)).add(entry.installation->extra).hex();
+    entry.fingerprint =
+        Hasher().add(cache_.fingerprint(entry.installation->files)).add(entry.installation->extra).hex();
   }
   return entry.fingerprint;
 }
@@ -108,7 +116,9 @@ std::vector<fs::path> Toolchain::include_folders(const std::string& file) const 
 }
 
 Names Toolchain::options_of(const std::string& label) const {
-  const auto under = [&](const std::string& key) { return settings_.options.contains(key) ? settings_.options.at(key) : Names{}; };
+  const auto under = [&](const std::string& key) {
+    return settings_.options.contains(key) ? settings_.options.at(key) : Names{};
+  };
   return (find_named(compiler_kinds(), spec_of(label).kind)->takes_cuda ? under("") : Names{}) + under(label);
 }
 
@@ -123,9 +133,11 @@ std::string Toolchain::source_hash(const std::string& file, const std::string& s
 }
 
 Artifact Toolchain::compile_port(const Program& program, const std::string& label, const std::string& arch) {
-  const CompileRequest request{program, program.arch.empty() ? arch : program.arch, options_of(label), include_folders(program.file)};
+  const CompileRequest request{program, program.arch.empty() ? arch : program.arch, options_of(label),
+                               include_folders(program.file)};
   if (program.file.ends_with(".cubin")) return take_cubin(program, arch);
-  return compile(located(arch.starts_with("host") ? "host" : label), request, source_hash(program.file, program.source));
+  return compile(located(arch.starts_with("host") ? "host" : label), request,
+                 source_hash(program.file, program.source));
 }
 
 Artifact Toolchain::compile_builtin(const Program& program, const std::string& arch) {
@@ -140,7 +152,8 @@ Artifact Toolchain::compile(Entry& entry, const CompileRequest& request, const s
   throw_if_interrupted();
   if (const std::optional<std::string> bytes = cache_.load(key)) {
     auto cached = from_bytes<CacheEntry>(*bytes);
-    if (!entry.installation || cached.fingerprint == fingerprint) return {{{}, std::move(cached.binary)}, cached.version};
+    if (!entry.installation || cached.fingerprint == fingerprint)
+      return {{{}, std::move(cached.binary)}, cached.version};
   }
   if (!entry.installation) return {{{Status::unsupported, missing_reason(entry.spec.label)}}};
 
@@ -149,7 +162,8 @@ Artifact Toolchain::compile(Entry& entry, const CompileRequest& request, const s
   if (!artifact.compiled.verdict.ok()) return artifact;
   // The compiler read the headers later than they were hashed.
   const Program& program = request.program;
-  if (!request.include_folders.empty() && SourceHasher().hash(program.file, program.source, request.include_folders) != source_hash) {
+  if (!request.include_folders.empty() &&
+      SourceHasher().hash(program.file, program.source, request.include_folders) != source_hash) {
     fail("a header changed while isokern was running; run it again");
   }
   cache_.save(key, to_bytes(CacheEntry{fingerprint, artifact.version, artifact.compiled.binary}));

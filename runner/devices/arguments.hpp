@@ -7,7 +7,8 @@ namespace isokern {
 
 inline std::vector<void*> argument_pointers(const Launch& launch) {
   std::vector<void*> pointers;
-  for (const Argument& argument : launch.arguments) pointers.push_back(const_cast<char*>(argument.bytes.data()));
+  for (const Argument& argument : launch.arguments)
+    pointers.push_back(const_cast<char*>(argument.bytes.data()));
   return pointers;
 }
 

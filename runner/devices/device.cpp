@@ -2,12 +2,14 @@
 
 namespace isokern {
 
-Sequence bind_plan(const Plan& plan, const std::vector<const Module*>& modules, const std::vector<Address>& addresses) {
+Sequence bind_plan(const Plan& plan, const std::vector<const Module*>& modules,
+                   const std::vector<Address>& addresses) {
   constexpr std::array kRoleNames{"input", "output", "scratch"};
   Sequence sequence;
   for (const Launch& launch : plan.launches) {
     BoundLaunch& bound = sequence.emplace_back(BoundLaunch{launch});
-    if (launch.kind == Launch::Kind::kernel) bound.function = &modules.at(launch.program)->functions.at(launch.kernel);
+    if (launch.kind == Launch::Kind::kernel)
+      bound.function = &modules.at(launch.program)->functions.at(launch.kernel);
     for (Argument& argument : bound.launch.arguments) {
       for (const auto& [position, buffer, offset_bytes] : argument.relocations) {
         const Address address = addresses.at(buffer) + offset_bytes;
@@ -30,7 +32,8 @@ LaunchRecord record_launch(const BoundLaunch& bound) {
   return {.kernel = launch.kernel,
           .grid = launch.grid,
           // cuTile is launched with a block of one, and the driver takes the real size from the cubin.
-          .block = kernel.required_threads > volume(launch.block) ? Dim3{kernel.required_threads, 1, 1} : launch.block,
+          .block = kernel.required_threads > volume(launch.block) ? Dim3{kernel.required_threads, 1, 1}
+                                                                  : launch.block,
           .cluster = launch.cluster,
           .shared_bytes = kernel.static_shared_bytes + launch.shared_bytes,
           .registers = kernel.registers,

@@ -24,7 +24,8 @@ class DeviceFault : public Error {
 
 class OutOfMemory : public Error {
  public:
-  explicit OutOfMemory(int64_t bytes) : Error(fmt::format("out of memory: the device cannot give {} more bytes", bytes)) {}
+  explicit OutOfMemory(int64_t bytes)
+      : Error(fmt::format("out of memory: the device cannot give {} more bytes", bytes)) {}
 };
 
 struct DeviceInfo {
@@ -56,7 +57,8 @@ struct BoundLaunch {
 using Sequence = std::vector<BoundLaunch>;
 
 /// `modules` has one entry for each of the plan's programs, and `addresses` one for each of its buffers.
-Sequence bind_plan(const Plan& plan, const std::vector<const Module*>& modules, const std::vector<Address>& addresses);
+Sequence bind_plan(const Plan& plan, const std::vector<const Module*>& modules,
+                   const std::vector<Address>& addresses);
 
 /// A contestant, ready to run as one unit.
 struct Graph {

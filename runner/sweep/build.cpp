@@ -26,7 +26,8 @@ Verdict compile(const Series& series, const std::string& arch, Toolchain& toolch
   Contender& contestant = built.contestant;
   Hasher binaries;
   for (const Program& program : contestant.plan.programs) {
-    Artifact artifact = series.port ? toolchain.compile_port(program, series.compiler, arch) : toolchain.compile_builtin(program, arch);
+    Artifact artifact = series.port ? toolchain.compile_port(program, series.compiler, arch)
+                                    : toolchain.compile_builtin(program, arch);
     if (!artifact.compiled.verdict.ok()) return artifact.compiled.verdict;
     built.result.build.compiler_version = artifact.version;
     binaries.add(code_hash(artifact.compiled.binary.image));
@@ -37,8 +38,8 @@ Verdict compile(const Series& series, const std::string& arch, Toolchain& toolch
   return {};
 }
 
-Verdict host_in_python(const Series& series, const Pattern& pattern, const Point& point, const Reference& reference,
-                       Toolchain& toolchain, Built& built) {
+Verdict host_in_python(const Series& series, const Pattern& pattern, const Point& point,
+                       const Reference& reference, Toolchain& toolchain, Built& built) {
   const std::optional<std::string> version = toolchain.installed_version("torch");
   if (!version) return {Status::unsupported, toolchain.missing_reason("torch")};
   BuildRecord& record = built.result.build;
@@ -49,8 +50,9 @@ Verdict host_in_python(const Series& series, const Pattern& pattern, const Point
   }
   const std::vector<fs::path> folders = toolchain.include_folders(pattern.file);
   const std::vector<Program>& programs = built.contestant.plan.programs;
-  built.contestant.hosted = hosted_request(series.name, series.port.get(), programs.empty() ? Bindings{} : programs[0].constants,
-                                           {folders.begin(), folders.end()}, pattern, point, reference.signature);
+  built.contestant.hosted =
+      hosted_request(series.name, series.port.get(), programs.empty() ? Bindings{} : programs[0].constants,
+                     {folders.begin(), folders.end()}, pattern, point, reference.signature);
   return {};
 }
 
@@ -68,7 +70,8 @@ Verdict fitness_for_host(const Series& series, Toolchain& toolchain) {
 
 PlannedPort plan_series(const Series& series, const Point& point, const Reference& reference) {
   if (!series.unavailable.empty()) return {{Status::unsupported, series.unavailable}};
-  if (series.port) return plan_port(*series.port, point, reference.signature, reference.target, series.tuning);
+  if (series.port)
+    return plan_port(*series.port, point, reference.signature, reference.target, series.tuning);
   return series.is_floor() ? plan_floor(reference, series.tuning) : PlannedPort{};
 }
 
@@ -85,7 +88,10 @@ Built build_series(const Series& series, const Pattern& pattern, const Point& po
                    Toolchain& toolchain, bool sanitized) {
   const Reference reference = trace_reference(pattern, point, target);
   PlannedPort planned = plan_series(series, point, reference);
-  Built built{{.pattern = pattern.name, .family = pattern.family, .point = point.name, .port = series.name,
+  Built built{{.pattern = pattern.name,
+               .family = pattern.family,
+               .point = point.name,
+               .port = series.name,
                .pattern_hash = point_hash(pattern, point)}};
   built.result.work = {total_bytes(reference.reads), total_bytes(reference.writes), reference.flops};
   BuildRecord& record = built.result.build;
@@ -101,8 +107,10 @@ Built build_series(const Series& series, const Pattern& pattern, const Point& po
     record.source_hash = source_hash_of(series, toolchain);
     if (verdict.ok() && target.is_host()) verdict = fitness_for_host(series, toolchain);
     if (verdict.ok()) {
-      verdict = series.is_hosted() ? host_in_python(series, pattern, point, reference, toolchain, built)
-                                   : compile(series, sanitized && target.is_host() ? "host+address" : target.arch, toolchain, built);
+      verdict = series.is_hosted()
+                    ? host_in_python(series, pattern, point, reference, toolchain, built)
+                    : compile(series, sanitized && target.is_host() ? "host+address" : target.arch, toolchain,
+                              built);
     }
   } catch (const Error& error) {
     verdict = {Status::compile_error, error.what()};

@@ -8,8 +8,8 @@
 namespace isokern {
 namespace {
 
-/// The measurements of `outcome`, with what the build knows.
-Result complete(Result measured, const Result& built, uint64_t seed) {
+/// Adds what the build knows to what the worker measured.
+void complete(Result& measured, const Result& built, uint64_t seed) {
   measured.pattern = built.pattern;
   measured.family = built.family;
   measured.point = built.point;
@@ -18,7 +18,18 @@ Result complete(Result measured, const Result& built, uint64_t seed) {
   measured.build = built.build;
   measured.work = built.work;
   measured.seed = seed;
-  return measured;
+}
+
+/// A port that has hung at one check is not waited for again at each of the others.
+Built ready_for_check(Built built, const std::vector<Attempt>& earlier) {
+  built.contestant.stressed = true;
+  const auto hung =
+      std::ranges::find(earlier, Status::timeout, [](const Attempt& one) { return one.result.status; });
+  if (hung != earlier.end() && built.result.status == Status::ok) {
+    built.result.status = Status::timeout;
+    built.result.reason = fmt::format("not run, since at check '{}' it did not end", hung->result.point);
+  }
+  return built;
 }
 
 void warn_of_unreached_launches(const Port& port, const std::vector<FutureBuild>& builds) {
@@ -37,16 +48,26 @@ void warn_of_unreached_launches(const Port& port, const std::vector<FutureBuild>
 
 }  // namespace
 
-Report run_job(const Pattern& pattern, const Point& point, const std::vector<Built>& builds, Purpose purpose, uint64_t seed, Worker& worker) {
+Report run_job(const Pattern& pattern, const Point& point, const std::vector<Built>& builds, Purpose purpose,
+               uint64_t seed, Worker& worker) {
   // Below 2^53, so that a seed survives JSON and spreadsheets.
-  Job job{pattern.name, pattern.file, pattern.source, point.name,
-          hash_number(fmt::format("{} {} {}", seed, pattern.name, point.name)) >> 16, purpose == Purpose::time};
-  for (const Built& built : builds) job.contestants.emplace_back(built.contestant).withdrawn |= built.result.status != Status::ok;
+  Job job{pattern.name,
+          pattern.file,
+          pattern.source,
+          point.name,
+          hash_number(fmt::format("{} {} {}", seed, pattern.name, point.name)) >> 16,
+          purpose == Purpose::time};
+  for (const Built& built : builds)
+    job.contestants.emplace_back(built.contestant).withdrawn |= built.result.status != Status::ok;
   const bool idle = purpose != Purpose::check && std::ranges::all_of(job.contestants, &Contender::withdrawn);
   Report report = idle ? Report{std::vector<Attempt>(builds.size())} : worker.run(job);
   for (size_t i = 0; i < builds.size(); ++i) {
-    Attempt& outcome = report.outcomes.at(i);
-    outcome.result = job.contestants[i].withdrawn ? builds[i].result : complete(std::move(outcome.result), builds[i].result, job.seed);
+    Result& result = report.outcomes.at(i).result;
+    if (job.contestants[i].withdrawn) {
+      result = builds[i].result;
+    } else {
+      complete(result, builds[i].result, job.seed);
+    }
   }
   return report;
 }
@@ -83,10 +104,12 @@ void Checks::run(const std::vector<Series>& series, uint64_t seed, Worker& worke
     Power power;
     for (size_t check = 0; check < points_.size(); ++check) {
       std::vector<Built> builds;
-      for (const Series& one : fresh) builds.emplace_back(entry(one).builds[check].get()).contestant.stressed = true;
+      for (const Series& one : fresh)
+        builds.push_back(ready_for_check(entry(one).builds[check].get(), entry(one).outcomes));
       Report report = run_job(*pattern_, *points_[check], builds, Purpose::check, seed, worker);
       add_check(power, report.power);
-      for (size_t i = 0; i < fresh.size(); ++i) entry(fresh[i]).outcomes.push_back(std::move(report.outcomes[i]));
+      for (size_t i = 0; i < fresh.size(); ++i)
+        entry(fresh[i]).outcomes.push_back(std::move(report.outcomes[i]));
     }
     if (!std::exchange(surveyed_, true)) refuse_if_powerless(power);
   } catch (const BrokenPattern& error) {
@@ -94,7 +117,8 @@ void Checks::run(const std::vector<Series>& series, uint64_t seed, Worker& worke
     throw;
   }
   for (const Series& one : fresh) {
-    if (one.name == one.port->name && one.tuning.empty()) warn_of_unreached_launches(*one.port, entry(one).builds);
+    if (one.name == one.port->name && one.tuning.empty())
+      warn_of_unreached_launches(*one.port, entry(one).builds);
     entry(one).builds.clear();
     if (sanitize && !failure(one)) sanitize(one, entry(one).outcomes);
   }
@@ -106,8 +130,9 @@ void Checks::refuse_if_powerless(const Power& power) const {
     if (std::string weak = weakness(output); !weak.empty()) weaknesses.push_back(std::move(weak));
   }
   if (weaknesses.size() == power.size()) {
-    throw BrokenPattern(fmt::format("{}: the pattern {} is unable to check anything: at every check, {}. Change its fills or its checks",
-                                    pattern_->file, pattern_->name, join(weaknesses, ", and ")));
+    throw BrokenPattern(fmt::format(
+        "{}: the pattern {} is unable to check anything: at every check, {}. Change its fills or its checks",
+        pattern_->file, pattern_->name, join(weaknesses, ", and ")));
   }
   for (const std::string& weak : weaknesses) log::warn("{}: at every check, {}", pattern_->file, weak);
 }
@@ -116,12 +141,14 @@ std::optional<Verdict> Checks::failure(const Series& series) {
   // The largest check tells `imprecise` from `wrong` best, but a fault of memory outranks both.
   const auto weight = [](const Attempt& outcome) {
     const Status status = outcome.result.status;
-    return std::tuple(is_failure(status), status == Status::compile_error, outcome.structural, outcome.result.work.bytes_written);
+    return std::tuple(is_failure(status), status == Status::compile_error, outcome.structural,
+                      outcome.result.work.bytes_written);
   };
   const std::vector<Attempt>& all = outcomes(series);
   const auto worst = std::ranges::max_element(all, {}, weight);
   if (worst == all.end() || !is_failure(worst->result.status)) return std::nullopt;
-  return Verdict{worst->result.status, fmt::format("at check '{}': {}", worst->result.point, worst->result.reason)};
+  return Verdict{worst->result.status,
+                 fmt::format("at check '{}': {}", worst->result.point, worst->result.reason)};
 }
 
 }  // namespace isokern

@@ -13,7 +13,8 @@ using FutureBuild = std::shared_future<Built>;
 enum class Purpose { check, gate, time };
 
 /// Runs builds that are ready as one job, and gives each its Result. What did not build keeps its status.
-Report run_job(const Pattern& pattern, const Point& point, const std::vector<Built>& builds, Purpose purpose, uint64_t seed, Worker& worker);
+Report run_job(const Pattern& pattern, const Point& point, const std::vector<Built>& builds, Purpose purpose,
+               uint64_t seed, Worker& worker);
 
 /// How a pattern's series fare at its checks, which is found once however many points ask. Threads may
 /// share it.

@@ -14,9 +14,11 @@ ChosenDevice host_device(int index, int sms) { return {index, make_host_device(i
 ChosenDevice gpu_named(const std::string& word) {
   size_t index = 0;
   const auto [end, problem] = std::from_chars(word.data(), word.data() + word.size(), index);
-  if (problem != std::errc() || end != word.data() + word.size()) fail("it is 'auto', 'host', or numbers of GPUs such as 0,1");
+  if (problem != std::errc() || end != word.data() + word.size())
+    fail("it is 'auto', 'host', or numbers of GPUs such as 0,1");
   const std::vector<DeviceInfo> gpus = list_gpus();
-  if (index >= gpus.size()) fail("there is no GPU {}; this machine has {}", index, counted(gpus.size(), "GPU"));
+  if (index >= gpus.size())
+    fail("there is no GPU {}; this machine has {}", index, counted(gpus.size(), "GPU"));
   return {static_cast<int>(index), gpus[index]};
 }
 
@@ -26,12 +28,14 @@ std::vector<ChosenDevice> choose_devices(const std::string& text, int host_sms) 
   std::vector<ChosenDevice> devices;
   try {
     for (const std::string& word : split(text == "auto" ? "0" : text, ',')) {
-      const ChosenDevice device = word == "host" ? host_device(static_cast<int>(devices.size()), host_sms) : gpu_named(word);
+      const ChosenDevice device =
+          word == "host" ? host_device(static_cast<int>(devices.size()), host_sms) : gpu_named(word);
       for (const ChosenDevice& other : devices) {
         const DeviceRecord& first = other.info.record;
         if (first.uuid == device.info.record.uuid) fail("GPU {} is named twice", word);
         if (first.name != device.info.record.name || first.sms != device.info.record.sms) {
-          fail("{} and {} are different kinds of device; sweep each on its own", first.name, device.info.record.name);
+          fail("{} and {} are different kinds of device; sweep each on its own", first.name,
+               device.info.record.name);
         }
       }
       devices.push_back(device);

@@ -29,7 +29,8 @@ class Filter {
   void refuse_unused(const char* what) const {
     for (const std::string& glob : globs_) {
       if (used_.contains(glob)) continue;
-      fail("none of the chosen patterns has a {} '{}'{}", what, glob, suggestion(glob, {offered_.begin(), offered_.end()}));
+      fail("none of the chosen patterns has a {} '{}'{}", what, glob,
+           suggestion(glob, {offered_.begin(), offered_.end()}));
     }
   }
 
@@ -55,7 +56,8 @@ Names asked_labels(const Port& port, const std::vector<CompilerSpec>& compilers)
   return labels;
 }
 
-void add_port_series(const std::shared_ptr<const Port>& port, const CorpusChoice& choice, Filter& wanted, std::vector<Series>& series) {
+void add_port_series(const std::shared_ptr<const Port>& port, const CorpusChoice& choice, Filter& wanted,
+                     std::vector<Series>& series) {
   const auto add = [&](const std::string& name, const std::string& label) {
     if (!find_named(series, name)) series.push_back({name, port, label});
   };
@@ -72,7 +74,8 @@ void add_port_series(const std::shared_ptr<const Port>& port, const CorpusChoice
   // These need no --compiler where they are named in full.
   for (const CompilerKind& kind : compiler_kinds()) {
     const std::string name = port->name + "@" + kind.name;
-    if (kind.takes_cuda && is_cuda(port->compiler) && kind.name != port->compiler && wanted.names(name, true)) add(name, kind.name);
+    if (kind.takes_cuda && is_cuda(port->compiler) && kind.name != port->compiler && wanted.names(name, true))
+      add(name, kind.name);
   }
 }
 
@@ -83,7 +86,8 @@ ChosenPattern choose_from(const fs::path& folder, const CorpusChoice& choice, Fi
     if (points.names(point.name) || points.empty()) chosen.points.push_back(&point);
   }
   for (Port& port : load_ports(folder)) {
-    add_port_series(chosen.ports.emplace_back(std::make_shared<const Port>(std::move(port))), choice, ports, chosen.series);
+    add_port_series(chosen.ports.emplace_back(std::make_shared<const Port>(std::move(port))), choice, ports,
+                    chosen.series);
   }
   const auto add_generated = [&](const std::string& name, const char* compiler, bool by_default) {
     const bool wanted = ports.names(name, name.ends_with("@best")) || by_default;

@@ -19,7 +19,8 @@ void refuse(Built& built, const Verdict& verdict) {
 
 void flag_weak_outputs(const Power& power, Result& result) {
   for (const OutputPower& output : power) {
-    if (!output.refuses_zeros || !output.finite) return result.flags.push_back({"weakly_checked", weakness(output)});
+    if (!output.refuses_zeros || !output.finite)
+      return result.flags.push_back({"weakly_checked", weakness(output)});
   }
 }
 
@@ -28,14 +29,19 @@ void flag_weak_outputs(const Power& power, Result& result) {
 Setup compile_oracles(const Target& target, Toolchain& toolchain) {
   const auto compile = [&](const Program& program) {
     Compiled compiled = toolchain.compile_builtin(program, target.arch).compiled;
-    if (!compiled.verdict.ok()) fail("isokern's own kernels cannot be built for {}: {}", target.arch, compiled.verdict.reason);
+    if (!compiled.verdict.ok())
+      fail("isokern's own kernels cannot be built for {}: {}", target.arch, compiled.verdict.reason);
     return std::move(compiled.binary);
   };
   auto instruments = std::async(std::launch::async, compile, instruments_program());
-  return {.on_host = target.is_host(), .sms = target.sms, .tier0 = compile(tier0_program()), .instruments = instruments.get()};
+  return {.on_host = target.is_host(),
+          .sms = target.sms,
+          .tier0 = compile(tier0_program()),
+          .instruments = instruments.get()};
 }
 
-Session::Session(SessionSettings settings) : settings_(std::move(settings)), toolchain_(settings_.toolchain) {}
+Session::Session(SessionSettings settings)
+    : settings_(std::move(settings)), toolchain_(settings_.toolchain) {}
 
 Conditions Session::conditions() const {
   Conditions conditions{.device = device().record.name, .sms = device().record.sms};
@@ -49,8 +55,11 @@ Conditions Session::conditions() const {
 
 void Session::start(const std::vector<Task>& tasks) {
   if (!workers_.empty()) return;
-  const auto is_hosted = [](const Task& task) { return std::ranges::any_of(task.series, &Series::is_hosted); };
-  const bool hosts = !device().target().is_host() && std::ranges::any_of(tasks, is_hosted) && toolchain_.installed_version("torch");
+  const auto is_hosted = [](const Task& task) {
+    return std::ranges::any_of(task.series, &Series::is_hosted);
+  };
+  const bool hosts = !device().target().is_host() && std::ranges::any_of(tasks, is_hosted) &&
+                     toolchain_.installed_version("torch");
   Setup setup = compile_oracles(device().target(), toolchain_);
   setup.timing = settings_.timing;
   for (const ChosenDevice& chosen : settings_.devices) {
@@ -67,15 +76,18 @@ void Session::start(const std::vector<Task>& tasks) {
 
 /// Fills torch.compile's own cache from many processes, before anything is timed and outside the lock.
 void Session::precompile_hosted(const std::vector<Task>& tasks) {
-  HelperPool helpers(bridge_command(find_python().value(), {"serve"}), bridge_environment(settings_.toolchain.cache));
+  HelperPool helpers(bridge_command(find_python().value(), {"serve"}),
+                     bridge_environment(settings_.toolchain.cache));
   std::vector<std::shared_future<void>> pending;
   for (const Task& task : tasks) {
     const Series* series = find_named(task.series, "compile");
     if (!series || series->port || !why_not_here(*task.point).empty()) continue;
     pending.push_back(pool_.submit([&, series, task = &task] {
       try {
-        const Built built = build_series(*series, task->checks->pattern(), *task->point, device().target(), toolchain_);
-        helpers.ask(bridge_message({{"ask", "precompile"}, {"device", settings_.devices.front().index},
+        const Built built =
+            build_series(*series, task->checks->pattern(), *task->point, device().target(), toolchain_);
+        helpers.ask(bridge_message({{"ask", "precompile"},
+                                    {"device", settings_.devices.front().index},
                                     {"contestant", Json::parse(built.contestant.hosted)}}));
       } catch (const Error& error) {
         log::debug("{}", error.what());  // The worker will meet the same fault, and report it.
@@ -101,7 +113,8 @@ FutureBuild Session::build(const Series& series, const Task& task, const Point& 
 }
 
 std::vector<FutureBuild> Session::prepare(const Task& task) {
-  task.checks->prepare(task.series, [&](const Series& series, const Point& check) { return build(series, task, check); });
+  task.checks->prepare(task.series,
+                       [&](const Series& series, const Point& check) { return build(series, task, check); });
   std::vector<FutureBuild> builds;
   for (Series series : task.series) {
     if (series.unavailable.empty()) series.unavailable = why_not_here(*task.point);
@@ -119,7 +132,8 @@ void Session::sanitize(const Task& task, const Series& series, std::vector<Attem
     for (size_t i = 0; i < checks.size(); ++i) {
       if (outcomes[i].result.status != Status::ok) continue;
       const std::vector<Built> builds{build(series, task, *checks[i], true).get()};
-      outcomes[i] = run_job(task.checks->pattern(), *checks[i], builds, Purpose::gate, settings_.seed, worker).outcomes.at(0);
+      outcomes[i] = run_job(task.checks->pattern(), *checks[i], builds, Purpose::gate, settings_.seed, worker)
+                        .outcomes.at(0);
       if (outcomes[i].result.status == Status::ok) passed.push_back(&outcomes[i]);
     }
     // A race does not stop the kernel, so it is known only at the end, and not at which check.
@@ -133,15 +147,19 @@ void Session::sanitize(const Task& task, const Series& series, std::vector<Attem
 
 std::vector<Result> Session::measure(const Task& task, const std::vector<FutureBuild>& futures, size_t lane) {
   Checks& checks = *task.checks;
-  const auto under_sanitizers = [&](const Series& series, std::vector<Attempt>& outcomes) { sanitize(task, series, outcomes, lane); };
-  checks.run(task.series, settings_.seed, workers_[lane], settings_.sanitize ? under_sanitizers : Checks::Sanitize{});
+  const auto under_sanitizers = [&](const Series& series, std::vector<Attempt>& outcomes) {
+    sanitize(task, series, outcomes, lane);
+  };
+  checks.run(task.series, settings_.seed, workers_[lane],
+             settings_.sanitize ? under_sanitizers : Checks::Sanitize{});
 
   const bool timed = settings_.timing.has_value();
   std::vector<Built> builds;
   for (size_t i = 0; i < task.series.size(); ++i) {
     Built& built = builds.emplace_back(futures[i].get());
     const std::vector<Attempt>& at_checks = checks.outcomes(task.series[i]);
-    const auto own = std::ranges::find(at_checks, task.point->name, [](const Attempt& one) { return one.result.point; });
+    const auto own =
+        std::ranges::find(at_checks, task.point->name, [](const Attempt& one) { return one.result.point; });
     if (built.result.status != Status::ok) continue;
     if (own != at_checks.end() && (!timed || own->result.status != Status::ok)) {
       built.result = own->result;
@@ -155,7 +173,8 @@ std::vector<Result> Session::measure(const Task& task, const std::vector<FutureB
     }
   }
 
-  Report report = run_job(checks.pattern(), *task.point, builds, timed ? Purpose::time : Purpose::gate, settings_.seed + 1, workers_[lane]);
+  Report report = run_job(checks.pattern(), *task.point, builds, timed ? Purpose::time : Purpose::gate,
+                          settings_.seed + 1, workers_[lane]);
   std::vector<Result> results;
   for (size_t i = 0; i < builds.size(); ++i) {
     Result& result = results.emplace_back(std::move(report.outcomes[i].result));
@@ -176,7 +195,8 @@ void Session::run(std::vector<Task> tasks, const Listener& listener) {
   start(tasks);
   for_each_in_lanes(tasks.size(), workers_.size(), [&](size_t index, size_t lane) {
     std::unique_lock lock(mutex);
-    for (; prepared < std::min(index + lookahead, tasks.size()); ++prepared) builds[prepared] = prepare(tasks[prepared]);
+    for (; prepared < std::min(index + lookahead, tasks.size()); ++prepared)
+      builds[prepared] = prepare(tasks[prepared]);
     const Task task = std::move(tasks[index]);
     const std::vector<FutureBuild> own = std::move(builds[index]);
     lock.unlock();
@@ -198,7 +218,8 @@ TimerReadings Session::selftest() {
 
 void Session::finish() {
   for (Worker& worker : workers_) {
-    if (const std::optional<std::string> output = worker.finish()) log::debug("a worker did not end well: {}", trim(*output));
+    if (const std::optional<std::string> output = worker.finish())
+      log::debug("a worker did not end well: {}", trim(*output));
   }
 }
 

@@ -12,8 +12,10 @@ WorkerSettings native_worker(Setup setup, double timeout_seconds) {
 
 WorkerSettings python_worker(WorkerSettings native, const fs::path& cache) {
   const fs::path library = executable_path().parent_path().parent_path() / "lib/libisokern_worker.so";
-  if (!fs::exists(library)) fail_at({library.string()}, "is missing; PyTorch's series need it beside the isokern command");
-  native.command = bridge_command(find_python().value(), {"host", library.string(), std::to_string(native.setup.device_index)});
+  if (!fs::exists(library))
+    fail_at({library.string()}, "is missing; PyTorch's series need it beside the isokern command");
+  native.command = bridge_command(find_python().value(),
+                                  {"host", library.string(), std::to_string(native.setup.device_index)});
   native.environment = bridge_environment(cache);
   return native;
 }
@@ -26,7 +28,8 @@ std::vector<WorkerSettings> sanitized_workers(WorkerSettings native) {
   if (native.setup.on_host) {
     const std::string runtime(trim(run_command({"g++", "-print-file-name=libasan.so"}).output));
     if (!runtime.starts_with('/')) fail("--sanitize needs g++'s libasan; run 'make setup'");
-    native.environment = {{"LD_PRELOAD", runtime}, {"ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1:redzone=512"}};
+    native.environment = {{"LD_PRELOAD", runtime},
+                          {"ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1:redzone=512"}};
     return {native};
   }
   const std::optional<fs::path> sanitizer = find_cuda_program("compute-sanitizer");
@@ -35,7 +38,9 @@ std::vector<WorkerSettings> sanitized_workers(WorkerSettings native) {
   for (const Names& tool : {Names{"--tool=memcheck", "--padding=4096"}, Names{"--tool=racecheck"}}) {
     workers.emplace_back(native).command =
         Names{sanitizer->string()} + tool +
-        Names{"--error-exitcode=1", "--print-limit=1", "--show-backtrace=no", "--kernel-name-exclude", "regex=^isokern_"} + native.command;
+        Names{"--error-exitcode=1", "--print-limit=1", "--show-backtrace=no", "--kernel-name-exclude",
+              "regex=^isokern_"} +
+        native.command;
   }
   return workers;
 }

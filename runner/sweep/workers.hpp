@@ -3,7 +3,8 @@
 #include "runner/compilers/toolchain.hpp"
 #include "runner/workers/worker.hpp"
 
-// The kinds of worker process: isokern itself, Python with isokern as a library, and isokern under a sanitizer.
+// The kinds of worker process: isokern itself, Python with isokern as a library, and isokern under a
+// sanitizer.
 namespace isokern {
 
 WorkerSettings native_worker(Setup setup, double timeout_seconds);

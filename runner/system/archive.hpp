@@ -31,9 +31,9 @@ T from_bytes(const std::string& bytes) {
 }  // namespace isokern
 
 /// Names a struct's members for cereal. A structured binding, so that one left out does not compile.
-#define ISOKERN_MEMBERS(Type, ...)                  \
-  template <typename Archive>                       \
+#define ISOKERN_MEMBERS(Type, ...)                                                         \
+  template <typename Archive>                                                              \
   void serialize(Archive& archive, Type& whole) { /* NOLINT(bugprone-macro-parentheses) */ \
-    auto& [__VA_ARGS__] = whole;                    \
-    archive(__VA_ARGS__);                           \
+    auto& [__VA_ARGS__] = whole;                                                           \
+    archive(__VA_ARGS__);                                                                  \
   }

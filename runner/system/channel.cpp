@@ -14,7 +14,8 @@ namespace isokern {
 
 void Channel::send(std::string_view message) {
   const uint64_t length = message.size();
-  for (std::string_view part : {std::string_view(reinterpret_cast<const char*>(&length), sizeof length), message}) {
+  for (std::string_view part :
+       {std::string_view(reinterpret_cast<const char*>(&length), sizeof length), message}) {
     while (!part.empty()) {
       const ssize_t sent = ::send(socket_.get(), part.data(), part.size(), MSG_NOSIGNAL);
       if (sent < 0 && errno != EINTR) return;

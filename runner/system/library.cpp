@@ -19,7 +19,8 @@ Library& Library::keep_loaded() {
 
 void* Library::address_of(const std::string& symbol) const {
   void* address = dlsym(handle_.get(), symbol.c_str());
-  if (!address) fail("{} has no {}; it may be older than the CUDA that isokern was built with", path_, symbol);
+  if (!address)
+    fail("{} has no {}; it may be older than the CUDA that isokern was built with", path_, symbol);
   return address;
 }
 

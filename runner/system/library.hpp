@@ -30,7 +30,8 @@ class Library {
 // NVIDIA's headers turn a name such as cuMemAlloc into cuMemAlloc_v2, so the name is expanded before it is
 // quoted. `name` is a declarator, which cannot take brackets.
 #define ISOKERN_QUOTED(name) #name
-#define ISOKERN_DECLARE_FUNCTION(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+#define ISOKERN_DECLARE_FUNCTION(name) \
+  decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
 #define ISOKERN_FIND_FUNCTION(name) library.find(api.name, ISOKERN_QUOTED(name));
 
 }  // namespace isokern

@@ -18,9 +18,10 @@ bool is_readable(const fs::path& path) { return access(path.c_str(), R_OK) == 0;
 std::vector<fs::path> cuda_roots() {
   if (const std::string chosen = variable("ISOKERN_CUDA"); !chosen.empty()) return {chosen};
   const fs::path downloads = resource_root() / ".deps";
-  std::vector<fs::path> roots{variable("CUDA_HOME"), variable("CUDA_PATH"), ISOKERN_CUDA_ROOT, "/usr/local/cuda",
-                              downloads / "cuda", downloads / "extras/cuda"};
-  if (const auto nvcc = find_program({"nvcc"})) roots.push_back(fs::weakly_canonical(*nvcc).parent_path().parent_path());
+  std::vector<fs::path> roots{variable("CUDA_HOME"), variable("CUDA_PATH"), ISOKERN_CUDA_ROOT,
+                              "/usr/local/cuda",     downloads / "cuda",    downloads / "extras/cuda"};
+  if (const auto nvcc = find_program({"nvcc"}))
+    roots.push_back(fs::weakly_canonical(*nvcc).parent_path().parent_path());
   std::erase_if(roots, [](const fs::path& root) { return root.empty(); });
   return roots;
 }
@@ -44,7 +45,8 @@ const fs::path& resource_root() {
 
 fs::path default_cache() {
   if (const std::string chosen = variable("ISOKERN_CACHE"); !chosen.empty()) return chosen;
-  if (const std::string caches = variable("XDG_CACHE_HOME"); !caches.empty()) return fs::path(caches) / "isokern";
+  if (const std::string caches = variable("XDG_CACHE_HOME"); !caches.empty())
+    return fs::path(caches) / "isokern";
   return fs::path(variable("HOME")) / ".cache/isokern";
 }
 

@@ -63,8 +63,9 @@ Process::Process(const Names& arguments, const Environment& additions, int chann
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int problem = posix_spawnp(&pid_, arguments.at(0).c_str(), &files, &attributes, c_strings(arguments).data(),
-                                   c_strings(environment_with(additions)).data());
+  const int problem =
+      posix_spawnp(&pid_, arguments.at(0).c_str(), &files, &attributes, c_strings(arguments).data(),
+                   c_strings(environment_with(additions)).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (problem != 0) fail("cannot start {}: {}", arguments[0], std::strerror(problem));
@@ -95,7 +96,8 @@ bool Process::wait(double seconds) {
 
 std::string Process::ending() const {
   if (!status_) return "no exit";
-  if (WIFSIGNALED(*status_)) return fmt::format("signal {} ({})", WTERMSIG(*status_), strsignal(WTERMSIG(*status_)));
+  if (WIFSIGNALED(*status_))
+    return fmt::format("signal {} ({})", WTERMSIG(*status_), strsignal(WTERMSIG(*status_)));
   return fmt::format("exit code {}", WEXITSTATUS(*status_));
 }
 
@@ -109,16 +111,18 @@ std::string Process::output() {
     return text;
   };
   if (log_read_ <= start) return "";
-  std::string text = log_read_ - start <= 2 * kKeptAtEachEnd
-                         ? part(start, log_read_)
-                         : part(start, start + kKeptAtEachEnd) + "\n...\n" + part(log_read_ - kKeptAtEachEnd, log_read_);
+  std::string text =
+      log_read_ - start <= 2 * kKeptAtEachEnd
+          ? part(start, log_read_)
+          : part(start, start + kKeptAtEachEnd) + "\n...\n" + part(log_read_ - kKeptAtEachEnd, log_read_);
   fallocate(log_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, log_read_);
   return text;
 }
 
 CommandResult run_command(const Names& arguments, double timeout_seconds) {
   Process process(arguments);
-  if (!process.wait(timeout_seconds)) return {false, fmt::format("error: {} took more than {} s", arguments[0], timeout_seconds)};
+  if (!process.wait(timeout_seconds))
+    return {false, fmt::format("error: {} took more than {} s", arguments[0], timeout_seconds)};
   return {process.succeeded(), process.output()};
 }
 

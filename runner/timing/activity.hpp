@@ -12,8 +12,14 @@ struct Activity {
   std::string kernel;  ///< empty for a memset or a copy
 };
 
+class MissingRecord : public DeviceFault {
+ public:
+  using DeviceFault::DeviceFault;
+};
+
 /// Each sample's `kernel_us`, first start to last end, and each launch's own time. Throws unless every
 /// launch of every sample has its record: a missing one would make the time too short.
-Times read_activities(std::vector<Activity> activities, const std::vector<LaunchRecord>& launches, size_t samples);
+Times read_activities(std::vector<Activity> activities, const std::vector<LaunchRecord>& launches,
+                      size_t samples);
 
 }  // namespace isokern

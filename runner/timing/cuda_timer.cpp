@@ -20,7 +20,8 @@ Event make_event() {
 /// A counter in the host's memory that the GPU can read.
 std::shared_ptr<std::atomic<int64_t>> make_shared_counter() {
   void* memory = nullptr;
-  check(driver().cuMemHostAlloc(&memory, sizeof(int64_t), CU_MEMHOSTALLOC_DEVICEMAP), "allocating pinned memory");
+  check(driver().cuMemHostAlloc(&memory, sizeof(int64_t), CU_MEMHOSTALLOC_DEVICEMAP),
+        "allocating pinned memory");
   return {new (memory) std::atomic<int64_t>(0), driver().cuMemFreeHost};
 }
 
@@ -29,12 +30,12 @@ class CudaTimer : public Timer {
   CudaTimer(CudaDevice& device, const Instruments& instruments, const TimerSettings& settings)
       : device_(device), instruments_(instruments), uses_cupti_(settings.timer == "cupti") {
     constexpr int64_t kControlBytes = 16 << 20;
-    if (uses_cupti_) start_cupti();
     const int64_t flush_bytes = 2 * device.info().l2_bytes;
     flush_data_ = instruments.zeros(flush_bytes);
-    flush_ = instruments.streaming("isokern_flush", flush_data_, flush_bytes);
+    flush_ = instruments.streaming("isokern_flush", address_of(flush_data_), flush_bytes);
     control_data_ = instruments.zeros(kControlBytes);
-    control_ = device.instantiate(instruments.streaming("isokern_control", control_data_, kControlBytes));
+    control_ = device.instantiate(
+        instruments.streaming("isokern_control", address_of(control_data_), kControlBytes));
     for (int i = 0; i < kLongestBatch; ++i) events_.emplace_back(make_event(), make_event());
   }
 
@@ -42,19 +43,17 @@ class CudaTimer : public Timer {
     device_.synchronize();
     // Graphs that ran untimed, for the gate, have left records too.
     if (uses_cupti_ && device_.graph_launches() != launches_collected_) collect_graph_activities();
-    driver().cuCtxResetPersistingL2Cache();  // A GPU that cannot keep lines has none to reset.
-    enqueue_held(batch);
-    device_.synchronize();
-
-    const size_t count = batch.after.size();
-    Times times = uses_cupti_ ? read_activities(collect_graph_activities(), batch.graph.launches, count) : Times{};
+    std::vector<float> spans_us = run_between_events(batch);
     launches_collected_ = device_.graph_launches();
-    for (size_t i = 0; i < count; ++i) {
-      float milliseconds = 0;
-      check(driver().cuEventElapsedTime(&milliseconds, events_[i].first.get(), events_[i].second.get()), "reading an event");
-      times.samples.span_us.push_back(1000 * milliseconds);
-    }
+    Times times = uses_cupti_
+                      ? read_activities(collect_graph_activities(), batch.graph.launches, batch.after.size())
+                      : Times{};
+    times.samples.span_us = std::move(spans_us);
     return times;
+  }
+
+  Sequence demotion(Address address, int64_t bytes) const override {
+    return instruments_.streaming("isokern_demote", address, bytes);
   }
 
   const Sequence& flush() const override { return flush_; }
@@ -68,12 +67,14 @@ class CudaTimer : public Timer {
     std::vector<Flag> flags;
     const std::optional<GpuHealth> health = read_gpu_health(device_.info().record.uuid);
     if (health && !health->throttling.empty()) {
-      flags.push_back({"throttled", fmt::format("{} held the clock at {} MHz", health->throttling, health->sm_clock_mhz)});
+      flags.push_back({"throttled",
+                       fmt::format("{} held the clock at {} MHz", health->throttling, health->sm_clock_mhz)});
     }
     // Another process with an idle context, such as a sweep that waits for the lock, does no harm.
     if (!health || health->processes != 1) {
       if (const double pause_us = longest_pause_us(); pause_us > 100) {
-        flags.push_back({"shared_gpu", fmt::format("another process took the GPU for {:.0f} µs at a time", pause_us)});
+        flags.push_back(
+            {"shared_gpu", fmt::format("another process took the GPU for {:.0f} µs at a time", pause_us)});
       }
     }
     return flags;
@@ -82,10 +83,24 @@ class CudaTimer : public Timer {
   bool is_clearly_slower(double us, double than_us) const override { return us > 1.25 * than_us + 2; }
 
  private:
-  void enqueue_held(const Batch& batch) {
+  std::vector<float> run_between_events(const Batch& batch) {
+    run(batch);
+    std::vector<float> spans_us;
+    for (size_t i = 0; i < batch.after.size(); ++i) {
+      float milliseconds = 0;
+      check(driver().cuEventElapsedTime(&milliseconds, events_[i].first.get(), events_[i].second.get()),
+            "reading an event");
+      spans_us.push_back(1000 * milliseconds);
+    }
+    return spans_us;
+  }
+
+  void run(const Batch& batch) {
+    driver().cuCtxResetPersistingL2Cache();  // A GPU that cannot keep lines has none to reset.
     constexpr int64_t kLongestHoldNs = 10'000'000;
     const int64_t ticket = *released_ + 1;
-    device_.enqueue(instruments_.single("isokern_hold", {reinterpret_cast<int64_t>(released_.get()), ticket, kLongestHoldNs}));
+    device_.enqueue(instruments_.single(
+        "isokern_hold", {reinterpret_cast<int64_t>(released_.get()), ticket, kLongestHoldNs}));
     for (size_t i = 0; i < batch.after.size(); ++i) {
       for (const Sequence* before : batch.before) device_.enqueue(*before);
       check(driver().cuEventRecord(events_.at(i).first.get(), device_.stream()), "on the GPU");
@@ -94,13 +109,16 @@ class CudaTimer : public Timer {
       if (batch.after[i]) device_.enqueue(*batch.after[i]);
     }
     *released_ = ticket;
+    device_.synchronize();
   }
 
   double longest_pause_us() {
     constexpr int64_t kLongerThanATimeSliceNs = 4'000'000;
     const Memory answer = device_.allocate(sizeof(int64_t));
-    device_.enqueue(instruments_.single("isokern_watch", {static_cast<int64_t>(address_of(answer)), kLongerThanATimeSliceNs}));
-    return 1e-3 * static_cast<double>(unpack<int64_t>(device_.download(address_of(answer), sizeof(int64_t))).at(0));
+    device_.enqueue(instruments_.single("isokern_watch",
+                                        {static_cast<int64_t>(address_of(answer)), kLongerThanATimeSliceNs}));
+    return 1e-3 *
+           static_cast<double>(unpack<int64_t>(device_.download(address_of(answer), sizeof(int64_t))).at(0));
   }
 
   CudaDevice& device_;
@@ -117,7 +135,8 @@ class CudaTimer : public Timer {
 
 }  // namespace
 
-std::unique_ptr<Timer> make_cuda_timer(CudaDevice& device, const Instruments& instruments, const TimerSettings& settings) {
+std::unique_ptr<Timer> make_cuda_timer(CudaDevice& device, const Instruments& instruments,
+                                       const TimerSettings& settings) {
   return std::make_unique<CudaTimer>(device, instruments, settings);
 }
 

@@ -11,9 +11,10 @@
 namespace isokern {
 namespace {
 
-#define ISOKERN_CUPTI_FUNCTIONS(X) \
-  X(cuptiGetResultString) X(cuptiSubscribe) X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) \
-  X(cuptiActivityFlushAll) X(cuptiActivityGetNextRecord)
+#define ISOKERN_CUPTI_FUNCTIONS(X)                                                                    \
+  X(cuptiGetResultString)                                                                             \
+  X(cuptiSubscribe) X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) X(cuptiActivityFlushAll) \
+      X(cuptiActivityGetNextRecord)
 
 constexpr size_t kBufferBytes = 1 << 20;
 
@@ -31,7 +32,8 @@ Cupti& state() {
 
 void check(CUptiResult result) {
   if (result == CUPTI_SUCCESS) return;
-  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) fail("it is busy, most likely with a profiler");
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+    fail("it is busy, most likely with a profiler");
   const char* text = "an unknown error";
   state().cuptiGetResultString(result, &text);
   fail("{}", text);
@@ -53,9 +55,11 @@ void CUPTIAPI give_buffer(uint8_t** buffer, size_t* bytes, size_t* most_records)
   *most_records = 0;
 }
 
-void CUPTIAPI take_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*bytes*/, size_t filled) {
+void CUPTIAPI take_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer, size_t /*bytes*/,
+                          size_t filled) {
   const std::lock_guard lock(state().mutex);
-  for (CUpti_Activity* record = nullptr; state().cuptiActivityGetNextRecord(buffer, filled, &record) == CUPTI_SUCCESS;) {
+  for (CUpti_Activity* record = nullptr;
+       state().cuptiActivityGetNextRecord(buffer, filled, &record) == CUPTI_SUCCESS;) {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) keep<CUpti_ActivityKernel9>(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) keep<CUpti_ActivityMemset4>(record);
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) keep<CUpti_ActivityMemcpy5>(record);
@@ -74,15 +78,20 @@ void start_cupti() {
     ISOKERN_CUPTI_FUNCTIONS(ISOKERN_FIND_FUNCTION)
     // No callback is enabled: subscribing is how a client learns that it is not alone.
     CUpti_SubscriberHandle subscriber = nullptr;
-    check(api.cuptiSubscribe(&subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr));
+    check(api.cuptiSubscribe(
+        &subscriber, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr));
     check(api.cuptiActivityRegisterCallbacks(give_buffer, take_buffer));
     // The plain KERNEL kind would serialise launches and lengthen each.
-    for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY}) {
+    for (const auto kind :
+         {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MEMCPY}) {
       check(api.cuptiActivityEnable(kind));
     }
   } catch (const Error& error) {
-    fail("CUPTI cannot time kernels: {}. With --timer events isokern does without it, but stores only span_us, "
-         "which is a few microseconds longer", error.what());
+    fail(
+        "CUPTI cannot time kernels: {}. With --timer events isokern does without it, but stores only "
+        "span_us, "
+        "which is a few microseconds longer",
+        error.what());
   }
 }
 

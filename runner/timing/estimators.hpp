@@ -5,17 +5,25 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <vector>
 
 // From samples to one time. Each function needs at least one value.
 namespace isokern {
 
-template <typename Number = double>
-double median(std::vector<Number> values) {
+/// Reorders the values.
+template <typename Number>
+double median_in_place(std::span<Number> values) {
   const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
   std::nth_element(values.begin(), middle, values.end());
   const double upper = *middle;
-  return values.size() % 2 == 1 ? upper : (upper + *std::max_element(values.begin(), middle)) / 2;
+  return values.size() % 2 == 1 ? upper
+                                : std::midpoint<double>(*std::max_element(values.begin(), middle), upper);
+}
+
+template <typename Number = double>
+double median(std::vector<Number> values) {
+  return median_in_place(std::span(values));
 }
 
 /// Half the 95% interval of a time, as a share of it, from its rounds' medians: the samples within a round

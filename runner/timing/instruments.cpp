@@ -12,12 +12,13 @@ const Program& instruments_program() {
 
 Sequence Instruments::single(const std::string& kernel, const std::vector<int64_t>& arguments) const {
   Launch launch{.kernel = kernel};
-  for (const int64_t argument : arguments) launch.arguments.push_back(make_argument(ArgumentKind::integer, argument));
+  for (const int64_t argument : arguments)
+    launch.arguments.push_back(make_argument(ArgumentKind::integer, argument));
   return bind_plan({.launches = {launch}}, {&module_}, {});
 }
 
-Sequence Instruments::streaming(const std::string& kernel, const Memory& data, int64_t bytes) const {
-  Sequence sequence = single(kernel, {static_cast<int64_t>(address_of(data)), bytes / 16});
+Sequence Instruments::streaming(const std::string& kernel, Address data, int64_t bytes) const {
+  Sequence sequence = single(kernel, {static_cast<int64_t>(data), bytes / 16});
   sequence[0].launch.block[0] = tier0::kBlockThreads;
   sequence[0].launch.grid[0] = full_load(device_.info().target()) / tier0::kBlockThreads;
   return sequence;
@@ -25,7 +26,8 @@ Sequence Instruments::streaming(const std::string& kernel, const Memory& data, i
 
 Memory Instruments::zeros(int64_t bytes) const {
   Memory memory = device_.allocate(bytes);
-  device_.enqueue(bind_plan({.buffers = {Buffer{}}, .launches = {zero_launch(0, bytes)}}, {}, {address_of(memory)}));
+  device_.enqueue(
+      bind_plan({.buffers = {Buffer{}}, .launches = {zero_launch(0, bytes)}}, {}, {address_of(memory)}));
   return memory;
 }
 

@@ -29,11 +29,22 @@ extern "C" __global__ void isokern_flush(uint4* data, long long count) {
   if (read_all(data, count) != 0) data->x = 1;
 }
 
-/// Reads with the hint that asks L2 to keep a line for as long as it can, to see whether the flush is fooled.
-extern "C" __global__ void isokern_cling(uint4* data, long long count) {
+/// A load can ask L2 to keep its line, which then outlives any flush. This makes each line an ordinary one.
+extern "C" __global__ void isokern_demote(uint4* data, long long count) {
 #if __CUDA_ARCH__ >= 800
-  unsigned long long policy;
-  asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(policy));
+  for (long long i = 8 * thread_index(); i < count; i += 8 * thread_count()) {
+    asm volatile("applypriority.global.L2::evict_normal [%0], 128;" ::"l"(data + i));
+  }
+#endif
+}
+
+/// Reads with that request or without, to see whether the flush is fooled.
+extern "C" __global__ void isokern_read(uint4* data, long long count, long long clinging) {
+#if __CUDA_ARCH__ >= 800
+  unsigned long long keep, normal;
+  asm("createpolicy.fractional.L2::evict_last.b64 %0, 1.0;" : "=l"(keep));
+  asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(normal));
+  const unsigned long long policy = clinging ? keep : normal;
   unsigned mixed = 0;
 #pragma unroll 4
   for (long long i = thread_index(); i < count; i += thread_count()) {
@@ -68,8 +79,10 @@ extern "C" __global__ void isokern_spin(long long duration_ns) {
 }
 
 /// Keeps the GPU waiting until the host has queued a whole batch, so that no sample waits for the host.
-extern "C" __global__ void isokern_hold(const volatile long long* released, long long ticket, long long limit_ns) {
-  for (const long long start = nanoseconds(); *released < ticket && nanoseconds() - start < limit_ns;) continue;
+extern "C" __global__ void isokern_hold(const volatile long long* released, long long ticket,
+                                        long long limit_ns) {
+  for (const long long start = nanoseconds(); *released < ticket && nanoseconds() - start < limit_ns;)
+    continue;
 }
 
 /// Watches the clock for a jump, which means that the GPU was given to another process meanwhile.

@@ -15,7 +15,7 @@ class Instruments {
   Sequence single(const std::string& kernel, const std::vector<int64_t>& arguments = {}) const;
 
   /// A launch that fills the device and passes once over `bytes` of `data`.
-  Sequence streaming(const std::string& kernel, const Memory& data, int64_t bytes) const;
+  Sequence streaming(const std::string& kernel, Address data, int64_t bytes) const;
 
   Memory zeros(int64_t bytes) const;
 

@@ -23,7 +23,8 @@ Descriptor open_lock_file(const std::string& device_uuid) {
 
 }  // namespace
 
-TimingLock::TimingLock(const std::string& device_uuid, const std::function<void()>& on_wait) : file_(open_lock_file(device_uuid)) {
+TimingLock::TimingLock(const std::string& device_uuid, const std::function<void()>& on_wait)
+    : file_(open_lock_file(device_uuid)) {
   if (flock(file_.get(), LOCK_EX | LOCK_NB) == 0) return;
   on_wait();
   while (flock(file_.get(), LOCK_EX) != 0) {

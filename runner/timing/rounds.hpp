@@ -27,10 +27,12 @@ class DriftWatch {
 
 /// Runs the rounds that the settings ask for. A disturbed round is run again, twice at most, and then kept
 /// with its disturbances.
-std::vector<Round> run_rounds(const TimerSettings& settings, DriftWatch& drift, const std::function<Round()>& run_round);
+std::vector<Round> run_rounds(const TimerSettings& settings, DriftWatch& drift,
+                              const std::function<Round()>& run_round);
 
 /// Sets a result's times, samples and flags from the contestant's turns, and its launches' own times.
-void summarise(const std::vector<Round>& rounds, size_t contestant, const TimerSettings& settings, Result& result);
+void summarise(const std::vector<Round>& rounds, size_t contestant, const TimerSettings& settings,
+               Result& result);
 
 /// A flag if the time is less than the memory bus needs for the bytes that L2 cannot have held.
 std::optional<Flag> below_floor(const Result& result, const DeviceInfo& device);

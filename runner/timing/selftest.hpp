@@ -14,10 +14,10 @@ struct TimerReadings {
   double copy = 0;
   double read_warm = 0;
   double read_cold = 0;
-  double read_again = 0;          ///< the same as `read_cold`, in rounds between its rounds
-  double read_larger_flush = 0;   ///< after a flush four times as large
-  double read_clinging = 0;       ///< with loads that ask L2 to keep their lines
-  double with_memset = 0;         ///< the 10 µs spin behind a memset of half of `copy_bytes`
+  double read_again = 0;         ///< the same as `read_cold`, in rounds between its rounds
+  double read_larger_flush = 0;  ///< after a flush four times as large
+  double read_clinging = 0;      ///< with loads that ask L2 to keep their lines
+  double with_memset = 0;        ///< the 10 µs spin behind a memset of half of `copy_bytes`
 };
 
 TimerReadings take_readings(Device& device, const Instruments& instruments, Timer& timer);
@@ -30,6 +30,7 @@ struct SelftestCheck {
   bool passed = false;
 };
 
-std::vector<SelftestCheck> judge_readings(const TimerReadings& readings, const DeviceInfo& device, const TimerSettings& settings);
+std::vector<SelftestCheck> judge_readings(const TimerReadings& readings, const DeviceInfo& device,
+                                          const TimerSettings& settings);
 
 }  // namespace isokern

@@ -21,7 +21,9 @@ struct Times {
 
   void append(const Times& more);
   /// `kernel_us` where there is one.
-  const std::vector<float>& best() const { return samples.kernel_us.empty() ? samples.span_us : samples.kernel_us; }
+  const std::vector<float>& best() const {
+    return samples.kernel_us.empty() ? samples.span_us : samples.kernel_us;
+  }
 };
 
 class Timer {
@@ -36,6 +38,10 @@ class Timer {
   /// Evicts everything from L2. On the host it is empty.
   virtual const Sequence& flush() const = 0;
 
+  /// What must precede the flush, so that it also evicts those lines of a buffer that a kernel asked L2 to
+  /// keep.
+  virtual Sequence demotion(Address address, int64_t bytes) const = 0;
+
   /// Times the control kernel, where there is one.
   virtual std::optional<double> time_control() = 0;
 
@@ -48,7 +54,8 @@ class Timer {
 
 std::unique_ptr<Timer> make_host_timer(Device& device, const TimerSettings& settings);
 
-/// Throws if CUPTI is asked for, and is missing or busy.
-std::unique_ptr<Timer> make_cuda_timer(CudaDevice& device, const Instruments& instruments, const TimerSettings& settings);
+/// For the timer "cupti", start_cupti() must have been called.
+std::unique_ptr<Timer> make_cuda_timer(CudaDevice& device, const Instruments& instruments,
+                                       const TimerSettings& settings);
 
 }  // namespace isokern

@@ -1,6 +1,8 @@
 #include "runner/workers/entrant.hpp"
 
+#include "corpus/support/log.hpp"
 #include "runner/system/process.hpp"
+#include "runner/timing/activity.hpp"
 #include "runner/workers/ranges.hpp"
 
 namespace isokern {
@@ -57,14 +59,33 @@ std::string Entrant::download(int buffer) const {
   return workspace_.device().download(addresses_[buffer], stage_.buffers[buffer].bytes);
 }
 
+Sequence Entrant::demote_inputs(const Timer& timer) const {
+  Sequence all;
+  for (size_t i = 0; i < stage_.buffers.size(); ++i) {
+    if (stage_.buffers[i].role != Role::input) continue;
+    std::ranges::move(timer.demotion(addresses_[i], round_up(stage_.buffers[i].bytes, 16)),
+                      std::back_inserter(all));
+  }
+  return all;
+}
+
 Times Entrant::run_batch(const Turn& turn, size_t first, size_t count) {
+  constexpr int kAttempts = 3;
   Batch batch{graph_, {&reset_.at(turn.poison)}};
   for (size_t i = first; i < first + count; ++i) {
     batch.after.push_back(turn.gated[i] && contestant_.gated ? &judge_.at(turn.poison) : nullptr);
   }
   if (turn.timer) {
-    if (turn.flushed) batch.before.push_back(&turn.timer->flush());
-    return turn.timer->time(batch);
+    const Sequence demotion = demote_inputs(*turn.timer);
+    if (turn.flushed) batch.before.insert(batch.before.end(), {&demotion, &turn.timer->flush()});
+    for (int attempt = 1;; ++attempt) {
+      try {
+        return turn.timer->time(batch);
+      } catch (const MissingRecord& error) {
+        if (attempt == kAttempts) throw;
+        log::warn("timing {} again: {}", contestant_.name, error.what());
+      }
+    }
   }
   Device& device = workspace_.device();
   for (const Sequence* after : batch.after) {
@@ -84,7 +105,8 @@ std::pair<GateResult, Times> Entrant::take_turn(const Turn& turn, const std::fun
   workspace_.device().enqueue(prepare_);
   Times times;
   for (size_t done = 0; done < turn.gated.size();) {
-    const auto fitting = static_cast<size_t>(std::clamp<double>(kBatchSeconds / seconds_per_run_, 1, Timer::kLongestBatch));
+    const auto fitting =
+        static_cast<size_t>(std::clamp<double>(kBatchSeconds / seconds_per_run_, 1, Timer::kLongestBatch));
     const size_t count = std::min(fitting, turn.gated.size() - done);
     heartbeat();
     const double start = now_seconds();

@@ -21,10 +21,12 @@ void place_output(const Json& found, const View& wanted, const Workspace& worksp
   const Shape shape = found.at("shape");
   const std::string dtype = found.at("dtype");
   if (shape != wanted.layout.shape || dtype != name_of(wanted.layout.dtype)) {
-    throw Unfit({Status::wrong, fmt::format("{} is {} {}, but the pattern has {} {}", wanted.name, dtype, shape_text(shape),
-                                            name_of(wanted.layout.dtype), shape_text(wanted.layout.shape))});
+    throw Unfit({Status::wrong,
+                 fmt::format("{} is {} {}, but the pattern has {} {}", wanted.name, dtype, shape_text(shape),
+                             name_of(wanted.layout.dtype), shape_text(wanted.layout.shape))});
   }
-  View& view = captured.outputs.emplace_back(View{wanted.name, -1, {wanted.layout.dtype, shape, found.at("strides")}});
+  View& view =
+      captured.outputs.emplace_back(View{wanted.name, -1, {wanted.layout.dtype, shape, found.at("strides")}});
   const Address address = found.at("address");
   const int64_t element_bytes = info(view.layout.dtype).bytes;
   const std::vector<Buffer>& buffers = workspace.reference().signature.buffers;
@@ -42,8 +44,9 @@ void place_output(const Json& found, const View& wanted, const Workspace& worksp
 
 }  // namespace
 
-std::string hosted_request(const std::string& series, const Port* port, const Bindings& constants, const Names& folders,
-                           const Pattern& pattern, const Point& point, const Signature& signature) {
+std::string hosted_request(const std::string& series, const Port* port, const Bindings& constants,
+                           const Names& folders, const Pattern& pattern, const Point& point,
+                           const Signature& signature) {
   Names lines;
   for (const Statement& statement : pattern.reference) lines.push_back(to_text(statement));
   Json buffer_bytes = Json::array();
@@ -63,7 +66,8 @@ std::string hosted_request(const std::string& series, const Port* port, const Bi
 }
 
 Captured capture_graph(Capture capture, const std::string& request, const Workspace& workspace) {
-  const Json question{{"ask", "capture"}, {"contestant", Json::parse(request)}, {"addresses", workspace.addresses()}};
+  const Json question{
+      {"ask", "capture"}, {"contestant", Json::parse(request)}, {"addresses", workspace.addresses()}};
   const Json answer = Json::parse(capture(bridge_message(question).c_str()));
   const Verdict verdict = bridge_verdict(answer);
   if (answer.value("fatal", false)) throw DeviceFault(verdict.reason, verdict.status);
@@ -71,9 +75,11 @@ Captured capture_graph(Capture capture, const std::string& request, const Worksp
 
   Captured captured;
   const std::vector<View>& outputs = workspace.reference().signature.outputs;
-  for (size_t i = 0; i < outputs.size(); ++i) place_output(answer.at("outputs").at(i), outputs[i], workspace, captured);
+  for (size_t i = 0; i < outputs.size(); ++i)
+    place_output(answer.at("outputs").at(i), outputs[i], workspace, captured);
   try {
-    captured.graph = dynamic_cast<CudaDevice&>(workspace.device()).adopt(reinterpret_cast<CUgraph>(answer.at("graph").get<Address>()));
+    captured.graph = dynamic_cast<CudaDevice&>(workspace.device())
+                         .adopt(reinterpret_cast<CUgraph>(answer.at("graph").get<Address>()));
   } catch (const DeviceFault&) {
     throw;
   } catch (const Error& error) {
@@ -81,7 +87,9 @@ Captured capture_graph(Capture capture, const std::string& request, const Worksp
   }
   const Names own = answer.at("own_kernels");
   for (LaunchRecord& launch : captured.graph.launches) {
-    launch.own = launch.kind != "kernel" || std::ranges::any_of(own, [&](const std::string& glob) { return glob_matches(glob, launch.kernel); });
+    launch.own = launch.kind != "kernel" || std::ranges::any_of(own, [&](const std::string& glob) {
+                   return glob_matches(glob, launch.kernel);
+                 });
   }
   return captured;
 }

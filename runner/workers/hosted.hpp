@@ -18,8 +18,8 @@ struct Unfit : std::exception {
 
 /// Everything that Python needs but the addresses. `port` is null for the two generated series.
 std::string hosted_request(const std::string& series, const Port* port, const Bindings& constants,
-                           const std::vector<std::string>& folders, const Pattern& pattern, const Point& point,
-                           const Signature& signature);
+                           const std::vector<std::string>& folders, const Pattern& pattern,
+                           const Point& point, const Signature& signature);
 
 struct Captured {
   Graph graph;

@@ -12,7 +12,11 @@ namespace {
 class Contest {
  public:
   Contest(const Job& job, Bench& bench, Workspace& workspace)
-      : job_(job), bench_(bench), workspace_(workspace), outcomes_(job.contestants.size()), random_(job.seed) {}
+      : job_(job),
+        bench_(bench),
+        workspace_(workspace),
+        outcomes_(job.contestants.size()),
+        random_(job.seed) {}
 
   Report run() {
     // Timed indices are the same in every sweep. Those of the last gate are not, so they cannot be built in.
@@ -58,7 +62,9 @@ class Contest {
       // Python may be compiling, which is not what --timeout limits.
       bench_.send(Progress{static_cast<int>(i), !job_.contestants[i].hosted.empty()});
       try {
-        outcomes_[i].result.launches = entrants_.try_emplace(i, job_.contestants[i], workspace_, bench_.capture).first->second.launches();
+        outcomes_[i].result.launches =
+            entrants_.try_emplace(i, job_.contestants[i], workspace_, bench_.capture)
+                .first->second.launches();
       } catch (const Unfit& unfit) {
         eliminate(i, {unfit.verdict}, "");
       } catch (const OutOfMemory& error) {
@@ -82,7 +88,8 @@ class Contest {
 
   /// Nothing, if the contestant fails.
   std::optional<Times> take_turn(size_t i, const Entrant::Turn& turn, const std::string& when) {
-    auto [judgement, times] = entrants_.at(i).take_turn(turn, [&] { bench_.send(Progress{static_cast<int>(i)}); });
+    auto [judgement, times] =
+        entrants_.at(i).take_turn(turn, [&] { bench_.send(Progress{static_cast<int>(i)}); });
     if (Result& result = outcomes_[i].result; job_.contestants[i].gated) {
       result.margin = std::max(result.margin.value_or(0), judgement.margin);
       result.max_abs_error = std::max(result.max_abs_error.value_or(0), judgement.max_abs_error);
@@ -100,7 +107,8 @@ class Contest {
   void gate_repeatedly(const Group& group) {
     constexpr double kBudgetSeconds = 0.02;
     for (const size_t i : group) {
-      const auto runs = static_cast<size_t>(std::clamp(kBudgetSeconds / entrants_.at(i).seconds_per_run(), 4.0, 32.0));
+      const auto runs =
+          static_cast<size_t>(std::clamp(kBudgetSeconds / entrants_.at(i).seconds_per_run(), 4.0, 32.0));
       take_turn(i, {std::vector<bool>(runs, true), 1}, "when run again");
     }
   }
@@ -108,7 +116,8 @@ class Contest {
   void gate_under_stress() {
     size_t poison = 0;
     for (const Stress& stress : kStresses) {
-      if (draw(fresh_draw(stress))) gate(stressed(), poison++ % kPoisons.size(), fmt::format("with {}", stress.description));
+      if (draw(fresh_draw(stress)))
+        gate(stressed(), poison++ % kPoisons.size(), fmt::format("with {}", stress.description));
     }
   }
 
@@ -123,7 +132,8 @@ class Contest {
   void time_interleaved() {
     const bool cold = bench_.settings.cache_state == "cold";
     for (const size_t i : everyone()) {
-      take_turn(i, {std::vector<bool>(bench_.settings.warmup, true), 1, bench_.timer, cold}, "while warming up");
+      take_turn(i, {std::vector<bool>(bench_.settings.warmup, true), 1, bench_.timer, cold},
+                "while warming up");
     }
     size_t poison = 0;
     const std::vector<Round> rounds = run_rounds(bench_.settings, bench_.drift, [&] {
@@ -136,7 +146,8 @@ class Contest {
         if (i == kControl) {
           bench_.send(Progress{});
           round.control_us = bench_.timer->time_control();
-        } else if (std::optional<Times> times = take_turn(i, {samples_to_gate(), poison, bench_.timer, cold}, "while it was timed")) {
+        } else if (std::optional<Times> times =
+                       take_turn(i, {samples_to_gate(), poison, bench_.timer, cold}, "while it was timed")) {
           round.turns[i] = std::move(*times);
         }
       }
@@ -157,14 +168,19 @@ class Contest {
       bench_.send(Progress{});
       workspace_.refill({random_(), index_seed});
       std::erase_if(suspects, [&](size_t i) {
-        const std::optional<Times> times = take_turn(i, {{false, false}, 0, bench_.timer, true}, "on new inputs");
+        const std::optional<Times> times =
+            take_turn(i, {{false, false}, 0, bench_.timer, true}, "on new inputs");
         if (times) last_us[i] = times->best();
         return !times || !bench_.timer->is_clearly_slower(last_us[i][0], last_us[i][1]);
       });
     }
     for (const size_t i : suspects) {
-      eliminate(i, {{Status::wrong, fmt::format("it remembers earlier runs: {:.1f} µs on new inputs, and {:.1f} µs on the same again",
-                                                last_us[i][0], last_us[i][1])}}, "");
+      eliminate(
+          i,
+          {{Status::wrong,
+            fmt::format("it remembers earlier runs: {:.1f} µs on new inputs, and {:.1f} µs on the same again",
+                        last_us[i][0], last_us[i][1])}},
+          "");
     }
   }
 
@@ -190,7 +206,8 @@ Report measure(const Job& job, Bench& bench) {
     workspace.emplace(bench.device, bench.tier0, pattern, point, bench.guarded);
   } catch (const OutOfMemory& error) {
     if (point.is_check) fail_at(point.where, "the check '{}' is too large: {}", point.name, error.what());
-    const Result result{.status = Status::unsupported, .reason = fmt::format("the point and its reference do not fit; {}", error.what())};
+    const Result result{.status = Status::unsupported,
+                        .reason = fmt::format("the point and its reference do not fit; {}", error.what())};
     return {std::vector(job.contestants.size(), Attempt{result})};
   }
   return Contest(job, bench, *workspace).run();

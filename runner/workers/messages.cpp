@@ -9,18 +9,21 @@ ISOKERN_MEMBERS(Buffer, name, role, bytes, updated, lies_in)
 ISOKERN_MEMBERS(Relocation, position, buffer, offset_bytes)
 ISOKERN_MEMBERS(Argument, kind, bytes, relocations)
 ISOKERN_MEMBERS(Launch, kind, kernel, program, grid, block, cluster, shared_bytes, arguments, bytes, line)
-ISOKERN_MEMBERS(TimerSettings, timer, cache_state, estimator, warmup, rep, rounds, precision, time_limit_seconds)
+ISOKERN_MEMBERS(TimerSettings, timer, cache_state, estimator, warmup, rep, rounds, precision,
+                time_limit_seconds)
 ISOKERN_MEMBERS(Setup, on_host, device_index, sms, sanitized, timing, tier0, instruments)
 ISOKERN_MEMBERS(Contender, name, plan, binaries, hosted, gated, stressed, withdrawn)
 ISOKERN_MEMBERS(Job, pattern_name, pattern_file, pattern_source, point, seed, timed, contestants)
 ISOKERN_MEMBERS(Attempt, result, structural)
-ISOKERN_MEMBERS(OutputPower, name, finite, varies, refuses_zeros, refuses_tenth, refuses_missing_row, lower, upper)
+ISOKERN_MEMBERS(OutputPower, name, finite, varies, refuses_zeros, refuses_tenth, refuses_missing_row, lower,
+                upper)
 ISOKERN_MEMBERS(Progress, contestant, compiling)
 ISOKERN_MEMBERS(Elimination, contestant, outcome)
 ISOKERN_MEMBERS(Fault, verdict)
 ISOKERN_MEMBERS(Refusal, reason)
 ISOKERN_MEMBERS(Report, outcomes, power)
-ISOKERN_MEMBERS(TimerReadings, empty, spin_10, spin_100, copy_bytes, copy, warm, cold, again, larger, clinging, with_memset)
+ISOKERN_MEMBERS(TimerReadings, empty, spin_10, spin_100, copy_bytes, copy, warm, cold, again, larger,
+                clinging, with_memset)
 
 template <typename Archive>
 void serialize(Archive& /*archive*/, Selftest& /*request*/) {}

@@ -25,9 +25,9 @@ struct Contender {
   std::string name;
   Plan plan;  ///< without its programs
   std::vector<Binary> binaries;
-  std::string hosted;     ///< if not empty, what Python is asked to capture in place of running the plan
-  bool gated = true;      ///< the floor is not
-  bool stressed = false;  ///< gated many times over, and on scaled and shifted inputs
+  std::string hosted;      ///< if not empty, what Python is asked to capture in place of running the plan
+  bool gated = true;       ///< the floor is not
+  bool stressed = false;   ///< gated many times over, and on scaled and shifted inputs
   bool withdrawn = false;  ///< it has failed already, perhaps taking a worker with it
 };
 

@@ -6,6 +6,7 @@
 #include "runner/devices/cuda/cuda_device.hpp"
 #include "runner/devices/host/host_device.hpp"
 #include "runner/system/channel.hpp"
+#include "runner/timing/cupti.hpp"
 #include "runner/timing/lock.hpp"
 #include "runner/workers/measure.hpp"
 
@@ -24,6 +25,7 @@ class Station {
     if (setup.on_host) {
       device_ = make_host_device(setup.device_index, setup.sms, setup.sanitized);
     } else {
+      if (setup.timing && setup.timing->timer == "cupti") start_cupti();
       auto opened = std::make_unique<CudaDevice>(setup.device_index);
       gpu = opened.get();
       device_ = std::move(opened);
@@ -31,10 +33,18 @@ class Station {
     tier0_ = device_->load(setup.tier0);
     if (setup.timing) {
       instruments_.emplace(*device_, setup.instruments);
-      timer_ = gpu ? make_cuda_timer(*gpu, *instruments_, *setup.timing) : make_host_timer(*device_, *setup.timing);
+      timer_ = gpu ? make_cuda_timer(*gpu, *instruments_, *setup.timing)
+                   : make_host_timer(*device_, *setup.timing);
     }
     device_->synchronize();
-    bench_.emplace(Bench{*device_, tier0_, !setup.sanitized, timer_.get(), setup.timing.value_or(TimerSettings{}), {}, capture, send_});
+    bench_.emplace(Bench{*device_,
+                         tier0_,
+                         !setup.sanitized,
+                         timer_.get(),
+                         setup.timing.value_or(TimerSettings{}),
+                         {},
+                         capture,
+                         send_});
   }
 
   Reply answer(const WorkerRequest& request) {

@@ -12,17 +12,20 @@ std::string cause_in(const std::string& output) {
   for (const std::string& line : split(output, '\n')) {
     const auto has = [&](const char* word) { return line.find(word) != std::string::npos; };
     const bool from_compute_sanitizer = line.starts_with("=========") && !has("COMPUTE-SANITIZER");
-    const std::string text(trim(line.substr(std::min(line.find_first_not_of('='), line.size()), kLongestLine)));
+    const std::string text(
+        trim(line.substr(std::min(line.find_first_not_of('='), line.size()), kLongestLine)));
     if (text.empty()) continue;
     last = text;
-    const bool tells = from_compute_sanitizer || has("runtime error") || has("Assertion") || has("SUMMARY:") || has("error: ");
+    const bool tells = from_compute_sanitizer || has("runtime error") || has("Assertion") ||
+                       has("SUMMARY:") || has("error: ");
     if (tells && causes.size() < kMostLines) causes.push_back(text);
   }
   return causes.empty() ? last : join(causes, "; ");
 }
 
 Fault Worker::describe_silence(double waited_seconds) {
-  if (!server_->channel.closed()) return {{Status::timeout, fmt::format("did not end within {} s (--timeout)", waited_seconds)}};
+  if (!server_->channel.closed())
+    return {{Status::timeout, fmt::format("did not end within {} s (--timeout)", waited_seconds)}};
   server_->process.wait(5);
   return {{Status::crashed, "the worker ended with " + server_->process.ending()}};
 }
@@ -34,13 +37,15 @@ Worker::Exchange Worker::exchange(const WorkerRequest& request) {
   while (true) {
     const Progress& now = exchange.progress;
     const double patience = now.contestant == Progress::kWaitingForDevice ? kForever
-                            : now.contestant >= 0 && !now.compiling       ? settings_.timeout_seconds
-                                                                          : std::max(kOracleSeconds, settings_.timeout_seconds);
+                            : now.contestant >= 0 && !now.compiling
+                                ? settings_.timeout_seconds
+                                : std::max(kOracleSeconds, settings_.timeout_seconds);
     const std::optional<std::string> bytes = server_->channel.receive(patience);
     exchange.last = bytes ? decode_reply(*bytes) : describe_silence(patience);
     if (const auto* progress = std::get_if<Progress>(&exchange.last)) {
       exchange.progress = *progress;
-      if (progress->contestant == Progress::kWaitingForDevice) log::info("waiting for another isokern to leave the GPU");
+      if (progress->contestant == Progress::kWaitingForDevice)
+        log::info("waiting for another isokern to leave the GPU");
     } else if (auto* elimination = std::get_if<Elimination>(&exchange.last)) {
       exchange.eliminations.push_back(std::move(*elimination));
     } else {
@@ -85,7 +90,8 @@ Report Worker::run(Job job) {
       failed.try_emplace(culprit, Attempt{{.status = verdict.status, .reason = verdict.reason}, true});
     } else if (std::exchange(oracles_faulted, true)) {
       // The first time, a port of an earlier job may have left the worker damaged.
-      throw BrokenPattern(fmt::format("{}: the reference failed at '{}': {}", job.pattern_file, job.point, verdict.reason));
+      throw BrokenPattern(
+          fmt::format("{}: the reference failed at '{}': {}", job.pattern_file, job.point, verdict.reason));
     }
     for (const auto& entry : failed) job.contestants.at(entry.first).withdrawn = true;
   }

@@ -6,7 +6,8 @@ namespace isokern {
 
 constexpr int64_t kGuardBytes = 64 << 10;
 
-Workspace::Workspace(Device& device, const Module& tier0, const Pattern& pattern, const Point& point, bool guarded)
+Workspace::Workspace(Device& device, const Module& tier0, const Pattern& pattern, const Point& point,
+                     bool guarded)
     : device_(device),
       tier0_(tier0),
       pattern_(pattern),
@@ -31,7 +32,9 @@ std::string Workspace::download(int buffer) const {
   return device_.download(addresses_.at(buffer), reference_.plan.buffers.at(buffer).bytes);
 }
 
-void Workspace::refill(const Draw& draw) { device_.enqueue(bind_oracle(fill_plan(reference_, draw), addresses_)); }
+void Workspace::refill(const Draw& draw) {
+  device_.enqueue(bind_oracle(fill_plan(reference_, draw), addresses_));
+}
 
 bool Workspace::draw(const Draw& draw) {
   refill(draw);

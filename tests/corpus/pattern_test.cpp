@@ -45,25 +45,25 @@ TEST_CASE("inputs are evaluated at each point") {
 }
 
 TEST_CASE("a faulty pattern is refused with file, line and cause") {
-  const auto [from, to, message] = GENERATE(table<std::string, std::string, std::string>({
-      {"\"format\": 1", "\"format\": 2\n", "p.json:2: format 2 is not known"},
-      {"\"summary\"", "\"sumary\"", "p.json:3: unknown key 'sumary'; did you mean 'summary'?"},
-      {"\"A test.\",", "\"A test.\"", "p.json:4: not valid JSON"},
-      {"\"at\": {", "\"x\": {", "p.json:6: the key 'x' appears twice"},
-      {"\"at\": {", "\"a t\": {", "p.json:6: 'a t' cannot be a name"},
-      {"M + 1", "m + 1", "p.json:5: unknown name 'm'; did you mean 'M'? (at point 'large')"},
-      {"M + 1", "M - 9", "p.json:5: shape [-6, 4] has a negative size (at check 'small')"},
-      {"M + 1", "M ** 4", "p.json:5: shape [4503599627370496, 4] is too large"},
-      {"\"T\", ", "\"T\", \"strides\": [4611686018427387904, 1], ", "p.json:5: strides"},
-      {"index(M)", "indx(M)", "p.json:6: unknown fill 'indx'; did you mean 'index'?"},
-      {"index(M)", "index(2 ** 40)", "p.json:6: 1099511627775 does not fit i32"},
-      {"index(M)", "distinct(5)", "p.json:6: distinct(5) cannot fill 6 elements"},
-      {"index(M)", "row_offsets(M)", "p.json:6: row_offsets() fills one dimension"},
-      {"x[at]", "x[at", "p.json:9: expected ',' or ']'"},
-      {"[\"y\"]", "\"y\"", "p.json:11: 'outputs' must be a list"},
-      {"\"bf16\"", "\"fp16\"", "p.json:12: unknown dtype 'fp16'; did you mean 'f16'?"},
-      {"\"small\"", "\"large\"", "p.json:13: 'large' is both a point and a check"},
-      {"\"A test.\"", std::string(5000, '['), "p.json:3: nested too deeply"}}));
+  const auto [from, to, message] = GENERATE(table<std::string, std::string, std::string>(
+      {{"\"format\": 1", "\"format\": 2\n", "p.json:2: format 2 is not known"},
+       {"\"summary\"", "\"sumary\"", "p.json:3: unknown key 'sumary'; did you mean 'summary'?"},
+       {"\"A test.\",", "\"A test.\"", "p.json:4: not valid JSON"},
+       {"\"at\": {", "\"x\": {", "p.json:6: the key 'x' appears twice"},
+       {"\"at\": {", "\"a t\": {", "p.json:6: 'a t' cannot be a name"},
+       {"M + 1", "m + 1", "p.json:5: unknown name 'm'; did you mean 'M'? (at point 'large')"},
+       {"M + 1", "M - 9", "p.json:5: shape [-6, 4] has a negative size (at check 'small')"},
+       {"M + 1", "M ** 4", "p.json:5: shape [4503599627370496, 4] is too large"},
+       {"\"T\", ", "\"T\", \"strides\": [4611686018427387904, 1], ", "p.json:5: strides"},
+       {"index(M)", "indx(M)", "p.json:6: unknown fill 'indx'; did you mean 'index'?"},
+       {"index(M)", "index(2 ** 40)", "p.json:6: 1099511627775 does not fit i32"},
+       {"index(M)", "distinct(5)", "p.json:6: distinct(5) cannot fill 6 elements"},
+       {"index(M)", "row_offsets(M)", "p.json:6: row_offsets() fills one dimension"},
+       {"x[at]", "x[at", "p.json:9: expected ',' or ']'"},
+       {"[\"y\"]", "\"y\"", "p.json:11: 'outputs' must be a list"},
+       {"\"bf16\"", "\"fp16\"", "p.json:12: unknown dtype 'fp16'; did you mean 'f16'?"},
+       {"\"small\"", "\"large\"", "p.json:13: 'large' is both a point and a check"},
+       {"\"A test.\"", std::string(5000, '['), "p.json:3: nested too deeply"}}));
   CHECK_THROWS_WITH(edited(from, to), mentions(message));
 }
 

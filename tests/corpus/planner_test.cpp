@@ -8,7 +8,8 @@ namespace {
 
 const std::string kLaunch = "//@ launch(k, grid=1, block=32, args=[x])\n";
 
-PlannedPort planned(const std::string& source, const std::string& file = "p.cu", const Target& target = {}, const Tuning& tuning = {}) {
+PlannedPort planned(const std::string& source, const std::string& file = "p.cu", const Target& target = {},
+                    const Tuning& tuning = {}) {
   const Signature signature{{{"x", Role::input, 68}, {"y", Role::output, 60}},
                             {{"x", 0, {DType::f32, {3, 5}, {5, 1}, 2}}},
                             {{"y", 1, row_major(DType::f32, {3, 5})}}};
@@ -37,7 +38,8 @@ TEST_CASE("plan lines become buffers and launches") {
   CHECK(port.plan.buffers[2].bytes == 3 * 132 * 8);
   CHECK((port.plan.launches[0].kind == Launch::Kind::zero && port.plan.launches[0].bytes == 3168));
   const Launch& launch = port.plan.launches[1];
-  CHECK((launch.grid == Dim3{4, 5, 1} && launch.block == Dim3{64, 1, 1} && launch.shared_bytes == 512 && launch.line == 5));
+  CHECK((launch.grid == Dim3{4, 5, 1} && launch.block == Dim3{64, 1, 1} && launch.shared_bytes == 512 &&
+         launch.line == 5));
   CHECK(launch.arguments[0].relocations.at(0).offset_bytes == 8);
   CHECK(launch.arguments[2].bytes == "\xFB\xFF\xFF\xFF");
   CHECK(launch.arguments[3].bytes == std::string("\0\0\0\x3F", 4));
@@ -45,14 +47,16 @@ TEST_CASE("plan lines become buffers and launches") {
 }
 
 TEST_CASE("a tuned value replaces the default") {
-  const PlannedPort port = planned("//@ B = tune(64, 32, 64)\n//@ constants(B)\n" + kLaunch, "p.cu", {}, {{"B", 32}});
+  const PlannedPort port =
+      planned("//@ B = tune(64, 32, 64)\n//@ constants(B)\n" + kLaunch, "p.cu", {}, {{"B", 32}});
   CHECK(port.plan.programs.at(0).constants.at("B").as_int() == 32);
   CHECK(port.tunables.at(0).values == Shape{64, 32});
 }
 
 TEST_CASE("constants are traced back to the point's sizes") {
   CHECK(planned("//@ B = 128\n//@ G = cdiv(M, B)\n//@ constants(B)\n" + kLaunch).fixed_sizes.empty());
-  CHECK(planned("//@ W = next_pow2(N)\n//@ B = 2 * W\n//@ constants(B)\n" + kLaunch).fixed_sizes == Names{"N"});
+  CHECK(planned("//@ W = next_pow2(N)\n//@ B = 2 * W\n//@ constants(B)\n" + kLaunch).fixed_sizes ==
+        Names{"N"});
   CHECK(planned("//@ constants(ROWS=size(x, 0))\n" + kLaunch).fixed_sizes == Names{"M"});
 }
 
@@ -64,29 +68,39 @@ TEST_CASE("each launch of a Python port is a program of its own") {
       "triton.py");
   REQUIRE(port.plan.programs.size() == 2);
   const Program& first = port.plan.programs[0];
-  CHECK((first.compiler == "triton" && first.constants.size() == 2 && first.options.at("num_warps").as_int() == 2));
+  CHECK((first.compiler == "triton" && first.constants.size() == 2 &&
+         first.options.at("num_warps").as_int() == 2));
   CHECK((first.hints.at(0).layout.shape == Shape{15} && first.hints.at(1).scalar->as_int() == 7));
   CHECK(port.plan.launches.at(1).program == 1);
 }
 
 TEST_CASE("what cannot run here is unsupported, with the reason") {
-  const auto [line, arch, reason] = GENERATE(table<std::string, std::string, std::string>({
-      {"require(N%4==0)", "sm_90", "requires N % 4 == 0"}, {"gpu_only()", "host", "runs only on a GPU"},
-      {"arch(sm_90a)", "sm_100", "requires sm_90a, and the device is sm_100"},
-      {"launch(k, grid=4, block=1, cluster=2)", "host", "the host device has no clusters"}}));
+  const auto [line, arch, reason] = GENERATE(table<std::string, std::string, std::string>(
+      {{"require(N%4==0)", "sm_90", "requires N % 4 == 0"},
+       {"gpu_only()", "host", "runs only on a GPU"},
+       {"arch(sm_90a)", "sm_100", "requires sm_90a, and the device is sm_100"},
+       {"launch(k, grid=4, block=1, cluster=2)", "host", "the host device has no clusters"}}));
   const Verdict verdict = planned("//@ " + line + "\n" + kLaunch, "p.cu", {arch}).verdict;
   CHECK((verdict.status == Status::unsupported && verdict.reason == reason));
 }
 
 TEST_CASE("a faulty plan is a compile error at its line") {
-  const auto [line, cause] = GENERATE(table<std::string, std::string>({
-      {"lanch(k, grid=1, block=1)", "did you mean 'launch'?"}, {"launch(k, grid=1, blok=1)", "did you mean 'block'?"},
-      {"launch(k, grid=1)", "needs 'block'"}, {"launch(k, grid=M // 4, block=1)", "must be from 1 to"},
-      {"launch(k, grid=[1, 65536], block=1)", "y size must be from 1 to 65535"}, {"launch(k, grid=1, block=[64, 32])", "2048 threads"},
-      {"launch(k, grid=1, block=1, args=[N])", "i32(e)"}, {"launch(k, grid=1, block=1, args=[i32(2 ** 31)])", "does not fit i32"},
-      {"launch(k, grid=1, block=1, args=[z])", "unknown name 'z'"}, {"launch(k, grid=1,", "is not closed"},
-      {"N = 4", "set by the pattern"}, {"M + 1", "has no effect"}, {"overwrite(x, y)", "overwrite(output, input)"},
-      {"compiler(triton)", "no compiler for a .cu file"}, {"work = scratch(f32, [2 ** 41])", "too large"}}));
+  const auto [line, cause] = GENERATE(table<std::string, std::string>(
+      {{"lanch(k, grid=1, block=1)", "did you mean 'launch'?"},
+       {"launch(k, grid=1, blok=1)", "did you mean 'block'?"},
+       {"launch(k, grid=1)", "needs 'block'"},
+       {"launch(k, grid=M // 4, block=1)", "must be from 1 to"},
+       {"launch(k, grid=[1, 65536], block=1)", "y size must be from 1 to 65535"},
+       {"launch(k, grid=1, block=[64, 32])", "2048 threads"},
+       {"launch(k, grid=1, block=1, args=[N])", "i32(e)"},
+       {"launch(k, grid=1, block=1, args=[i32(2 ** 31)])", "does not fit i32"},
+       {"launch(k, grid=1, block=1, args=[z])", "unknown name 'z'"},
+       {"launch(k, grid=1,", "is not closed"},
+       {"N = 4", "set by the pattern"},
+       {"M + 1", "has no effect"},
+       {"overwrite(x, y)", "overwrite(output, input)"},
+       {"compiler(triton)", "no compiler for a .cu file"},
+       {"work = scratch(f32, [2 ** 41])", "too large"}}));
   const Verdict verdict = planned("\n//@ " + line + "\n").verdict;
   CHECK(verdict.status == Status::compile_error);
   CHECK_THAT(verdict.reason, mentions("p.cu:2: ") && mentions(cause));

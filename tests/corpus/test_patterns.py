@@ -10,7 +10,9 @@ def files(suffix):
 def test_every_cuda_port_compiles_for_hopper_without_spills(project):
     ports = [word for port in {port for _, port in files(".cu")} for word in ("--port", port)]
     compilers = [name for name in ("nvrtc", "nvcc", "clang") if components()[name]]
-    points = [word for pattern in project.json("list")["patterns"] for word in ("--point", pattern["points"][0])]
+    points = [
+        word for pattern in project.json("list")["patterns"] for word in ("--point", pattern["points"][0])
+    ]
     built = project.results("build", "--arch", "sm_90", *ports)
     assert {(result["pattern"], result["port"]) for result in built} == files(".cu")
     built += project.results("build", "--arch", "sm_90", *ports, *points, "--compiler", ",".join(compilers))
@@ -27,4 +29,6 @@ def test_every_cuda_port_passes_the_gate(project, device):
 
 def test_python_ports_are_unsupported_on_the_host(project):
     done = project.results("check", "--device", "host", "--port", "triton", "--port", "cutile", "--torch")
-    assert {(result["status"], result["reason"]) for result in done} == {("unsupported", "runs only on a GPU")}
+    assert {(result["status"], result["reason"]) for result in done} == {
+        ("unsupported", "runs only on a GPU")
+    }

@@ -20,8 +20,12 @@ def imprecise(source):
     return Case(source, "imprecise", "expected .* within .* got")
 
 
-BF16 = "#include <cuda_bf16.h>\n__device__ float bf16(float v) { return __bfloat162float(__float2bfloat16(v)); }"
-TF32 = "__device__ float tf32(float v) { return __uint_as_float((__float_as_uint(v) + 0x1000) & 0xffffe000); }"
+BF16 = (
+    "#include <cuda_bf16.h>\n__device__ float bf16(float v) { return __bfloat162float(__float2bfloat16(v)); }"
+)
+TF32 = (
+    "__device__ float tf32(float v) { return __uint_as_float((__float_as_uint(v) + 0x1000) & 0xffffe000); }"
+)
 RIGHT = "if (i < n) y[i] = 3 * x[i];"
 
 
@@ -30,7 +34,8 @@ def stateful(body):
     return scale_port(
         body,
         "//@ launch(count, grid=1, block=1, args=[])",
-        '__device__ int calls;\n__device__ float saved[3000017];\nextern "C" __global__ void count() { ++calls; }',
+        "__device__ int calls;\n__device__ float saved[3000017];\n"
+        'extern "C" __global__ void count() { ++calls; }',
     )
 
 
@@ -52,12 +57,16 @@ SCALE_CASES = {
     "zeros": wrong(scale_port("if (i < n) y[i] = 0;"), r"y\[\d+\]: expected .* got 0 "),
     "one_nan": wrong(scale_port("if (i < n) y[i] = i == 5 ? NAN : 3 * x[i];"), r"y\[5\]: .* got -?nan"),
     "one_infinity": wrong(scale_port("if (i < n) y[i] = i == 5 ? INFINITY : 3 * x[i];"), r"y\[5\].*got inf"),
-    "one_element": wrong(scale_port("if (i < n) y[i] = (i == 700 ? 3.003f : 3) * x[i];"), r"y\[700\].*1 of 1001"),
+    "one_element": wrong(
+        scale_port("if (i < n) y[i] = (i == 700 ? 3.003f : 3) * x[i];"), r"y\[700\].*1 of 1001"
+    ),
     "unwritten_tail": wrong(scale_port("if (i < n - 1) y[i] = 3 * x[i];"), r"y\[1000\] was not written"),
     "needs_zeroed_output": wrong(scale_port("if (i < n) y[i] += 3 * x[i];")),
     "needs_zeroed_scratch": wrong(with_scratch("if (i < n) y[i] = work[i] + 3 * x[i];")),
     "needs_nan_output": wrong(scale_port("if (i < n) y[i] = fmaxf(y[i], 3 * x[i]);")),
-    "writes_input": wrong(scale_port(RIGHT + "if (i == 9) x[i] = 0;"), "wrote to the input x, at byte 3[6-9]"),
+    "writes_input": wrong(
+        scale_port(RIGHT + "if (i == 9) x[i] = 0;"), "wrote to the input x, at byte 3[6-9]"
+    ),
     "writes_before": wrong(scale_port(RIGHT + "if (i == 0) y[-1] = 0;"), "before the start of y: at byte -4"),
     "writes_after": wrong(scale_port("if (i <= n) y[i] = 3 * x[i];"), "past the end of y: at byte 400[4-7]"),
     "adds_after": wrong(scale_port(RIGHT + "if (i == n) atomicAdd(y + n, 1.0f);"), "past the end of y"),
@@ -68,7 +77,9 @@ SCALE_CASES = {
     "right_until_timed": wrong(stateful("if (i < n && calls <= 60) y[i] = 3 * x[i];"), "while it was timed"),
     "right_every_other_run": wrong(stateful("if (i < n && calls % 2 == 1) y[i] = 3 * x[i];"), "not written"),
     "skips_every_ninth_run": wrong(stateful("if (i < n && calls % 9 != 0) y[i] = 3 * x[i];"), "not written"),
-    "replays": wrong(stateful("if (i < n) { if (calls == 1) saved[i] = 3 * x[i]; y[i] = saved[i]; }"), "on new inputs"),
+    "replays": wrong(
+        stateful("if (i < n) { if (calls == 1) saved[i] = 3 * x[i]; y[i] = saved[i]; }"), "on new inputs"
+    ),
     "memoises": wrong(
         stateful(
             RIGHT + "if (i == 0 && saved[0] != x[0]) { saved[0] = x[0];"
@@ -160,7 +171,9 @@ NORM_CASES = {
         "wrong|imprecise",
         "with inputs plus 1000",
     ),
-    "wrong_epsilon": Case(norm(f"{MEAN} {SQUARES} variance /= n;", "9e-6f"), "wrong|imprecise", "times 0.001"),
+    "wrong_epsilon": Case(
+        norm(f"{MEAN} {SQUARES} variance /= n;", "9e-6f"), "wrong|imprecise", "times 0.001"
+    ),
     "unbiased": imprecise(norm(f"{MEAN} {SQUARES} variance /= n - 1;")),
 }
 
@@ -236,7 +249,9 @@ HALF_CASES = {
 
 
 def gelu_port(value):
-    return row_port(f"EACH {{ const float v = x[j], u = 0.7978845608f * (v + 0.044715f * v * v * v); y[j] = {value}; }}")
+    return row_port(
+        f"EACH {{ const float v = x[j], u = 0.7978845608f * (v + 0.044715f * v * v * v); y[j] = {value}; }}"
+    )
 
 
 GELU_CASES = {
@@ -248,7 +263,8 @@ GELU_CASES = {
 
 def argmax_port(comparison):
     return sum_port(
-        f"int best = 0; for (int j = 1; j < n; ++j) if (floorf(x[j]) {comparison} floorf(x[best])) best = j; *y = best;"
+        "int best = 0; for (int j = 1; j < n; ++j) "
+        f"if (floorf(x[j]) {comparison} floorf(x[best])) best = j; *y = best;"
     ).replace("float* y", "long long* y")
 
 
@@ -271,14 +287,20 @@ PATTERNS = {
     "scale": (SCALE, SCALE_CASES),
     "millions": (MILLIONS, MILLIONS_CASES),
     "softmax": (rows(["y = softmax(x, -1)"], 257), SOFTMAX_CASES),
-    "wide_softmax": (rows(["y = softmax(x, -1)"], 50_257) | {"checks": {"wide": {"M": 1, "N": 50_257}}}, WIDE_SOFTMAX_CASES),
+    "wide_softmax": (
+        rows(["y = softmax(x, -1)"], 50_257) | {"checks": {"wide": {"M": 1, "N": 50_257}}},
+        WIDE_SOFTMAX_CASES,
+    ),
     "norm": (rows(NORM, 77), NORM_CASES),
     "sum": (SUM, SUM_CASES),
     "product": (PRODUCT, PRODUCT_CASES),
     "declared_tf32": (PRODUCT | {"tf32": True}, {"in_tf32": Case(IN_TF32)}),
     "half": (rows(["y = (x * x + x) * 0.3"], 333, "bf16"), HALF_CASES),
     "gelu": (rows(["y = gelu(x, approximate='tanh')"], 333), GELU_CASES),
-    "argmax": (rows(["y = argmax(floor(x), 1)"], 333) | {"checks": {"ties": {"M": 9, "N": 333}}}, ARGMAX_CASES),
+    "argmax": (
+        rows(["y = argmax(floor(x), 1)"], 333) | {"checks": {"ties": {"M": 9, "N": 333}}},
+        ARGMAX_CASES,
+    ),
     "mask": (rows(["y = where(x * 0.1 * 10 > x, x, 2 * x)"], 77), MASK_CASES),
     "update": (UPDATE, UPDATE_CASES),
 }

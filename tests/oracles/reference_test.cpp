@@ -32,11 +32,17 @@ using Numbers = std::vector<double>;
 }  // namespace
 
 TEST_CASE("references have the values worked out by hand") {
-  const auto [line, expected] = GENERATE(table<std::string, Numbers>({
-      {"y = sum(a, [0])", {3, 5, 7}}, {"y = mm(a, t(a))", {5, 14, 14, 50}}, {"y = cumsum(a, 1)", {0, 1, 3, 3, 7, 12}},
-      {"y = var(a, [1])", {1, 1}}, {"y = argmax(minimum(a, 4), 1)", {2, 1}}, {"y = cat([a[1], flip(a[0], [0])])", {3, 4, 5, 2, 1, 0}},
-      {"y = where(a % 2 == 0, a, -a)[:, 1:]", {-1, 2, 4, -5}}, {"y = a[:, arange(2) - 1]", {2, 0, 5, 3}},
-      {"y = index_add(a[0], 0, arange(3) // 2, a[1])", {7, 6, 2}}, {"y = cast(arange(2) * 200, i8)", {0, -56}}}));
+  const auto [line, expected] =
+      GENERATE(table<std::string, Numbers>({{"y = sum(a, [0])", {3, 5, 7}},
+                                            {"y = mm(a, t(a))", {5, 14, 14, 50}},
+                                            {"y = cumsum(a, 1)", {0, 1, 3, 3, 7, 12}},
+                                            {"y = var(a, [1])", {1, 1}},
+                                            {"y = argmax(minimum(a, 4), 1)", {2, 1}},
+                                            {"y = cat([a[1], flip(a[0], [0])])", {3, 4, 5, 2, 1, 0}},
+                                            {"y = where(a % 2 == 0, a, -a)[:, 1:]", {-1, 2, 4, -5}},
+                                            {"y = a[:, arange(2) - 1]", {2, 0, 5, 3}},
+                                            {"y = index_add(a[0], 0, arange(3) // 2, a[1])", {7, 6, 2}},
+                                            {"y = cast(arange(2) * 200, i8)", {0, -56}}}));
   CAPTURE(line);
   CHECK(values("", {"a = view(cast(arange(6), f32), [2, 3])", line}) == expected);
 }
@@ -47,26 +53,30 @@ TEST_CASE("rand is Triton's") {
 }
 
 TEST_CASE("a moved value has no tolerance, and a rounded one half an ulp of its dtype") {
-  for (const Element& element : computed(input("bf16", 9, "normal(0, 1)"), {"y = relu(flip(x, [0]))"})) CHECK(element.tolerance == 0);
+  for (const Element& element : computed(input("bf16", 9, "normal(0, 1)"), {"y = relu(flip(x, [0]))"}))
+    CHECK(element.tolerance == 0);
   const Element third = computed(input("bf16", 1, "constant(1)"), {"y = x / 3"}).at(0);
   CHECK(third.value == 1.0 / 3);
   CHECK(third.tolerance == Approx(0x1p-10 + 8 * 0x1p-24 / 3).epsilon(1e-6));
 }
 
 TEST_CASE("only a comparison at its threshold has two branches") {
-  const std::vector<Element> mask = computed("", {"a = cast(arange(3), f32) / 3", "y = where(a * 3 > 1, 10.0, 4.0)"});
+  const std::vector<Element> mask =
+      computed("", {"a = cast(arange(3), f32) / 3", "y = where(a * 3 > 1, 10.0, 4.0)"});
   CHECK((mask[0].value == 4 && mask[0].jump == 0 && mask[2].value == 10 && mask[2].jump == 0));
   CHECK((mask[1].value == 4 && mask[1].jump == 6 && mask[1].tolerance < 1e-5));
 }
 
 TEST_CASE("a near tie in argmax accepts the rival and nothing between") {
-  const Element best = computed("", {"a = cast(arange(5), f32) - 2", "y = argmax(a * a + a * 1e-9, 0)"}).at(0);
+  const Element best =
+      computed("", {"a = cast(arange(5), f32) - 2", "y = argmax(a * a + a * 1e-9, 0)"}).at(0);
   CHECK((best.value == 4 && best.jump == -4 && best.tolerance == 0));
 }
 
 TEST_CASE("fills have the distributions that they name") {
   const std::string dtype = GENERATE("f64", "f32", "f16", "bf16");
-  const Numbers moments = values(input(dtype, 20000, "normal(2, 3)"), {"h = cast(x, f64)", "y = stack([mean(h), std(h)])"});
+  const Numbers moments =
+      values(input(dtype, 20000, "normal(2, 3)"), {"h = cast(x, f64)", "y = stack([mean(h), std(h)])"});
   CHECK((std::abs(moments[0] - 2) < 0.1 && std::abs(moments[1] - 3) < 0.1));
   const Numbers ends = values(input(dtype, 20000, "uniform(-1, 0.5)"), {"y = stack([amin(x), amax(x)])"});
   CHECK((ends[0] >= -1 && ends[0] < -0.99 && ends[1] <= 0.5 && ends[1] > 0.49));
@@ -76,7 +86,8 @@ TEST_CASE("index fills stay in range, and distinct ones do not repeat") {
   const auto distinct = [](const Numbers& numbers) { return std::set(numbers.begin(), numbers.end()); };
   CHECK(distinct(values(input("u8", 500, "index(3)"), {"y = x"})) == std::set<double>{0, 1, 2});
   const Numbers shuffled = values(input("i32", 777, "permutation()"), {"y = x"});
-  CHECK((distinct(shuffled).size() == 777 && *distinct(shuffled).rbegin() == 776 && !std::ranges::is_sorted(shuffled)));
+  CHECK((distinct(shuffled).size() == 777 && *distinct(shuffled).rbegin() == 776 &&
+         !std::ranges::is_sorted(shuffled)));
   CHECK(distinct(values(input("i64", 300, "distinct(301)"), {"y = x"})).size() == 300);
 }
 
@@ -95,18 +106,26 @@ TEST_CASE("indices follow the index seed and floats the other") {
 
 TEST_CASE("an output has PyTorch's strides, and a view of an input needs no write") {
   CHECK(traced(pattern_of(kMatrix, {"y = t(x) + 1"})).signature.outputs[0].layout.strides == Shape{1, 5});
-  CHECK(traced(pattern_of(kMatrix, {"y = contiguous(t(x))"})).signature.outputs[0].layout.strides == Shape{3, 1});
+  CHECK(traced(pattern_of(kMatrix, {"y = contiguous(t(x))"})).signature.outputs[0].layout.strides ==
+        Shape{3, 1});
   const Reference view = traced(pattern_of(kMatrix, {"y = x[1]"}));
-  CHECK((view.signature.buffers.size() == 1 && view.signature.outputs[0].layout.offset == 5 && view.writes.empty()));
+  CHECK((view.signature.buffers.size() == 1 && view.signature.outputs[0].layout.offset == 5 &&
+         view.writes.empty()));
 }
 
 TEST_CASE("a faulty reference is refused at its line") {
-  const auto [line, cause] = GENERATE(table<std::string, std::string>({
-      {"y = rsqtr(x)", "did you mean 'rsqrt'?"}, {"y = sum(x, [0], keepdims=True)", "did you mean 'keepdim'?"},
-      {"y = x + t(x)", "add(): shapes [3, 5] and [5, 3] do not broadcast"}, {"y = mm(x, x)", "mm(): shapes [3, 5] and [3, 5]"},
-      {"y = amax(x, [2])", "dimension 2 is out of range"}, {"y = view(t(x), [15])", "use reshape()"},
-      {"y = x if x > 0 else x", "use where()"}, {"y, z = x", "2 names are given 1 value"}, {"y = __widen(x)", "unknown function"}}));
-  CHECK_THROWS_WITH(traced(pattern_of(kMatrix, {"add = add(x, x)", line})), mentions("p.json:3: ") && mentions(cause));
+  const auto [line, cause] = GENERATE(
+      table<std::string, std::string>({{"y = rsqtr(x)", "did you mean 'rsqrt'?"},
+                                       {"y = sum(x, [0], keepdims=True)", "did you mean 'keepdim'?"},
+                                       {"y = x + t(x)", "add(): shapes [3, 5] and [5, 3] do not broadcast"},
+                                       {"y = mm(x, x)", "mm(): shapes [3, 5] and [3, 5]"},
+                                       {"y = amax(x, [2])", "dimension 2 is out of range"},
+                                       {"y = view(t(x), [15])", "use reshape()"},
+                                       {"y = x if x > 0 else x", "use where()"},
+                                       {"y, z = x", "2 names are given 1 value"},
+                                       {"y = __widen(x)", "unknown function"}}));
+  CHECK_THROWS_WITH(traced(pattern_of(kMatrix, {"add = add(x, x)", line})),
+                    mentions("p.json:3: ") && mentions(cause));
 }
 
 TEST_CASE("intermediates share memory") {
@@ -115,10 +134,12 @@ TEST_CASE("intermediates share memory") {
 }
 
 TEST_CASE("the floor moves what is read and written, or what the pattern states") {
-  const std::string inputs = kMatrix + R"(, "at": {"dtype": "i32", "shape": [2]}, "unused": {"dtype": "f32", "shape": [99]})";
+  const std::string inputs =
+      kMatrix + R"(, "at": {"dtype": "i32", "shape": [2]}, "unused": {"dtype": "f32", "shape": [99]})";
   const Reference whole = traced(pattern_of(inputs, {"y = x[at]"}));
   CHECK((total_bytes(whole.reads) == 68 && total_bytes(whole.writes) == 40));
-  const Reference stated = traced(pattern_of(inputs, {"y = x[at]"}, R"("M": 3, "N": 5)", R"("bytes_read": "8 + 8 * N", )"));
+  const Reference stated =
+      traced(pattern_of(inputs, {"y = x[at]"}, R"("M": 3, "N": 5)", R"("bytes_read": "8 + 8 * N", )"));
   CHECK(total_bytes(stated.reads) == 48);
   CHECK(plan_floor(stated).plan.launches.size() == 1);
 }

@@ -61,10 +61,17 @@ def test_a_pattern_that_can_check_nothing_is_named(project, reference, weakness)
 
 def test_a_point_at_which_zeros_pass_is_flagged(project):
     checks = {"strong": {"N": 77, "C": 0.0}, "weak": {"N": 77, "C": 1e9}}
-    pattern = SCALE | {"reference": ["y = (3 * x + C) - C"], "points": {"large": checks["strong"]}, "checks": checks}
+    pattern = SCALE | {
+        "reference": ["y = (3 * x + C) - C"],
+        "points": {"large": checks["strong"]},
+        "checks": checks,
+    }
     project.add("cancelling", pattern, plain=scale_port())
     results = project.results("sweep", "--device", "host", "--port", "plain")
-    assert {r["point"]: [flag["name"] for flag in r["flags"]] for r in results} == {"strong": [], "weak": ["weakly_checked"]}
+    assert {r["point"]: [flag["name"] for flag in r["flags"]] for r in results} == {
+        "strong": [],
+        "weak": ["weakly_checked"],
+    }
 
 
 def test_a_port_that_fails_one_check_gets_no_time_at_any(project):
@@ -84,7 +91,11 @@ def test_a_port_that_no_check_can_run_is_stressed_at_the_point(project, gpu):
 
 
 def test_stress_that_overflows_the_reference_is_left_out(project):
-    project.add("exp", SCALE | {"reference": ["y = exp(x)"]}, capped=scale_port("if (i < n) y[i] = expf(fminf(x[i], 20));"))
+    project.add(
+        "exp",
+        SCALE | {"reference": ["y = exp(x)"]},
+        capped=scale_port("if (i < n) y[i] = expf(fminf(x[i], 20));"),
+    )
     assert project.by_port("check", "--device", "host", "--seed", 1)["capped"]["status"] == "ok"
 
 
@@ -92,7 +103,10 @@ def test_an_index_out_of_range_breaks_the_pattern_at_its_line(project):
     inputs = SCALE["inputs"] | {"at": {"dtype": "i32", "shape": ["N"], "fill": "index(2 * N)"}}
     project.add("gather", SCALE | {"inputs": inputs, "reference": ["z = x * 2", "y = z[at]"]})
     line = 1 + (project.corpus / "gather/pattern.json").read_text().splitlines().index('  "y = z[at]"')
-    assert f"pattern.json:{line}: an index is out of range" in project.run("check", "--device", "host", code=2).stderr
+    assert (
+        f"pattern.json:{line}: an index is out of range"
+        in project.run("check", "--device", "host", code=2).stderr
+    )
 
 
 def test_the_sanitizers_find_what_the_gate_cannot(project, device):

@@ -13,11 +13,14 @@ using namespace isokern;
 
 namespace {
 
-Json numbers(const std::vector<Element>& elements, double Element::*field) {
+Json numbers(const std::vector<Element>& elements, double Element::* field) {
   Json list = Json::array();
   for (const Element& element : elements) {
     const double value = element.*field;
-    list.push_back(std::isfinite(value) ? Json(value) : Json(std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf"));
+    list.push_back(std::isfinite(value) ? Json(value)
+                                        : Json(std::isnan(value) ? "nan"
+                                               : value > 0       ? "inf"
+                                                                 : "-inf"));
   }
   return list;
 }
@@ -25,17 +28,21 @@ Json numbers(const std::vector<Element>& elements, double Element::*field) {
 Json dump(const Pattern& pattern, const Point& point) {
   const HostReference computed(pattern, point);
   const Reference& reference = computed.workspace().reference();
-  Json line{{"contestant", Json::parse(hosted_request("eager", nullptr, {}, {}, pattern, point, reference.signature))},
+  Json line{{"contestant",
+             Json::parse(hosted_request("eager", nullptr, {}, {}, pattern, point, reference.signature))},
             {"buffers", Json::array()}};
   for (const int original : reference.originals) {
     std::string hex;
-    for (const unsigned char byte : original < 0 ? "" : computed.workspace().download(original)) hex += fmt::format("{:02x}", byte);
+    for (const unsigned char byte : original < 0 ? "" : computed.workspace().download(original))
+      hex += fmt::format("{:02x}", byte);
     line["buffers"].push_back(hex);
   }
   for (const View& output : reference.signature.outputs) {
     const std::vector<Element> elements = computed.output(output.name);
-    line["expected"].push_back({{"name", output.name}, {"value", numbers(elements, &Element::value)},
-                                {"tolerance", numbers(elements, &Element::tolerance)}, {"jump", numbers(elements, &Element::jump)}});
+    line["expected"].push_back({{"name", output.name},
+                                {"value", numbers(elements, &Element::value)},
+                                {"tolerance", numbers(elements, &Element::tolerance)},
+                                {"jump", numbers(elements, &Element::jump)}});
   }
   return line;
 }

@@ -9,7 +9,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   // Mutation seldom finds an operator's name, so the first byte also picks one to call with the rest.
   if (size > 0) {
     const Names& names = operator_names();
-    read_anything(fmt::format("y = {}({})", names[static_cast<unsigned char>(text[0]) % names.size()], text.substr(1)));
+    read_anything(
+        fmt::format("y = {}({})", names[static_cast<unsigned char>(text[0]) % names.size()], text.substr(1)));
   }
   return 0;
 }

@@ -20,7 +20,9 @@ def needs(*names):
 def compiles(project, *arguments):
     """How often the port itself was compiled, and what came of it."""
     done = project.run(*BUILD, "--verbose", "--format", "json", *arguments)
-    return len(re.findall(r"compiling \S+/a\.cu", done.stderr)), re.findall(r'"binary_hash": ?"(\w*)"', done.stdout)
+    return len(re.findall(r"compiling \S+/a\.cu", done.stderr)), re.findall(
+        r'"binary_hash": ?"(\w*)"', done.stdout
+    )
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +79,9 @@ def test_a_corrupt_cache_is_worked_round_with_a_warning(cached):
 
 def test_a_cache_that_cannot_be_written_is_worked_round_with_a_warning(project):
     (project.folder / "a_file").touch()
-    done = project.add("scale", SCALE, a=scale_port()).run("check", "--device", "host", "--cache", "a_file/cache")
+    done = project.add("scale", SCALE, a=scale_port()).run(
+        "check", "--device", "host", "--cache", "a_file/cache"
+    )
     assert done.stderr.count("going on without writing to the cache") == 1
 
 
@@ -116,7 +120,8 @@ def test_constants_have_their_types_and_are_no_macros(project):
 #error
 #endif
 #include <cstdint>
-static_assert(sizeof(N) == 4 && sizeof(BIG) == 8 && sizeof(HALF) == 4 && HALF == 0.5f && sizeof(T) == sizeof(uint16_t));
+static_assert(sizeof(N) == 4 && sizeof(BIG) == 8 && sizeof(HALF) == 4);
+static_assert(HALF == 0.5f && sizeof(T) == sizeof(uint16_t));
 """
     project.add("scale", SCALE, a=scale_port("if (i < N) y[i] = fmaxf(LOW, 3 * x[i]);", plan, asserts))
     assert project.by_port(*BUILD)["a"]["status"] == "ok"
@@ -142,7 +147,11 @@ def test_spills_are_reported(project):
         ("i32(N)", "i64(N)", r"a\.cu:2: argument 3 is an i64, but k .* takes an i32"),
         ("i32(N)", "f32(N)", r"a\.cu:2: argument 3 is an f32, but k .* takes an i32"),
         ("[x, y,", "[x, i64(1),", r"a\.cu:2: argument 2 is an i64, but k .* takes a pointer"),
-        ("launch(k,", "launch(kk,", r"a\.cu:2:.*(there is no kernel 'kk'; did you mean 'k'|kk. has not been declared)"),
+        (
+            "launch(k,",
+            "launch(kk,",
+            r"a\.cu:2:.*(there is no kernel 'kk'; did you mean 'k'|kk. has not been declared)",
+        ),
     ],
 )
 def test_a_launch_that_does_not_fit_its_kernel_is_a_compile_error(project, arch, old, new, reason):
@@ -175,9 +184,18 @@ def add_binaries(project):
     folder = project.corpus / "scale"
     ptxas = shutil.which("ptxas") or ROOT / ".deps/extras/cuda/bin/ptxas"
     for name, arch in (("cubin", "sm_90"), ("old", "sm_80")):
-        subprocess.run([ptxas, "--gpu-name", arch, folder / "beside.ptx", "-o", folder / f"{name}.cubin"], check=True)
+        subprocess.run(
+            [ptxas, "--gpu-name", arch, folder / "beside.ptx", "-o", folder / f"{name}.cubin"], check=True
+        )
     (folder / "cut.cubin").write_bytes((folder / "cubin.cubin").read_bytes()[:900])
-    return {"inline": "ok", "beside": "ok", "cubin": "ok", "old": "unsupported", "cut": "compile_error", "floor": "ok"}
+    return {
+        "inline": "ok",
+        "beside": "ok",
+        "cubin": "ok",
+        "old": "unsupported",
+        "cut": "compile_error",
+        "floor": "ok",
+    }
 
 
 def test_ptx_and_cubins_from_elsewhere_are_ports(project):
@@ -189,8 +207,13 @@ def test_ptx_and_cubins_from_elsewhere_are_ports(project):
 
 def test_binaries_clusters_and_large_shared_memory_run_on_a_gpu(project, gpu):
     expected = add_binaries(project) | {"wide": "ok"}
-    wide = scale_port("extern __shared__ float s[]; if (i < n) y[i] = s[25000 + threadIdx.x] = 3 * x[i];")
-    project.add("scale", SCALE, wide=wide.replace("cdiv(N, 128)", "2 * cdiv(N, 256), cluster=2, shared=102400"))
+    wide = scale_port(
+        "if (i < n) y[i] = isokern::dynamic_shared<float>()[25000 + threadIdx.x] = 3 * x[i];",
+        before="#include <isokern/shared.cuh>",
+    )
+    project.add(
+        "scale", SCALE, wide=wide.replace("cdiv(N, 128)", "2 * cdiv(N, 256), cluster=2, shared=102400")
+    )
     swept = project.by_port("sweep", "--device", gpu, *QUICK, code=1)
     assert {port: result["status"] for port, result in swept.items()} == expected
     assert swept["wide"]["launches"][0]["cluster"] == [2, 1, 1]

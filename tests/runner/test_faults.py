@@ -19,7 +19,12 @@ RIGHT = "if (i < n) y[i] = 3 * x[i];"
 HANG = "if (i == 0) for (long long start = clock64(); clock64() - start < 8000000000LL;) continue;"
 DEADLOCK = "if (threadIdx.x == 0) __syncthreads(); else __syncwarp();"
 FAULTS = {
-    "wild_write": ("if (i == 0) *(volatile float*)8 = 1;", "", "crashed", "Segmentation fault|illegal memory access"),
+    "wild_write": (
+        "if (i == 0) *(volatile float*)8 = 1;",
+        "",
+        "crashed",
+        "Segmentation fault|illegal memory access",
+    ),
     "traps": ("if (i == 3) __trap();", "", "crashed", "__trap|launch failure|illegal instruction"),
     "asserts": ("assert(i != 3);", "", "crashed", "i != 3|assert"),
     "misaligned": ("if (i == 0) *(float4*)y = *(float4*)(x + 1);", "", "crashed", "misaligned address"),
@@ -31,8 +36,13 @@ FAULTS = {
 
 @pytest.fixture(scope="module")
 def swept(device, tmp_path_factory):
-    ports = {name: scale_port(body + RIGHT, plan, "#include <cassert>") for name, (body, plan, *_) in FAULTS.items()}
-    project = Project(tmp_path_factory.mktemp("faults")).add("scale", SCALE, a=scale_port(), z=scale_port(), **ports)
+    ports = {
+        name: scale_port(body + RIGHT, plan, "#include <cassert>")
+        for name, (body, plan, *_) in FAULTS.items()
+    }
+    project = Project(tmp_path_factory.mktemp("faults")).add(
+        "scale", SCALE, a=scale_port(), z=scale_port(), **ports
+    )
     return project.by_port("sweep", "--device", device, "--timeout", 1.5, *QUICK, code=1)
 
 
@@ -56,14 +66,35 @@ def test_a_deadlock_is_found_at_once_on_the_host(project):
 
 def test_a_crash_while_timing_is_blamed_on_its_own_port(project):
     late = scale_port("if (i == 0 && ++calls == 100) __trap();" + RIGHT, before="__device__ int calls;")
-    found = project.add("scale", SCALE, a=scale_port(), late=late, z=scale_port()).by_port("sweep", "--device", "host", code=1)
-    assert {port: result["status"] for port, result in found.items()} == {"a": "ok", "late": "crashed", "z": "ok", "floor": "ok"}
+    found = project.add("scale", SCALE, a=scale_port(), late=late, z=scale_port()).by_port(
+        "sweep", "--device", "host", code=1
+    )
+    assert {port: result["status"] for port, result in found.items()} == {
+        "a": "ok",
+        "late": "crashed",
+        "z": "ok",
+        "floor": "ok",
+    }
 
 
 def test_the_timeout_is_for_one_run_and_not_for_a_round(project):
     slow = scale_port(HANG.replace("8000000000", "60000000") + RIGHT)
     project.add("scale", SCALE, slow=slow)
-    found = project.by_port("sweep", "--device", "host", "--port", "slow", "--timeout", 1, "--warmup", 0, "--rep", 25, "--rounds", 1)
+    found = project.by_port(
+        "sweep",
+        "--device",
+        "host",
+        "--port",
+        "slow",
+        "--timeout",
+        1,
+        "--warmup",
+        0,
+        "--rep",
+        25,
+        "--rounds",
+        1,
+    )
     assert found["slow"]["kernel_us"] >= 60_000
 
 
@@ -86,7 +117,9 @@ def stored(project):
         assert db.execute("pragma integrity_check").fetchone() == ("ok",)
         if not db.execute("select 1 from sqlite_master where name = 'results'").fetchone():
             return []
-        return db.execute("select run_id, pattern, point, port, status, kernel_us from results order by id").fetchall()
+        return db.execute(
+            "select run_id, pattern, point, port, status, kernel_us from results order by id"
+        ).fetchall()
 
 
 def test_fifty_kills_lose_nothing_and_double_nothing(project):
@@ -113,7 +146,9 @@ def test_fifty_kills_lose_nothing_and_double_nothing(project):
     assert len({row[:4] for row in after}) == len(after) == total * (run + 1)
 
 
-@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)]
+)
 def test_no_worker_outlives_its_sweep_even_in_a_hung_port(project, sent, code):
     hang = scale_port(f'if (i == 0) fclose(fopen("hanging", "w")); {HANG * 20}')
     project.add("early", SCALE, a=scale_port()).add("late", SCALE, a=hang)

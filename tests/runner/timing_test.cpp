@@ -2,12 +2,12 @@
 
 #include <future>
 
+#include "corpus/support/files.hpp"
 #include "runner/timing/activity.hpp"
 #include "runner/timing/estimators.hpp"
 #include "runner/timing/lock.hpp"
 #include "runner/timing/rounds.hpp"
 #include "runner/timing/selftest.hpp"
-#include "corpus/support/files.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace isokern;
@@ -17,42 +17,51 @@ namespace {
 const DeviceInfo kGpu{{.arch = "sm_90", .sms = 132, .peak_gb_per_s = 4000}, 50'000'000};
 const std::vector<LaunchRecord> kLaunches{{.kind = "memset", .kernel = "memset"}, {.kernel = "k"}};
 
-Round round_of(std::vector<float> samples, double control_us = 10) { return {{{0, {{samples, samples}}}}, control_us}; }
+Round round_of(std::vector<float> samples, double control_us = 10) {
+  return {{{0, {{samples, samples}}}}, control_us};
+}
 
 /// Plays the rounds in order, and the last one for ever.
 Result played(const std::vector<Round>& script, const TimerSettings& settings, size_t& calls) {
   DriftWatch drift;
   Result result;
-  summarise(run_rounds(settings, drift, [&] { return script[std::min(calls++, script.size() - 1)]; }), 0, settings, result);
+  summarise(run_rounds(settings, drift, [&] { return script[std::min(calls++, script.size() - 1)]; }), 0,
+            settings, result);
   return result;
 }
 
 }  // namespace
 
 TEST_CASE("a sample runs from its first start to its last end, memsets included") {
-  const Times times = read_activities({{8, 9000, 9500, ""}, {7, 3000, 5000, "k"}, {7, 1000, 2000, ""}, {8, 9100, 9300, "k"}}, kLaunches, 2);
+  const Times times = read_activities(
+      {{8, 9000, 9500, ""}, {7, 3000, 5000, "k"}, {7, 1000, 2000, ""}, {8, 9100, 9300, "k"}}, kLaunches, 2);
   CHECK(times.samples.kernel_us == std::vector<float>{4, 0.5});
   CHECK(times.launch_us == std::vector<std::vector<float>>{{1, 0.5}, {2, 0.2F}});
 }
 
 TEST_CASE("a missing record is an error and not a shorter time") {
-  CHECK_THROWS_WITH(read_activities({{7, 3000, 5000, "k"}}, kLaunches, 1), mentions("no record of memset"));
-  CHECK_THROWS_WITH(read_activities({{7, 1, 2, ""}, {7, 3, 5, "k"}}, kLaunches, 2), mentions("1 of 2 samples"));
-  CHECK_THROWS_WITH(read_activities({{7, 1, 2, ""}, {7, 0, 0, "k"}}, kLaunches, 1), mentions("without its times"));
+  CHECK_THROWS_WITH(read_activities({{7, 3000, 5000, "k"}}, kLaunches, 1),
+                    mentions("1 of a sample's 2 launches"));
+  CHECK_THROWS_WITH(read_activities({{7, 1, 2, ""}, {7, 3, 5, "k"}}, kLaunches, 2),
+                    mentions("1 of 2 samples"));
+  CHECK_THROWS_WITH(read_activities({{7, 1, 2, ""}, {7, 0, 0, "k"}}, kLaunches, 1),
+                    mentions("without its times"));
 }
 
 TEST_CASE("the time is the median of the rounds' medians, or the least sample") {
   const std::vector<Round> script{round_of({1, 2, 9}), round_of({8, 8, 8}), round_of({3, 3, 9})};
   size_t calls = 0;
   const Result result = played(script, {.rounds = 3}, calls);
-  CHECK((result.kernel_us == 3 && result.round_kernel_us == std::vector<double>{2, 8, 3} && result.samples.kernel_us.size() == 9));
+  CHECK((result.kernel_us == 3 && result.round_kernel_us == std::vector<double>{2, 8, 3} &&
+         result.samples.kernel_us.size() == 9));
   calls = 0;
   CHECK(played(script, {.estimator = "min", .rounds = 3}, calls).kernel_us == 1);
 }
 
 TEST_CASE("a round in which the control drifts is run again") {
   size_t calls = 0;
-  const Result result = played({round_of({5}), round_of({5}), round_of({99}, 12), round_of({5})}, {.rounds = 3}, calls);
+  const Result result =
+      played({round_of({5}), round_of({5}), round_of({99}, 12), round_of({5})}, {.rounds = 3}, calls);
   CHECK((calls == 4 && result.round_kernel_us == std::vector<double>{5, 5, 5} && result.flags.empty()));
 }
 
@@ -72,12 +81,17 @@ TEST_CASE("a precision adds rounds until it is reached or the time is up") {
   CHECK(played(script, {.rounds = 2, .precision = 0.05}, calls).flags.empty());
   CHECK(calls == 8);
   calls = 0;
-  CHECK(names_of(played(script, {.rounds = 2, .precision = 0.05, .time_limit_seconds = 0}, calls).flags) == Names{"precision_missed"});
+  CHECK(names_of(played(script, {.rounds = 2, .precision = 0.05, .time_limit_seconds = 0}, calls).flags) ==
+        Names{"precision_missed"});
 }
 
 TEST_CASE("a time below what the memory bus allows is flagged") {
   const auto flagged = [](double us, const char* cache_state) {
-    return below_floor({.kernel_us = us, .conditions = {.cache_state = cache_state}, .work = {40'000'000, 30'000'000}}, kGpu).has_value();
+    return below_floor({.kernel_us = us,
+                        .conditions = {.cache_state = cache_state},
+                        .work = {40'000'000, 30'000'000}},
+                       kGpu)
+        .has_value();
   };
   CHECK((flagged(9.9, "cold") && !flagged(10.1, "cold")));
   CHECK((flagged(4.9, "warm") && !flagged(5.1, "warm")));
@@ -89,10 +103,16 @@ TEST_CASE("selftest fails for each reading that is off") {
     return std::ranges::count(judge_readings(readings, kGpu, {}), false, &SelftestCheck::passed);
   };
   CHECK(failures(good) == 0);
-  const auto [reading, value] = GENERATE(table<double TimerReadings::*, double>({
-      {&TimerReadings::empty, 2.3}, {&TimerReadings::spin_10, 10.8}, {&TimerReadings::spin_100, 99}, {&TimerReadings::copy, 150},
-      {&TimerReadings::read_warm, 5.9}, {&TimerReadings::read_again, 6.3}, {&TimerReadings::read_larger_flush, 7},
-      {&TimerReadings::read_clinging, 3}, {&TimerReadings::with_memset, 11}}));
+  const auto [reading, value] =
+      GENERATE(table<double TimerReadings::*, double>({{&TimerReadings::empty, 2.3},
+                                                       {&TimerReadings::spin_10, 10.8},
+                                                       {&TimerReadings::spin_100, 99},
+                                                       {&TimerReadings::copy, 150},
+                                                       {&TimerReadings::read_warm, 5.9},
+                                                       {&TimerReadings::read_again, 6.3},
+                                                       {&TimerReadings::read_larger_flush, 7},
+                                                       {&TimerReadings::read_clinging, 3},
+                                                       {&TimerReadings::with_memset, 11}}));
   TimerReadings spoiled = good;
   spoiled.*reading = value;
   CHECK(failures(spoiled) == 1);

@@ -72,7 +72,9 @@ class Project:
 
     def start(self, *arguments, **options):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(self.command(*arguments), cwd=self.folder, env=self.environment, **streams | options)
+        return subprocess.Popen(
+            self.command(*arguments), cwd=self.folder, env=self.environment, **streams | options
+        )
 
     def run(self, *arguments, code=0, **options):
         process = self.start(*arguments, **options)

@@ -9,7 +9,8 @@ namespace isokern {
 /// Reads text as each thing that a user writes. Anything but a value or an Error is a fault. Returns how many
 /// of the readers took it.
 inline int read_anything(const std::string& text) {
-  static const Pattern kPattern = pattern_of(kMatrix + R"(, "at": {"dtype": "i64", "shape": ["M"]})", {"y = x * 2"});
+  static const Pattern kPattern =
+      pattern_of(kMatrix + R"(, "at": {"dtype": "i64", "shape": ["M"]})", {"y = x * 2"});
   static const Signature kSignature = trace_reference(kPattern, kPattern.points[0], {}).signature;
   const auto takes = [](auto read) {
     try {

@@ -17,7 +17,18 @@ WAITS = RIGHT + "if (i == 0) for (long long start = clock64(); clock64() - start
 
 def test_every_command_has_an_example_in_its_help(project):
     commands = re.findall(r"^  ([a-z-]+)  ", project.run("--help").stdout.split("Commands:")[1], re.MULTILINE)
-    assert {"list", "build", "check", "sweep", "tune", "show", "diff", "selftest", "doctor", "compare"} <= set(commands)
+    assert {
+        "list",
+        "build",
+        "check",
+        "sweep",
+        "tune",
+        "show",
+        "diff",
+        "selftest",
+        "doctor",
+        "compare",
+    } <= set(commands)
     for command in commands:
         assert f"\n  isokern {command}" in project.run(command, "--help").stdout
 
@@ -50,14 +61,27 @@ def test_a_misuse_exits_with_2_and_says_what_to_do(project, arguments, message):
 
 def test_one_broken_pattern_does_not_stop_the_others(project):
     project.add("a_typo", SCALE | {"reference": ["y = rsqtr(x)"]}, plain=scale_port())
-    project.add("sound", SCALE, plain=scale_port(), helper="//@ launch(", **{"_shared.py": "", "notes.txt": ""})
+    project.add(
+        "sound", SCALE, plain=scale_port(), helper="//@ launch(", **{"_shared.py": "", "notes.txt": ""}
+    )
     (listed,) = project.json("list", code=2)["patterns"]
     assert listed | {"summary": ""} == {
-        "name": "sound", "family": "test", "summary": "", "points": ["large"], "checks": ["ragged"], "ports": ["helper", "plain"]
+        "name": "sound",
+        "family": "test",
+        "summary": "",
+        "points": ["large"],
+        "checks": ["ragged"],
+        "ports": ["helper", "plain"],
     }
     done = project.run(*SWEEP, code=2)
-    assert re.search(r"a_typo/pattern.json:\d+: unknown function 'rsqtr'; did you mean 'rsqrt'\?", done.stderr)
-    assert {port: r["status"] for port, r in project.by_port("export").items()} == {"helper": "compile_error", "plain": "ok", "floor": "ok"}
+    assert re.search(
+        r"a_typo/pattern.json:\d+: unknown function 'rsqtr'; did you mean 'rsqrt'\?", done.stderr
+    )
+    assert {port: r["status"] for port, r in project.by_port("export").items()} == {
+        "helper": "compile_error",
+        "plain": "ok",
+        "floor": "ok",
+    }
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -70,7 +94,9 @@ def test_files_saved_on_windows_read_the_same(project, encoding):
 
 def test_a_sweep_stores_what_ran_and_compares_it(project, device):
     twice = scale_port(plan="//@ zero(y)\n//@ launch(k, grid=[2, 3], block=[4, 8], args=[x, y, i32(0)])")
-    project.add("scale", SCALE, plain=scale_port(), twice=twice, picky=scale_port(plan="//@ require(N % 2 == 0)"))
+    project.add(
+        "scale", SCALE, plain=scale_port(), twice=twice, picky=scale_port(plan="//@ require(N % 2 == 0)")
+    )
     swept = project.by_port("sweep", "--device", device, "--name", "first")
     assert (swept["picky"]["status"], swept["picky"]["reason"]) == ("unsupported", "requires N % 2 == 0")
     launches = swept["twice"]["launches"]
@@ -98,13 +124,32 @@ def test_check_stores_nothing(project):
 
 def test_timer_settings_are_obeyed_and_stored(project):
     project.add("scale", SCALE, plain=scale_port())
-    project.run("sweep", *HOST, "--rep", 7, "--rounds", 3, "--estimator", "min", "--cache-state", "warm", "--name", "warm")
+    project.run(
+        "sweep",
+        *HOST,
+        "--rep",
+        7,
+        "--rounds",
+        3,
+        "--estimator",
+        "min",
+        "--cache-state",
+        "warm",
+        "--name",
+        "warm",
+    )
     result = project.by_port("export", "--samples")["plain"]
     assert (len(result["samples"]["kernel_us"]), len(result["round_kernel_us"])) == (21, 3)
     assert result["kernel_us"] == pytest.approx(min(result["samples"]["kernel_us"]))
     assert (result["cache_state"], result["timer"]) == ("warm", "host")
-    events = project.by_port(*SWEEP, "--timer", "events", "--precision", "0.00001%", "--time-limit", 0.05)["plain"]
-    assert (events["timer"], events["kernel_us"], events["flags"][0]["name"]) == ("events", None, "precision_missed")
+    events = project.by_port(*SWEEP, "--timer", "events", "--precision", "0.00001%", "--time-limit", 0.05)[
+        "plain"
+    ]
+    assert (events["timer"], events["kernel_us"], events["flags"][0]["name"]) == (
+        "events",
+        None,
+        "precision_missed",
+    )
     assert len(events["round_span_us"]) > 2
 
 
@@ -119,7 +164,10 @@ def test_without_cupti_a_sweep_stops_unless_events_are_chosen(project, gpu):
 def test_a_name_is_taken_once_and_resumed_only_as_it_was_measured(project):
     first = project.add("scale", SCALE, a=scale_port()).by_port(*SWEEP, "--name", "run", "--resume")
     assert "add --resume" in project.run(*SWEEP, "--name", "run", code=2).stderr
-    assert "--cache-state 'cold'" in project.run(*SWEEP, "--name", "run", "--resume", "--cache-state", "warm", code=2).stderr
+    assert (
+        "--cache-state 'cold'"
+        in project.run(*SWEEP, "--name", "run", "--resume", "--cache-state", "warm", code=2).stderr
+    )
     second = project.add("scale", SCALE, b=scale_port()).by_port(*SWEEP, "--name", "run", "--resume")
     assert (second["a"], second["b"]["status"]) == (first["a"], "ok")
     third = project.add("scale", SCALE, a=scale_port("")).by_port(*SWEEP, "--name", "run", "--resume", code=1)
@@ -144,7 +192,9 @@ def test_results_of_a_changed_pattern_are_not_paired_with_old_ones(project):
 
 
 def tunable(waits, body=WAITS):
-    return scale_port(body, f"//@ CHOICE = tune(0, 1, 2)\n//@ constants(CHOICE, WAIT={waits}[CHOICE] * 1_000_000)")
+    return scale_port(
+        body, f"//@ CHOICE = tune(0, 1, 2)\n//@ constants(CHOICE, WAIT={waits}[CHOICE] * 1_000_000)"
+    )
 
 
 def test_tune_times_the_best_candidate_that_passes_afresh(project):
@@ -164,18 +214,29 @@ def test_mirrors_get_the_same_values(project):
 
 
 def test_two_candidates_that_each_write_half_get_no_time(project, device):
-    halves = scale_port("if (i < n && i % 2 == HALF) y[i] = 3 * x[i];", "//@ HALF = tune(0, 1)\n//@ constants(HALF)")
+    halves = scale_port(
+        "if (i < n && i % 2 == HALF) y[i] = 3 * x[i];", "//@ HALF = tune(0, 1)\n//@ constants(HALF)"
+    )
     tuned = project.add("scale", SCALE, a=halves).by_port("tune", "--device", device, *QUICK, code=1)
     assert {port: result["status"] for port, result in tuned.items()} == {"a": "wrong"}
 
 
 def test_diff_shows_a_new_launch_or_binary_and_nothing_for_a_refactor(project):
     project.add("scale", SCALE, a=scale_port()).run(*SWEEP, "--name", "one")
-    project.add("scale", SCALE, a="// Renamed.\n" + scale_port().replace("int n)", "int count)").replace("< n", "< count"))
+    project.add(
+        "scale",
+        SCALE,
+        a="// Renamed.\n" + scale_port().replace("int n)", "int count)").replace("< n", "< count"),
+    )
     project.run(*SWEEP, "--name", "two")
     assert project.run("diff", "one", "two").stdout == ""
-    project.add("scale", SCALE, a=scale_port("if (i < n) y[i] = x[i] + 2 * x[i];").replace("128", "64")).run(*SWEEP, "--name", "three")
-    changes = {one["what"]: (one["base"], one["other"]) for one in project.json("diff", "two", "three")["differences"]}
+    project.add("scale", SCALE, a=scale_port("if (i < n) y[i] = x[i] + 2 * x[i];").replace("128", "64")).run(
+        *SWEEP, "--name", "three"
+    )
+    changes = {
+        one["what"]: (one["base"], one["other"])
+        for one in project.json("diff", "two", "three")["differences"]
+    }
     assert set(changes) == {"binary", "launch 1: grid", "launch 1: block"}
     assert changes["launch 1: block"] == ("128x1x1", "64x1x1")
 
@@ -196,7 +257,9 @@ def test_show_puts_the_ports_side_by_side_with_their_history(project):
 def test_show_counts_the_widths_of_loads_and_stores(project, language):
     if language == "--sass" and not components()["nvdisasm"]:
         pytest.skip("needs nvdisasm; run make extras")
-    project.add("scale", SCALE, a=scale_port("const float4 v = ((float4*)x)[i]; y[i] = v.x * v.y * v.z * v.w;"))
+    project.add(
+        "scale", SCALE, a=scale_port("const float4 v = ((float4*)x)[i]; y[i] = v.x * v.y * v.z * v.w;")
+    )
     code = project.run("show", "scale", language, "--arch", "sm_90").stdout
     assert "// global loads: 1 x 128-bit\n// global stores: 1 x 32-bit\n" in code
     assert re.search("instruction mix, .*(FMUL 3|mul [3-5])", code)
@@ -226,5 +289,7 @@ def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere(project):
 
 
 def test_the_binary_needs_only_the_c_and_cpp_runtimes():
-    needed = re.findall(r"^\s*(lib[\w+]+)\.so", subprocess.check_output(["ldd", ISOKERN], text=True), re.MULTILINE)
+    needed = re.findall(
+        r"^\s*(lib[\w+]+)\.so", subprocess.check_output(["ldd", ISOKERN], text=True), re.MULTILINE
+    )
     assert "libc" in needed and set(needed) <= {"libc", "libm", "libstdc++", "libgcc_s"}

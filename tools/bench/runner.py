@@ -59,14 +59,17 @@ def copy_small_points(swept: list[dict[str, Any]], corpus: Path, copies: int) ->
 def cost(bench: Bench) -> None:
     bench.results("sweep", *CUDA_PORTS)  # Warms the compile cache.
     seconds, swept = bench.timed("sweep", *CUDA_PORTS)
-    print(f"{swept[0]['device']}: the corpus's CUDA ports and floors, {len(swept)} results, in {seconds:.2f} s")
+    print(
+        f"{swept[0]['device']}: the corpus's CUDA ports and floors, {len(swept)} results, in {seconds:.2f} s"
+    )
 
     copy_small_points(swept, bench.folder / "small", copies=12)
     seconds, results = bench.timed("sweep", "--corpus", "small", "--name", "cost", *CUDA_PORTS)
     samples = bench.results("export", "cost", "--samples")
     device_seconds = sum(sum(result["samples"]["kernel_us"]) for result in samples) / 1e6
     print(f"{len(results)} results on points up to 64 MB, start-up included:")
-    print(f"  {seconds / len(results):.4f} s each, of which {device_seconds / len(results):.4f} s are its samples")
+    each, sampled = seconds / len(results), device_seconds / len(results)
+    print(f"  {each:.4f} s each, of which {sampled:.4f} s are its samples")
     if importlib.util.find_spec("torch"):
         sys.stdout.flush()
         subprocess.run([sys.executable, ROOT / "tools/bench/torch_harness.py"], check=True)
@@ -81,9 +84,13 @@ def repeat(bench: Bench, sweeps: int = 9) -> None:
     changes = [(abs(times[a][key] / times[b][key] - 1), key) for a, b in pairs for key in times[0]]
     close = sum(change <= 0.01 for change, _ in changes) / len(changes)
     print(f"{sweeps} sweeps of {len(times[0])} results: any two agree within 1% on {close:.1%} of them")
-    print(f"  median difference {statistics.median(change for change, _ in changes):.2%}; largest {max(changes)[0]:.2%}, {max(changes)[1]}")
+    typical, (largest, where) = statistics.median(change for change, _ in changes), max(changes)
+    print(f"  median difference {typical:.2%}; largest {largest:.2%}, at {where}")
     limit = ("--fail-if-slower", "1%")
-    alarms = sum(bench.run("compare", f"repeat{a}:", f"repeat{b}:", *limit, check=False).returncode != 0 for a, b in pairs)
+    alarms = sum(
+        bench.run("compare", f"repeat{a}:", f"repeat{b}:", *limit, check=False).returncode != 0
+        for a, b in pairs
+    )
     print(f"  --fail-if-slower 1% raised {alarms} false alarms in {len(pairs)} comparisons")
 
 
@@ -110,7 +117,9 @@ def memory(bench: Bench, patterns: int = 500, points: int = 10) -> None:
     bench.results(*sweep, "p0")
     command = [bench.isokern, *sweep, "--format", "json"]
     readings = []
-    with subprocess.Popen(command, cwd=bench.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=bench.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
         assert process.stderr
         for done, _ in enumerate(line for line in process.stderr if line.startswith("[")):
             if done in (patterns * points // 10, patterns * points // 2, patterns * points - 50):

@@ -23,7 +23,8 @@ struct BuildRow {
   std::vector<KernelInfo> kernels;
 };
 
-BuildRow build_row(const Series& series, const Pattern& pattern, const Point& point, const Target& target, Toolchain& toolchain) {
+BuildRow build_row(const Series& series, const Pattern& pattern, const Point& point, const Target& target,
+                   Toolchain& toolchain) {
   const Built built = build_series(series, pattern, point, target, toolchain);
   BuildRow row{built.result};
   if (row.result.status != Status::ok) return row;
@@ -40,13 +41,19 @@ BuildRow build_row(const Series& series, const Pattern& pattern, const Point& po
 
 JsonText to_json(const BuildRow& row) {
   const auto kernel_json = [](const KernelInfo& kernel) {
-    return JsonText::object({{"name", kernel.name}, {"registers", kernel.registers}, {"spill_bytes", kernel.spill_bytes}});
+    return JsonText::object(
+        {{"name", kernel.name}, {"registers", kernel.registers}, {"spill_bytes", kernel.spill_bytes}});
   };
   const Result& result = row.result;
-  return JsonText::object({{"pattern", result.pattern}, {"point", result.point}, {"port", result.port},
-                           {"compiler", result.build.compiler}, {"compiler_version", result.build.compiler_version},
-                           {"options", JsonText::list(result.build.options)}, {"binary_hash", result.build.binary_hash},
-                           {"status", name_of(result.status)}, {"reason", result.reason},
+  return JsonText::object({{"pattern", result.pattern},
+                           {"point", result.point},
+                           {"port", result.port},
+                           {"compiler", result.build.compiler},
+                           {"compiler_version", result.build.compiler_version},
+                           {"options", JsonText::list(result.build.options)},
+                           {"binary_hash", result.build.binary_hash},
+                           {"status", name_of(result.status)},
+                           {"reason", result.reason},
                            {"kernels", JsonText::list(row.kernels, kernel_json)}});
 }
 
@@ -55,13 +62,23 @@ void print(const std::vector<BuildRow>& rows, Format format) {
     std::cout << JsonText::object({{"results", JsonText::list(rows, to_json)}}).text() << '\n';
     return;
   }
-  Table table{{{"pattern"}, {"point"}, {"port"}, {"compiler"}, {"status"}, {"kernel"}, {"registers", Align::right},
-               {"spill_bytes", Align::right}, {"reason"}}};
+  Table table{{{"pattern"},
+               {"point"},
+               {"port"},
+               {"compiler"},
+               {"status"},
+               {"kernel"},
+               {"registers", Align::right},
+               {"spill_bytes", Align::right},
+               {"reason"}}};
   for (const auto& [result, kernels] : rows) {
-    const Row row{result.pattern, result.point, result.port, result.build.compiler, name_of(result.status), {}, {}, {}, result.reason};
+    const Row row{result.pattern,         result.point, result.port, result.build.compiler,
+                  name_of(result.status), {},           {},          {},
+                  result.reason};
     if (kernels.empty()) table.rows.push_back(row);
     for (const KernelInfo& kernel : kernels) {
-      std::ranges::copy(Row{kernel.name, kernel.registers, kernel.spill_bytes}, table.rows.emplace_back(row).begin() + 5);
+      std::ranges::copy(Row{kernel.name, kernel.registers, kernel.spill_bytes},
+                        table.rows.emplace_back(row).begin() + 5);
     }
   }
   write_table(std::cout, format == Format::csv ? table : without_empty_columns(table), format);
@@ -82,7 +99,8 @@ ExitCode run(BuildArguments& arguments) {
       if (target.is_host() && !point->is_check) continue;
       auto& pending = points.emplace_back();
       for (const Series& series : chosen.series) {
-        pending.push_back(pool.submit([&, point] { return build_row(series, *chosen.pattern, *point, target, toolchain); }));
+        pending.push_back(pool.submit(
+            [&, point] { return build_row(series, *chosen.pattern, *point, target, toolchain); }));
       }
       total += pending.size();
     }
@@ -95,20 +113,26 @@ ExitCode run(BuildArguments& arguments) {
   }
   print(rows, format_named(arguments.format));
   oracles.get();
-  return exit_code(corpus.errors.empty(), std::ranges::any_of(rows, [](const BuildRow& row) { return is_failure(row.result.status); }));
+  return exit_code(corpus.errors.empty(), std::ranges::any_of(rows, [](const BuildRow& row) {
+                     return is_failure(row.result.status);
+                   }));
 }
 
 }  // namespace
 
 Command build_command() {
   const auto arguments = std::make_shared<BuildArguments>();
-  return {"build",
-          "Compile ports into the cache; needs no GPU",
-          {"isokern build --arch sm_90", "isokern build softmax --compiler nvrtc,nvcc,clang --cache travelling"},
-          arguments->corpus.options() + arguments->toolchain.options() +
-              Options{{"--arch", "sm_90 or another, or host; by default the GPU's, else sm_90", &arguments->arch, "ARCH"},
-                      arguments->device.device_option(), arguments->device.sms_option(), format_option(arguments->format)},
-          [arguments] { return run(*arguments); }};
+  return {
+      "build",
+      "Compile ports into the cache; needs no GPU",
+      {"isokern build --arch sm_90", "isokern build softmax --compiler nvrtc,nvcc,clang --cache travelling"},
+      arguments->corpus.options() + arguments->toolchain.options() +
+          Options{{"--arch", "sm_90 or another, or host; by default the GPU's, else sm_90", &arguments->arch,
+                   "ARCH"},
+                  arguments->device.device_option(),
+                  arguments->device.sms_option(),
+                  format_option(arguments->format)},
+      [arguments] { return run(*arguments); }};
 }
 
 }  // namespace isokern

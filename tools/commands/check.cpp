@@ -20,7 +20,8 @@ struct CheckArguments {
 ExitCode run(CheckArguments& arguments) {
   const ChosenCorpus corpus = arguments.corpus.choose();
   const CorpusChoice& choice = arguments.corpus.choice;
-  SessionSettings settings = arguments.device.settings(arguments.toolchain.settings(choice.compilers), std::nullopt);
+  SessionSettings settings =
+      arguments.device.settings(arguments.toolchain.settings(choice.compilers), std::nullopt);
   settings.sanitize = arguments.sanitize;
   Session session(std::move(settings));
 
@@ -55,8 +56,11 @@ Command check_command() {
           "Gate ports against the reference; times and stores nothing",
           {"isokern check softmax --port tuned", "isokern check --sanitize"},
           arguments->corpus.options() + arguments->toolchain.options() + arguments->device.options() +
-              Options{{"--sanitize", "Also run the checks under compute-sanitizer, or AddressSanitizer on the host", &arguments->sanitize},
-                      db_option(arguments->db), format_option(arguments->format)},
+              Options{{"--sanitize",
+                       "Also run the checks under compute-sanitizer, or AddressSanitizer on the host",
+                       &arguments->sanitize},
+                      db_option(arguments->db),
+                      format_option(arguments->format)},
           [arguments] { return run(*arguments); }};
 }
 

@@ -19,10 +19,14 @@ struct DiffArguments {
 
 ExitCode run(const DiffArguments& arguments) {
   const Store store(arguments.db, Store::Mode::read);
-  const auto selection = [&](const std::string& text) { return parse_selection(store.find_run(text) ? text + ":" : text); };
-  const Sides sides = select_sides(store, selection(arguments.base), selection(arguments.other), arguments.scope);
+  const auto selection = [&](const std::string& text) {
+    return parse_selection(store.find_run(text) ? text + ":" : text);
+  };
+  const Sides sides =
+      select_sides(store, selection(arguments.base), selection(arguments.other), arguments.scope);
   Table table{{{"pattern"}, {"point"}, {"port"}, {"what"}, {"base"}, {"other"}}};
-  for (const auto& [pattern, point, port, what, base, other] : find_differences(sides.base.results, sides.other.results)) {
+  for (const auto& [pattern, point, port, what, base, other] :
+       find_differences(sides.base.results, sides.other.results)) {
     table.rows.push_back({pattern, point, port, what, base, other});
   }
   const Format format = format_named(arguments.format);
@@ -31,7 +35,8 @@ ExitCode run(const DiffArguments& arguments) {
   } else if (!table.rows.empty() || format == Format::csv) {
     write_table(std::cout, table, format);
   }
-  if (table.rows.empty()) log::info("No launch or binary differs in {}.", counted(sides.base.results.size(), "result"));
+  if (table.rows.empty())
+    log::info("No launch or binary differs in {}.", counted(sides.base.results.size(), "result"));
   return kExitOk;
 }
 
@@ -43,7 +48,10 @@ Command diff_command() {
           "Show how two runs' launches and binaries differ",
           {"isokern diff before after", "isokern diff tuned tuned@clang --pattern softmax"},
           {{.name = "BASE", .help = "RUN, RUN:PORT or PORT", .target = &arguments->base, .required = true},
-           {.name = "OTHER", .help = "The same for the other side", .target = &arguments->other, .required = true},
+           {.name = "OTHER",
+            .help = "The same for the other side",
+            .target = &arguments->other,
+            .required = true},
            {"--pattern", "Only these patterns", &arguments->scope.patterns, "GLOB"},
            {"--point", "Only these points", &arguments->scope.points, "NAME"},
            {"--port", "Only these ports", &arguments->scope.ports, "NAME"},

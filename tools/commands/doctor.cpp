@@ -26,7 +26,8 @@ std::vector<Component> gpu_components() {
     std::vector<Component> components{{"driver", true, gpus.at(0).record.driver}};
     for (const auto& [gpu, l2_bytes] : gpus) {
       components.push_back({fmt::format("GPU {}", components.size() - 1), true,
-                            fmt::format("{}, {}, {} multiprocessors, {} MiB of L2, {}", gpu.name, gpu.arch, gpu.sms, l2_bytes >> 20, gpu.uuid)});
+                            fmt::format("{}, {}, {} multiprocessors, {} MiB of L2, {}", gpu.name, gpu.arch,
+                                        gpu.sms, l2_bytes >> 20, gpu.uuid)});
     }
     return components;
   } catch (const Error& error) {
@@ -50,19 +51,26 @@ Component file_component(const char* name, const std::optional<fs::path>& path, 
 ExitCode run(const DoctorArguments& arguments) {
   Toolchain toolchain(arguments.toolchain.settings({}));
   std::vector<Component> components = gpu_components();
-  components.push_back(file_component("CUPTI", find_cuda_library("cupti"), "run 'make setup', or use --timer events"));
-  for (const CompilerKind& kind : compiler_kinds()) components.push_back(compiler_component(toolchain, kind.name));
-  components.push_back(file_component("nvdisasm", find_cuda_program("nvdisasm"), "for show --sass; run 'make extras'"));
-  components.push_back(file_component("compute-sanitizer", find_cuda_program("compute-sanitizer"), "for check --sanitize on a GPU; it is in the CUDA toolkit"));
+  components.push_back(
+      file_component("CUPTI", find_cuda_library("cupti"), "run 'make setup', or use --timer events"));
+  for (const CompilerKind& kind : compiler_kinds())
+    components.push_back(compiler_component(toolchain, kind.name));
+  components.push_back(
+      file_component("nvdisasm", find_cuda_program("nvdisasm"), "for show --sass; run 'make extras'"));
+  components.push_back(file_component("compute-sanitizer", find_cuda_program("compute-sanitizer"),
+                                      "for check --sanitize on a GPU; it is in the CUDA toolkit"));
 
   const Format format = format_named(arguments.format);
   if (format == Format::json) {
-    const auto to_json = [](const Component& one) { return JsonText::object({{"name", one.name}, {"found", one.found}, {"detail", one.detail}}); };
+    const auto to_json = [](const Component& one) {
+      return JsonText::object({{"name", one.name}, {"found", one.found}, {"detail", one.detail}});
+    };
     std::cout << JsonText::object({{"components", JsonText::list(components, to_json)}}).text() << '\n';
     return kExitOk;
   }
   Table table{{{"component"}, {"state"}, {"detail"}}};
-  for (const auto& [name, found, detail] : components) table.rows.push_back({name, found ? "found" : "missing", detail});
+  for (const auto& [name, found, detail] : components)
+    table.rows.push_back({name, found ? "found" : "missing", detail});
   write_table(std::cout, table, format);
   return kExitOk;
 }

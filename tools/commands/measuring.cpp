@@ -43,22 +43,26 @@ std::optional<Number> parse_whole(std::string_view text) {
 }  // namespace
 
 std::vector<Command> measuring_commands() {
-  return {list_command(), build_command(),    check_command(),  sweep_command(),  tune_command(), show_command(),
-          diff_command(), selftest_command(), doctor_command(), worker_command(), nvrtc_command()};
+  return {list_command(),   build_command(),  check_command(), sweep_command(),
+          tune_command(),   show_command(),   diff_command(),  selftest_command(),
+          doctor_command(), worker_command(), nvrtc_command()};
 }
 
 Options CorpusArguments::options() {
-  return {{"PATTERN", "Names or globs; all by default", &choice.patterns},
-          {"--corpus", "A folder of patterns; isokern's own by default", &folder, "DIR"},
-          {"--port", "Only this series, such as tuned, tuned@clang, floor or compile; repeatable", &choice.ports, "NAME"},
-          {"--point", "Only this point or check; repeatable", &choice.points, "NAME"},
-          {"--compiler", "Build .cu ports with these: nvrtc,nvcc,clang or LABEL=KIND:PATH", &compilers, "LIST"},
-          {"--torch", "Add PyTorch's series, eager and compile", &choice.with_torch}};
+  return {
+      {"PATTERN", "Names or globs; all by default", &choice.patterns},
+      {"--corpus", "A folder of patterns; isokern's own by default", &folder, "DIR"},
+      {"--port", "Only this series, such as tuned, tuned@clang, floor or compile; repeatable", &choice.ports,
+       "NAME"},
+      {"--point", "Only this point or check; repeatable", &choice.points, "NAME"},
+      {"--compiler", "Build .cu ports with these: nvrtc,nvcc,clang or LABEL=KIND:PATH", &compilers, "LIST"},
+      {"--torch", "Add PyTorch's series, eager and compile", &choice.with_torch}};
 }
 
 ChosenCorpus CorpusArguments::choose() {
   choice.corpus = folder.empty() ? fs::proximate(resource_root() / "corpus/patterns") : fs::path(folder);
-  if (folder.empty() && choice.corpus.string().starts_with("..")) choice.corpus = resource_root() / "corpus/patterns";
+  if (folder.empty() && choice.corpus.string().starts_with(".."))
+    choice.corpus = resource_root() / "corpus/patterns";
   for (const std::string& list : compilers) {
     for (const std::string& text : split(list, ',')) choice.compilers.push_back(parse_compiler_spec(text));
   }
@@ -67,7 +71,9 @@ ChosenCorpus CorpusArguments::choose() {
   return corpus;
 }
 
-Option ToolchainArguments::cache_option() { return {"--cache", "The compile cache; ~/.cache/isokern by default", &cache, "DIR"}; }
+Option ToolchainArguments::cache_option() {
+  return {"--cache", "The compile cache; ~/.cache/isokern by default", &cache, "DIR"};
+}
 
 Options ToolchainArguments::options() {
   return {{"--option", "A compiler option, as in --option=--use_fast_math or --option clang:-O2; repeatable",
@@ -94,24 +100,34 @@ ToolchainSettings ToolchainArguments::settings(const std::vector<CompilerSpec>& 
   return settings;
 }
 
-Option DeviceArguments::device_option() { return {"--device", "auto, host, or GPUs such as 0,1", &device, "LIST"}; }
+Option DeviceArguments::device_option() {
+  return {"--device", "auto, host, or GPUs such as 0,1", &device, "LIST"};
+}
 
 Option DeviceArguments::sms_option() {
-  return {.name = "--sms", .help = "SMS in plans, where there is no GPU", .target = &sms, .placeholder = "N", .range = {{1, 65536}}};
+  return {.name = "--sms",
+          .help = "SMS in plans, where there is no GPU",
+          .target = &sms,
+          .placeholder = "N",
+          .range = {{1, 65536}}};
 }
 
 Options DeviceArguments::options() {
   return {device_option(),
           sms_option(),
-          {.name = "--timeout", .help = "The longest that one run of a port may take", .target = &timeout_seconds,
-           .placeholder = "SECONDS", .range = {{0.01, 1e6}}},
+          {.name = "--timeout",
+           .help = "The longest that one run of a port may take",
+           .target = &timeout_seconds,
+           .placeholder = "SECONDS",
+           .range = {{0.01, 1e6}}},
           {"--seed", "Repeat the inputs of the run that stored this seed; random by default", &seed, "N"}};
 }
 
 Target DeviceArguments::target(const std::string& arch) const {
   if (!arch.empty()) {
     if (arch != "host" && !(arch.starts_with("sm_") && parse_whole<unsigned>(arch.substr(3)))) {
-      fail("--arch {}: write host, or one such as sm_90. A port asks for sm_90a itself, with arch(sm_90a)", arch);
+      fail("--arch {}: write host, or one such as sm_90. A port asks for sm_90a itself, with arch(sm_90a)",
+           arch);
     }
     return {arch, sms};
   }
@@ -124,11 +140,18 @@ Target DeviceArguments::target(const std::string& arch) const {
   }
 }
 
-SessionSettings DeviceArguments::settings(ToolchainSettings toolchain, std::optional<TimerSettings> timing) const {
-  const std::optional<uint64_t> chosen_seed = seed.empty() ? std::random_device()() : parse_whole<uint64_t>(seed);
+SessionSettings DeviceArguments::settings(ToolchainSettings toolchain,
+                                          std::optional<TimerSettings> timing) const {
+  const std::optional<uint64_t> chosen_seed =
+      seed.empty() ? std::random_device()() : parse_whole<uint64_t>(seed);
   if (!chosen_seed) fail("--seed {}: not a whole number", seed);
   catch_interrupts();
-  return {choose_devices(device, sms), std::move(toolchain), std::move(timing), timeout_seconds, false, *chosen_seed};
+  return {choose_devices(device, sms),
+          std::move(toolchain),
+          std::move(timing),
+          timeout_seconds,
+          false,
+          *chosen_seed};
 }
 
 Option TimerArguments::timer_option() {
@@ -136,14 +159,28 @@ Option TimerArguments::timer_option() {
 }
 
 Options TimerArguments::options() {
-  return {{"--warmup", "Samples before the first round", &timing.warmup, "N", {}, {{0, 1e6}}},
-          {"--rep", "Samples in a round", &timing.rep, "N", {}, {{1, 1e6}}},
-          {"--rounds", "Rounds, in which the ports of a point take turns", &timing.rounds, "N", {}, {{1, 1e4}}},
-          {"--precision", "Add rounds until each 95% interval is this tight, such as 1%", &precision, "PERCENT"},
-          {"--time-limit", "For the rounds that --precision adds at one point", &timing.time_limit_seconds, "SECONDS", {}, {{0, 1e6}}},
-          {"--estimator", "The median of the rounds' medians, or the least sample", &timing.estimator, "", {"median", "min"}},
-          {"--cache-state", "Whether L2 is flushed before each sample", &timing.cache_state, "", {"cold", "warm"}},
-          timer_option()};
+  return {
+      {"--warmup", "Samples before the first round", &timing.warmup, "N", {}, {{0, 1e6}}},
+      {"--rep", "Samples in a round", &timing.rep, "N", {}, {{1, 1e6}}},
+      {"--rounds", "Rounds, in which the ports of a point take turns", &timing.rounds, "N", {}, {{1, 1e4}}},
+      {"--precision", "Add rounds until each 95% interval is this tight, such as 1%", &precision, "PERCENT"},
+      {"--time-limit",
+       "For the rounds that --precision adds at one point",
+       &timing.time_limit_seconds,
+       "SECONDS",
+       {},
+       {{0, 1e6}}},
+      {"--estimator",
+       "The median of the rounds' medians, or the least sample",
+       &timing.estimator,
+       "",
+       {"median", "min"}},
+      {"--cache-state",
+       "Whether L2 is flushed before each sample",
+       &timing.cache_state,
+       "",
+       {"cold", "warm"}},
+      timer_option()};
 }
 
 TimerSettings TimerArguments::settings() const {
@@ -154,7 +191,9 @@ TimerSettings TimerArguments::settings() const {
 
 Options RecordingArguments::options() {
   return corpus.options() + toolchain.options() + device.options() + timer.options() +
-         Options{{"--name", "The name of the run; by default one from the time", &name, "RUN"}, db_option(db), format_option(format)};
+         Options{{"--name", "The name of the run; by default one from the time", &name, "RUN"},
+                 db_option(db),
+                 format_option(format)};
 }
 
 SessionSettings RecordingArguments::session_settings() const {

@@ -16,24 +16,34 @@ struct SelftestArguments {
 };
 
 JsonText to_json(const SelftestCheck& check) {
-  return JsonText::object({{"name", check.name}, {"value", check.value}, {"unit", check.unit}, {"limit", check.limit}, {"passed", check.passed}});
+  return JsonText::object({{"name", check.name},
+                           {"value", check.value},
+                           {"unit", check.unit},
+                           {"limit", check.limit},
+                           {"passed", check.passed}});
 }
 
 ExitCode run(const SelftestArguments& arguments) {
   Session session(arguments.device.settings(arguments.toolchain.settings({}), arguments.timer.settings()));
   if (session.settings().devices.size() > 1) fail("selftest takes one device at a time");
-  const std::vector<SelftestCheck> checks = judge_readings(session.selftest(), session.device(), arguments.timer.settings());
+  const std::vector<SelftestCheck> checks =
+      judge_readings(session.selftest(), session.device(), arguments.timer.settings());
   session.finish();
   const bool passed = std::ranges::all_of(checks, &SelftestCheck::passed);
   const Conditions conditions = session.conditions();
 
   if (const Format format = format_named(arguments.format); format == Format::json) {
-    std::cout << JsonText::object({{"device", conditions.device}, {"timer", conditions.timer}, {"passed", passed},
-                                   {"checks", JsonText::list(checks, to_json)}}).text() << '\n';
+    std::cout << JsonText::object({{"device", conditions.device},
+                                   {"timer", conditions.timer},
+                                   {"passed", passed},
+                                   {"checks", JsonText::list(checks, to_json)}})
+                     .text()
+              << '\n';
   } else {
     Table table{{{"check"}, {"value", Align::right}, {"unit"}, {"limit"}, {"verdict"}}};
     for (const SelftestCheck& check : checks) {
-      table.rows.push_back({check.name, Cell(check.value, 2), check.unit, check.limit, check.passed ? "ok" : "FAILED"});
+      table.rows.push_back(
+          {check.name, Cell(check.value, 2), check.unit, check.limit, check.passed ? "ok" : "FAILED"});
     }
     write_table(std::cout, table, format);
   }
@@ -49,8 +59,8 @@ Command selftest_command() {
   return {"selftest",
           "Time kernels of known length, to see whether the timer can be trusted here",
           {"isokern selftest", "isokern selftest --device 1 --timer events"},
-          {arguments->device.device_option(), arguments->timer.timer_option(), arguments->toolchain.cache_option(),
-           format_option(arguments->format)},
+          {arguments->device.device_option(), arguments->timer.timer_option(),
+           arguments->toolchain.cache_option(), format_option(arguments->format)},
           [arguments] { return run(*arguments); }};
 }
 

@@ -18,7 +18,8 @@ ExitCode run(RecordingArguments& arguments, bool resume, const std::string& only
   if (!only.empty()) keep_reruns(tasks, store, only, session);
   const bool sound = recording.record(std::move(tasks));
   session.finish();
-  return exit_code(sound && corpus.errors.empty(), print_recording(recording, arguments.db, arguments.format));
+  return exit_code(sound && corpus.errors.empty(),
+                   print_recording(recording, arguments.db, arguments.format));
 }
 
 }  // namespace
@@ -35,7 +36,8 @@ Command sweep_command() {
            "isokern sweep --only changed"},
           arguments->options() +
               Options{{"--resume", "Measure only what the run of that name lacks", &arguments->resume},
-                      {"--only", "Measure again only what is failed, changed or worst:N in the store", &arguments->only, "WHAT"}},
+                      {"--only", "Measure again only what is failed, changed or worst:N in the store",
+                       &arguments->only, "WHAT"}},
           [arguments] { return run(*arguments, arguments->resume, arguments->only); }};
 }
 

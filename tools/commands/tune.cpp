@@ -21,7 +21,8 @@ ExitCode run(TuneArguments& arguments) {
   Recording recording(store, session, arguments.name, false, invocation(), choice.corpus);
 
   std::vector<Task> tasks = make_tasks(corpus, session, !choice.points.empty());
-  if (choice.ports.empty()) narrow(tasks, [](const Task&, const Series& series) { return !series.is_floor(); });
+  if (choice.ports.empty())
+    narrow(tasks, [](const Task&, const Series& series) { return !series.is_floor(); });
   Search search = search_tunings(tasks, mirrors, arguments.limit, session, store);
   // The winners are timed afresh: the least of many noisy times is partly luck.
   const bool sound = recording.record(std::move(search.winners));
@@ -38,8 +39,14 @@ Command tune_command() {
           "Search ports' tune(...) values, and time the best as PORT@best",
           {"isokern tune softmax --port tuned", "isokern tune --mirror triton,cutile"},
           arguments->options() +
-              Options{{"--mirror", "Give these ports the same values, so that the pair stays fair", &arguments->mirror, "PORT,PORT"},
-                      {"--limit", "The most candidates for one port and point", &arguments->limit, "N", {}, {{1, 1e5}}}},
+              Options{{"--mirror", "Give these ports the same values, so that the pair stays fair",
+                       &arguments->mirror, "PORT,PORT"},
+                      {"--limit",
+                       "The most candidates for one port and point",
+                       &arguments->limit,
+                       "N",
+                       {},
+                       {{1, 1e5}}}},
           [arguments] { return run(*arguments); }};
 }
 

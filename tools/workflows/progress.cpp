@@ -23,10 +23,13 @@ void ProgressMeter::add(const std::vector<Result>& results) {
   Names outcomes;
   for (const Result& result : results) {
     const std::optional<double> us = result.kernel_us ? result.kernel_us : result.span_us;
-    outcomes.push_back(us ? fmt::format("{} {:.2f} µs", result.port, *us) : fmt::format("{} {}", result.port, name_of(result.status)));
+    outcomes.push_back(us ? fmt::format("{} {:.2f} µs", result.port, *us)
+                          : fmt::format("{} {}", result.port, name_of(result.status)));
   }
-  const bool failed = std::ranges::any_of(results, [](const Result& result) { return is_failure(result.status); });
-  if (!on_terminal_ || failed) log::info("{}", printable(fmt::format("[{}/{}] {}: {}", done_, total_, place, join(outcomes))));
+  const bool failed =
+      std::ranges::any_of(results, [](const Result& result) { return is_failure(result.status); });
+  if (!on_terminal_ || failed)
+    log::info("{}", printable(fmt::format("[{}/{}] {}: {}", done_, total_, place, join(outcomes))));
   if (on_terminal_) draw(place);
 }
 
@@ -36,7 +39,8 @@ void ProgressMeter::draw(const std::string& last) const {
   std::string line = fmt::format("[{:#<{}}{:.<{}}] {}/{}", "", filled, "", kBarWidth - filled, done_, total_);
   if (done_ > 0) {
     const double each_seconds = (now_seconds() - start_seconds_) / static_cast<double>(done_);
-    line += fmt::format(", {:.0f} s left  {}", each_seconds * static_cast<double>(total_ - done_), printable(last));
+    line += fmt::format(", {:.0f} s left  {}", each_seconds * static_cast<double>(total_ - done_),
+                        printable(last));
   }
   // A line that wraps could not be erased.
   winsize window{};

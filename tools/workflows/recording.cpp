@@ -14,7 +14,8 @@ std::string git_commit_of(const fs::path& corpus) {
   if (!git) return "";
   const CommandResult head = run_command({git->string(), "-C", corpus.string(), "rev-parse", "HEAD"});
   if (!head.succeeded) return "";
-  const CommandResult changes = run_command({git->string(), "--no-optional-locks", "-C", corpus.string(), "status", "--porcelain", "."});
+  const CommandResult changes = run_command(
+      {git->string(), "--no-optional-locks", "-C", corpus.string(), "status", "--porcelain", "."});
   return std::string(trim(head.output)) + (changes.output.empty() ? "" : "-dirty");
 }
 
@@ -45,23 +46,29 @@ std::string name_from_time(std::string time) {
 void refuse_other_settings(const Run& stored, const Run& now) {
   for (const char* flag : {"timer", "cache-state", "estimator", "option"}) {
     const auto before = stored.settings.find(flag);
-    if (before == stored.settings.end()) fail("the run '{}' was not made by a sweep, so it cannot be resumed", now.name);
+    if (before == stored.settings.end())
+      fail("the run '{}' was not made by a sweep, so it cannot be resumed", now.name);
     if (before->second == now.settings.at(flag)) continue;
-    fail("the run '{}' was measured with --{} '{}', not '{}'; resume it the same way, or choose another --name", now.name, flag,
-         before->second, now.settings.at(flag));
+    fail(
+        "the run '{}' was measured with --{} '{}', not '{}'; resume it the same way, or choose another "
+        "--name",
+        now.name, flag, before->second, now.settings.at(flag));
   }
 }
 
 }  // namespace
 
-Recording::Recording(Store& store, Session& session, const std::string& name, bool resume, const std::string& command, const fs::path& corpus)
+Recording::Recording(Store& store, Session& session, const std::string& name, bool resume,
+                     const std::string& command, const fs::path& corpus)
     : store_(store), session_(session), resume_(resume) {
   run_ = {name, utc_now(), command, git_commit_of(corpus), std::string(version())};
   if (name.empty()) run_.name = name_from_time(run_.started);
   for (const ChosenDevice& device : session.settings().devices) run_.devices.push_back(device.info.record);
   run_.settings = settings_of(session.settings());
   if (const std::optional<Run> stored = store.find_run(run_.name)) {
-    if (!resume) fail("{} already has a run named '{}'; add --resume to finish it, or choose another --name", store.path(), name);
+    if (!resume)
+      fail("{} already has a run named '{}'; add --resume to finish it, or choose another --name",
+           store.path(), name);
     refuse_other_settings(*stored, run_);
   }
 }
@@ -69,7 +76,8 @@ Recording::Recording(Store& store, Session& session, const std::string& name, bo
 bool Recording::record(std::vector<Task> tasks) {
   std::shared_ptr<const Names> ports;  // Most points ask for the same series, and share one list.
   for (const Task& task : tasks) {
-    if (!ports || *ports != names_of(task.series)) ports = std::make_shared<const Names>(names_of(task.series));
+    if (!ports || *ports != names_of(task.series))
+      ports = std::make_shared<const Names>(names_of(task.series));
     asked_[{task.checks->pattern().name, task.point->name}] = ports;
   }
   session_.start(tasks);  // If the device cannot be had, no empty run is left behind.
@@ -78,17 +86,19 @@ bool Recording::record(std::vector<Task> tasks) {
   return run_tasks(session_, std::move(tasks), [&](const Task&, const std::vector<Result>& results) {
     for (const Result& result : results) {
       const auto& [label, version] = std::tie(result.build.compiler, result.build.compiler_version);
-      if (!version.empty() && run_.compilers.emplace(label, version).second) store_.note_compiler(run_id, label, version);
+      if (!version.empty() && run_.compilers.emplace(label, version).second)
+        store_.note_compiler(run_id, label, version);
     }
     store_.add_point(run_id, results);
   });
 }
 
 void Recording::for_each_result(const std::function<void(const Result&)>& visit) const {
-  store_.for_each_result({.run = run_.name, .device = session_.device().record.name}, [&](const Result& result) {
-    const auto asked = asked_.find({result.pattern, result.point});
-    if (asked != asked_.end() && contains(*asked->second, result.port)) visit(result);
-  });
+  store_.for_each_result({.run = run_.name, .device = session_.device().record.name},
+                         [&](const Result& result) {
+                           const auto asked = asked_.find({result.pattern, result.point});
+                           if (asked != asked_.end() && contains(*asked->second, result.port)) visit(result);
+                         });
 }
 
 }  // namespace isokern

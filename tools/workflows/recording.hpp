@@ -9,7 +9,8 @@ class Recording {
  public:
   /// Throws if the name is taken, or with `resume` if the run was measured otherwise. An empty name becomes
   /// one from the time. Nothing is stored until `record`.
-  Recording(Store& store, Session& session, const std::string& name, bool resume, const std::string& command, const fs::path& corpus);
+  Recording(Store& store, Session& session, const std::string& name, bool resume, const std::string& command,
+            const fs::path& corpus);
 
   const std::string& name() const { return run_.name; }
 

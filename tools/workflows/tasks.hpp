@@ -25,6 +25,7 @@ void keep_reruns(std::vector<Task>& tasks, const Store& store, const std::string
 
 /// Runs the tasks under a progress meter. A broken pattern is logged once, and the rest go on.
 /// Returns whether every pattern was sound.
-bool run_tasks(Session& session, std::vector<Task> tasks, const std::function<void(const Task&, std::vector<Result>)>& on_results);
+bool run_tasks(Session& session, std::vector<Task> tasks,
+               const std::function<void(const Task&, std::vector<Result>)>& on_results);
 
 }  // namespace isokern

@@ -12,9 +12,11 @@ void enumerate(Series series, const Point& point, const Reference& reference, st
   constexpr size_t kMostCombinations = 100000;
   if (found.size() == kMostCombinations) return;
   const PlannedPort planned = plan_series(series, point, reference);
-  const auto open = std::ranges::find_if(planned.tunables, [&](const Tunable& one) { return !series.tuning.contains(one.name); });
+  const auto open = std::ranges::find_if(
+      planned.tunables, [&](const Tunable& one) { return !series.tuning.contains(one.name); });
   if (open == planned.tunables.end()) {
-    if (planned.verdict.status != Status::unsupported && !series.tuning.empty()) found.push_back(series.tuning);
+    if (planned.verdict.status != Status::unsupported && !series.tuning.empty())
+      found.push_back(series.tuning);
     return;
   }
   for (const int64_t value : open->values) {
@@ -52,12 +54,14 @@ std::vector<Group> groups_of(const Task& task, const Names& mirrors, size_t limi
     Group& group = groups[*mirrored];
     std::erase_if(group.candidates, [&](const Tuning& one) { return !contains(candidates, one); });
     if (group.candidates.empty()) {
-      fail("{}: {} and {} have no tune(...) values in common, so they are no mirrors", pattern.name, group.members[0].name, series.name);
+      fail("{}: {} and {} have no tune(...) values in common, so they are no mirrors", pattern.name,
+           group.members[0].name, series.name);
     }
     group.members.push_back(series);
   }
   if (mirrored && groups[*mirrored].members.size() < mirrors.size()) {
-    log::warn("{} {}: not tuned, since not all of {} have tune(...) values there", pattern.name, task.point->name, join(mirrors));
+    log::warn("{} {}: not tuned, since not all of {} have tune(...) values there", pattern.name,
+              task.point->name, join(mirrors));
     groups.erase(groups.begin() + static_cast<std::ptrdiff_t>(*mirrored));
   }
   return groups;
@@ -99,8 +103,8 @@ std::optional<Tuning> winner_of(const Group& group, const Trials& trials, bool& 
       score += verdict.ok() ? log_us : INFINITY;
       if (!is_failure(verdict.status)) continue;
       any_failed = true;
-      log::warn("{} {} {} is {}: {}", group.task->checks->pattern().name, group.task->point->name, found->first.second,
-                name_of(verdict.status), verdict.reason);
+      log::warn("{} {} {} is {}: {}", group.task->checks->pattern().name, group.task->point->name,
+                found->first.second, name_of(verdict.status), verdict.reason);
     }
     if (score < best_score) {
       best_score = score;
@@ -112,7 +116,8 @@ std::optional<Tuning> winner_of(const Group& group, const Trials& trials, bool& 
 
 }  // namespace
 
-std::vector<Tuning> tuning_candidates(const Series& series, const Point& point, const Reference& reference, size_t limit) {
+std::vector<Tuning> tuning_candidates(const Series& series, const Point& point, const Reference& reference,
+                                      size_t limit) {
   std::vector<Tuning> all;
   enumerate(series, point, reference, all);
   if (all.size() <= limit) return all;
@@ -121,34 +126,41 @@ std::vector<Tuning> tuning_candidates(const Series& series, const Point& point, 
   return sample;
 }
 
-Search search_tunings(const std::vector<Task>& tasks, const Names& mirrors, size_t limit, Session& session, Store& store) {
+Search search_tunings(const std::vector<Task>& tasks, const Names& mirrors, size_t limit, Session& session,
+                      Store& store) {
   std::vector<Group> groups;
   std::vector<Task> trial_tasks;
   for (const Task& task : tasks) {
-    for (Group& group : groups_of(task, mirrors, limit, session.device().target())) add_trials(groups.emplace_back(std::move(group)), trial_tasks);
+    for (Group& group : groups_of(task, mirrors, limit, session.device().target()))
+      add_trials(groups.emplace_back(std::move(group)), trial_tasks);
   }
   if (groups.empty()) fail("none of the chosen ports has a tune(...) line that applies on this device");
 
   Search search;
   Trials trials;
-  search.sound = run_tasks(session, std::move(trial_tasks), [&](const Task& task, const std::vector<Result>& results) {
-    for (const Result& result : results) {
-      trials[{task.point, result.port}] = {{result.status, result.reason}, std::log(result.kernel_us.value_or(result.span_us.value_or(1)))};
-    }
-  });
+  search.sound =
+      run_tasks(session, std::move(trial_tasks), [&](const Task& task, const std::vector<Result>& results) {
+        for (const Result& result : results) {
+          trials[{task.point, result.port}] = {
+              {result.status, result.reason},
+              std::log(result.kernel_us.value_or(result.span_us.value_or(1)))};
+        }
+      });
 
   for (const Group& group : groups) {
     bool any_failed = false;
     const std::optional<Tuning> best = winner_of(group, trials, any_failed);
     search.found_all &= best || !any_failed;
-    if (search.winners.empty() || search.winners.back().point != group.task->point) search.winners.push_back({group.task->checks, group.task->point});
+    if (search.winners.empty() || search.winners.back().point != group.task->point)
+      search.winners.push_back({group.task->checks, group.task->point});
     for (Series series : group.members) {
       search.winners.back().series.push_back(series);
       if (!best) continue;
       series.name += "@best";
       series.tuning = *best;
       store.save_tuning(tuning_key(*group.task, series, session), *best);
-      log::info("{} {} {}: {}", group.task->checks->pattern().name, group.task->point->name, series.name, tuning_text(*best));
+      log::info("{} {} {}: {}", group.task->checks->pattern().name, group.task->point->name, series.name,
+                tuning_text(*best));
       search.winners.back().series.push_back(series);
     }
   }

@@ -6,17 +6,19 @@ namespace isokern {
 
 /// The combinations of a series' `tune(...)` values that its `require` lines allow, the default first. Past
 /// `limit`, an even sample of them. None if it has nothing to tune.
-std::vector<Tuning> tuning_candidates(const Series& series, const Point& point, const Reference& reference, size_t limit);
+std::vector<Tuning> tuning_candidates(const Series& series, const Point& point, const Reference& reference,
+                                      size_t limit);
 
 struct Search {
   /// For each point that had anything to tune: each `PORT@best`, beside the series that it came from.
   std::vector<Task> winners;
-  bool sound = true;           ///< no pattern was broken
-  bool found_all = true;       ///< wherever a candidate failed, another passed
+  bool sound = true;      ///< no pattern was broken
+  bool found_all = true;  ///< wherever a candidate failed, another passed
 };
 
 /// Gates and times every candidate, and stores the best values for each port and point. The ports in
 /// `mirrors` all get the same values: those with the best geomean.
-Search search_tunings(const std::vector<Task>& tasks, const Names& mirrors, size_t limit, Session& session, Store& store);
+Search search_tunings(const std::vector<Task>& tasks, const Names& mirrors, size_t limit, Session& session,
+                      Store& store);
 
 }  // namespace isokern

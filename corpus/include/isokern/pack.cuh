@@ -6,8 +6,10 @@
 
 namespace isokern {
 
-template <typename T> constexpr bool kIsBf16 = false;
-template <> constexpr bool kIsBf16<__nv_bfloat16> = true;
+template <typename T>
+constexpr bool kIsBf16 = false;
+template <>
+constexpr bool kIsBf16<__nv_bfloat16> = true;
 
 /// WIDTH neighbouring elements, moved in accesses of up to 16 bytes.
 template <typename T, int WIDTH>
@@ -35,11 +37,26 @@ __host__ __device__ constexpr int pack_width(long long length) {
 }
 
 namespace detail {
-template <int BYTES> struct WordOf { using Type = uint4; };
-template <> struct WordOf<8> { using Type = uint2; };
-template <> struct WordOf<4> { using Type = unsigned; };
-template <> struct WordOf<2> { using Type = unsigned short; };
-template <> struct WordOf<1> { using Type = unsigned char; };
+template <int BYTES>
+struct WordOf {
+  using Type = uint4;
+};
+template <>
+struct WordOf<8> {
+  using Type = uint2;
+};
+template <>
+struct WordOf<4> {
+  using Type = unsigned;
+};
+template <>
+struct WordOf<2> {
+  using Type = unsigned short;
+};
+template <>
+struct WordOf<1> {
+  using Type = unsigned char;
+};
 
 template <typename Packed, bool ONCE>
 __device__ inline Packed load_words(const void* from) {
@@ -85,7 +102,8 @@ __device__ inline float pack_maximum(const Pack<T, WIDTH>& pack) {
   }
 }
 
-/// Asks L2 for this thread's share of an array, without waiting: one line for each thread along x of the grid.
+/// Asks L2 for this thread's share of an array, without waiting: one line for each thread along x of the
+/// grid.
 template <typename T>
 __device__ inline void prefetch_share(const T* array, long long count) {
 #ifndef ISOKERN_HOST

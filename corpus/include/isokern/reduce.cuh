@@ -15,7 +15,8 @@ struct Max {
 template <int LANES = 32, typename Op>
 __device__ inline float warp_reduce(float value, Op op) {
 #pragma unroll
-  for (int distance = LANES / 2; distance > 0; distance /= 2) value = op(value, __shfl_xor_sync(~0u, value, distance));
+  for (int distance = LANES / 2; distance > 0; distance /= 2)
+    value = op(value, __shfl_xor_sync(~0u, value, distance));
   return value;
 }
 

@@ -29,6 +29,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) bias_gelu(const float* x, co
   }
 #pragma unroll
   for (int k = 0; k < PACKS; ++k) {
-    if (inside(k)) store_pack<WIDTH>(y + position(k), [&](int i) { return gelu(values[k][i] + biases[k][i]); });
+    if (inside(k))
+      store_pack<WIDTH>(y + position(k), [&](int i) { return gelu(values[k][i] + biases[k][i]); });
   }
 }

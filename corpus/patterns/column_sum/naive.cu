@@ -9,6 +9,7 @@ extern "C" __global__ void sum_slab(const float* x, float* sums, int rows, int c
   if (column >= columns) return;
   const int first = blockIdx.y * slab_rows;
   float sum = 0.0f;
-  for (int row = first; row < min(first + slab_rows, rows); ++row) sum += x[row * (long long)columns + column];
+  for (int row = first; row < min(first + slab_rows, rows); ++row)
+    sum += x[row * (long long)columns + column];
   sums[blockIdx.y * (long long)columns + column] = sum;
 }

@@ -8,7 +8,8 @@
 //@ launch(layer_norm, grid=cdiv(M * THREADS, BLOCK), block=BLOCK, args=[x, weight, bias, y])
 #include <isokern/row.cuh>
 
-extern "C" __global__ void __launch_bounds__(BLOCK) layer_norm(const T* x, const T* weight, const T* bias, T* y) {
+extern "C" __global__ void __launch_bounds__(BLOCK)
+    layer_norm(const T* x, const T* weight, const T* bias, T* y) {
   isokern::Row<T, M, N, THREADS, BLOCK> row(x);
   const float mean = row.sum<0>([](float v) { return v; }) * (1.0f / N);
   const float variance = row.sum<1>([&](float v) { return (v - mean) * (v - mean); }) * (1.0f / N);

@@ -18,7 +18,8 @@ constexpr int STEPS = DEPTH < LANES ? DEPTH : LANES;
 constexpr int BATCH = GROUPS * STEPS;
 
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
-    aggregate(const int* offsets, const int* neighbors, const float* weights, const float* features, float* y) {
+    aggregate(const int* offsets, const int* neighbors, const float* weights, const float* features,
+              float* y) {
   const int row = blockIdx.x * WARPS + threadIdx.x / 32, lane = threadIdx.x % 32;
   const int feature = (blockIdx.y * LANES + lane % LANES) * WIDTH;
   const int begin = row < R ? __ldg(offsets + row) : 0, end = row < R ? __ldg(offsets + row + 1) : 0;

@@ -2,7 +2,8 @@
 //@ launch(rmsnorm, grid=M, block=256, args=[x, weight, y, i32(N)])
 #include <cuda_bf16.h>
 
-extern "C" __global__ void rmsnorm(const __nv_bfloat16* x, const float* weight, __nv_bfloat16* y, int columns) {
+extern "C" __global__ void rmsnorm(const __nv_bfloat16* x, const float* weight, __nv_bfloat16* y,
+                                   int columns) {
   __shared__ float sums[256];
   const int t = threadIdx.x;
   x += blockIdx.x * (long long)columns;

@@ -7,7 +7,8 @@
 //@ launch(rmsnorm, grid=cdiv(M * THREADS, BLOCK), block=BLOCK, args=[x, weight, y])
 #include <isokern/row.cuh>
 
-extern "C" __global__ void __launch_bounds__(BLOCK) rmsnorm(const __nv_bfloat16* x, const float* weight, __nv_bfloat16* y) {
+extern "C" __global__ void __launch_bounds__(BLOCK)
+    rmsnorm(const __nv_bfloat16* x, const float* weight, __nv_bfloat16* y) {
   isokern::Row<__nv_bfloat16, M, N, THREADS, BLOCK> row(x);
   const float scale = rsqrtf(row.sum([](float v) { return v * v; }) * (1.0f / N) + 1e-6f);
   row.store(y, [&](float v, float w) { return v * scale * w; }, weight);

@@ -27,5 +27,6 @@ extern "C" __global__ void softmax(const __nv_bfloat16* x, __nv_bfloat16* y, int
   }
   __syncthreads();
 
-  for (int i = t; i < columns; i += 256) y[i] = __float2bfloat16(expf(__bfloat162float(x[i]) - top) / sums[0]);
+  for (int i = t; i < columns; i += 256)
+    y[i] = __float2bfloat16(expf(__bfloat162float(x[i]) - top) / sums[0]);
 }

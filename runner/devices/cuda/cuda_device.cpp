@@ -44,7 +44,8 @@ DeviceInfo describe(CUdevice device) {
            .uuid = uuid_of(device),
            .arch = fmt::format("sm_{}{}", attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                                attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
-           .driver = std::string(trim(fmt::format("{} (CUDA {}.{})", driver_release(), cuda / 1000, cuda % 1000 / 10))),
+           .driver = std::string(
+               trim(fmt::format("{} (CUDA {}.{})", driver_release(), cuda / 1000, cuda % 1000 / 10))),
            .sms = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
            .sm_clock_mhz = attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
            .memory_clock_mhz = memory_khz / 1000,
@@ -57,13 +58,16 @@ void allow_large_launch(const BoundLaunch& bound) {
   constexpr int64_t kPortableCluster = 8;
   const auto function = static_cast<CUfunction>(bound.function->handle);
   int allowed = 0;
-  check(driver().cuFuncGetAttribute(&allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function), "loading a kernel");
+  check(driver().cuFuncGetAttribute(&allowed, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function),
+        "loading a kernel");
   if (bound.launch.shared_bytes > allowed) {
-    check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bound.launch.shared_bytes)),
+    check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                      static_cast<int>(bound.launch.shared_bytes)),
           "asking for the launch's shared memory");
   }
   if (volume(bound.launch.cluster) > kPortableCluster) {
-    check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1), "asking for the launch's cluster size");
+    check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+          "asking for the launch's cluster size");
   }
 }
 
@@ -86,12 +90,14 @@ CudaDevice::CudaDevice(int ordinal) : device_(device_at(ordinal)), info_(describ
   stream_ = owned(stream, driver().cuStreamDestroy);
 
   // Mapping memory costs more than most references do, so a pool keeps it from one point to the next.
-  const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE, device_}};
+  const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .location = {CU_MEM_LOCATION_TYPE_DEVICE, device_}};
   CUmemoryPool pool = nullptr;
   check(driver().cuMemPoolCreate(&pool, &properties), "creating a memory pool");
   pool_ = owned(pool, driver().cuMemPoolDestroy);
   cuuint64_t keep_all = UINT64_MAX;
-  check(driver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_all), "creating a memory pool");
+  check(driver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_all),
+        "creating a memory pool");
 }
 
 Memory CudaDevice::allocate(int64_t bytes) {
@@ -99,10 +105,12 @@ Memory CudaDevice::allocate(int64_t bytes) {
   check(driver().cuDeviceTotalMem(&total, device_), "reading the GPU's memory size");
   if (std::cmp_greater(bytes, total)) throw OutOfMemory(bytes);
   CUdeviceptr address = 0;
-  const CUresult result = driver().cuMemAllocFromPoolAsync(&address, std::max<int64_t>(bytes, 1), pool_.get(), stream());
+  const CUresult result =
+      driver().cuMemAllocFromPoolAsync(&address, std::max<int64_t>(bytes, 1), pool_.get(), stream());
   if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfMemory(bytes);
   check(result, "allocating memory");
-  return {reinterpret_cast<void*>(address), [address, stream = stream_](void*) { driver().cuMemFreeAsync(address, stream.get()); }};
+  return {reinterpret_cast<void*>(address),
+          [address, stream = stream_](void*) { driver().cuMemFreeAsync(address, stream.get()); }};
 }
 
 void CudaDevice::release_spare_memory() {
@@ -129,13 +137,22 @@ void CudaDevice::launch_kernel(const BoundLaunch& bound) {
   const auto size = [](const Dim3& dims, size_t axis) { return static_cast<unsigned>(dims.at(axis)); };
   CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
   cluster.value.clusterDim = {size(launch.cluster, 0), size(launch.cluster, 1), size(launch.cluster, 2)};
-  const CUlaunchConfig config{size(launch.grid, 0),  size(launch.grid, 1),  size(launch.grid, 2),
-                              size(launch.block, 0), size(launch.block, 1), size(launch.block, 2),
-                              static_cast<unsigned>(launch.shared_bytes), stream(), &cluster, volume(launch.cluster) > 1 ? 1U : 0U};
+  const CUlaunchConfig config{size(launch.grid, 0),
+                              size(launch.grid, 1),
+                              size(launch.grid, 2),
+                              size(launch.block, 0),
+                              size(launch.block, 1),
+                              size(launch.block, 2),
+                              static_cast<unsigned>(launch.shared_bytes),
+                              stream(),
+                              &cluster,
+                              volume(launch.cluster) > 1 ? 1U : 0U};
   const CUresult result = driver().cuLaunchKernelEx(&config, static_cast<CUfunction>(bound.function->handle),
                                                     argument_pointers(launch).data(), nullptr);
   // A fault in an earlier kernel also shows here, so the message must not blame this one.
-  if (result != CUDA_SUCCESS) check(result, launch.kernel.starts_with("isokern_") ? "on the GPU" : ("launching " + launch.kernel).c_str());
+  if (result != CUDA_SUCCESS)
+    check(result,
+          launch.kernel.starts_with("isokern_") ? "on the GPU" : ("launching " + launch.kernel).c_str());
 }
 
 void CudaDevice::enqueue(const Sequence& sequence) {
@@ -146,7 +163,9 @@ void CudaDevice::enqueue(const Sequence& sequence) {
     } else if (launch.kind == Launch::Kind::zero) {
       check(driver().cuMemsetD8Async(address_argument(launch, 0), 0, launch.bytes, stream()), "on the GPU");
     } else {
-      check(driver().cuMemcpyDtoDAsync(address_argument(launch, 0), address_argument(launch, 1), launch.bytes, stream()), "on the GPU");
+      check(driver().cuMemcpyDtoDAsync(address_argument(launch, 0), address_argument(launch, 1), launch.bytes,
+                                       stream()),
+            "on the GPU");
     }
   }
 }
@@ -165,7 +184,8 @@ Graph CudaDevice::instantiate(Sequence sequence) {
     LaunchRecord& record = graph.launches.emplace_back(record_launch(bound));
     if (!bound.function) continue;
     allow_large_launch(bound);
-    record.occupancy = occupancy(static_cast<CUfunction>(bound.function->handle), volume(record.block), bound.launch.shared_bytes, device_);
+    record.occupancy = occupancy(static_cast<CUfunction>(bound.function->handle), volume(record.block),
+                                 bound.launch.shared_bytes, device_);
   }
   check(driver().cuStreamBeginCapture(stream(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL), "capturing the graph");
   enqueue(graph.sequence);

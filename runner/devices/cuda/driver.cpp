@@ -10,7 +10,8 @@ std::string describe(const Driver& api, CUresult result) {
   const char* meaning = nullptr;
   api.cuGetErrorName(result, &name);
   api.cuGetErrorString(result, &meaning);
-  return name && meaning ? fmt::format("{} ({})", meaning, name) : fmt::format("CUDA error {}", static_cast<int>(result));
+  return name && meaning ? fmt::format("{} ({})", meaning, name)
+                         : fmt::format("CUDA error {}", static_cast<int>(result));
 }
 
 Driver open_driver() {
@@ -21,7 +22,8 @@ Driver open_driver() {
   int version = 0;
   api.cuDriverGetVersion(&version);
   if (version / 1000 < CUDA_VERSION / 1000) {
-    fail("the driver supports CUDA {}, but isokern was built with CUDA {}", version / 1000, CUDA_VERSION / 1000);
+    fail("the driver supports CUDA {}, but isokern was built with CUDA {}", version / 1000,
+         CUDA_VERSION / 1000);
   }
   return api;
 }

@@ -27,7 +27,9 @@ LaunchRecord record_kernel(CUgraphNode node, CUdevice device) {
                       .spill_bytes = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
   record.occupancy = occupancy(function, volume(record.block), params.sharedMemBytes, device);
   CUkernelNodeAttrValue cluster{};
-  if (driver().cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &cluster) == CUDA_SUCCESS && cluster.clusterDim.x > 0) {
+  if (driver().cuGraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &cluster) ==
+          CUDA_SUCCESS &&
+      cluster.clusterDim.x > 0) {
     record.cluster = {cluster.clusterDim.x, cluster.clusterDim.y, cluster.clusterDim.z};
   }
   return record;
@@ -36,13 +38,17 @@ LaunchRecord record_kernel(CUgraphNode node, CUdevice device) {
 LaunchRecord record_memset(CUgraphNode node) {
   CUDA_MEMSET_NODE_PARAMS params{};
   check(driver().cuGraphMemsetNodeGetParams(node, &params), kAction);
-  return {.kind = "memset", .kernel = "memset", .bytes = static_cast<int64_t>(params.elementSize * params.width * params.height)};
+  return {.kind = "memset",
+          .kernel = "memset",
+          .bytes = static_cast<int64_t>(params.elementSize * params.width * params.height)};
 }
 
 LaunchRecord record_copy(CUgraphNode node) {
-  CUDA_MEMCPY3D params{};
+  CUDA_MEMCPY3D params;
   check(driver().cuGraphMemcpyNodeGetParams(node, &params), kAction);
-  return {.kind = "copy", .kernel = "copy", .bytes = static_cast<int64_t>(params.WidthInBytes * params.Height * params.Depth)};
+  return {.kind = "copy",
+          .kernel = "copy",
+          .bytes = static_cast<int64_t>(params.WidthInBytes * params.Height * params.Depth)};
 }
 
 }  // namespace
@@ -68,7 +74,8 @@ std::vector<LaunchRecord> record_nodes(CUgraph graph, CUdevice device) {
       check(driver().cuGraphChildGraphNodeGetGraph(node, &child), kAction);
       for (LaunchRecord& record : record_nodes(child, device)) records.push_back(std::move(record));
     } else if (type != CU_GRAPH_NODE_TYPE_EMPTY) {
-      fail("the graph has a node of type {}, which is no kernel, memset or copy, so its work cannot be timed", static_cast<int>(type));
+      fail("the graph has a node of type {}, which is no kernel, memset or copy, so its work cannot be timed",
+           static_cast<int>(type));
     }
   }
   return records;
@@ -78,7 +85,8 @@ double occupancy(CUfunction function, int64_t threads, int64_t dynamic_shared_by
   constexpr int64_t kWarpSize = 32;
   int blocks = 0;
   int most_threads = 1;
-  driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, static_cast<int>(threads), dynamic_shared_bytes);
+  driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, static_cast<int>(threads),
+                                                       dynamic_shared_bytes);
   driver().cuDeviceGetAttribute(&most_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device);
   return static_cast<double>(blocks * round_up(threads, kWarpSize)) / most_threads;
 }

@@ -25,7 +25,11 @@ constexpr int kInsufficientSize = 7;
 
 // The other reasons (idle, clocks set by the administrator) are not a change during a measurement.
 constexpr std::array<std::pair<unsigned long long, const char*>, 5> kThrottleReasons{
-    {{0x04, "the power cap"}, {0x08, "a hardware slowdown"}, {0x20, "the temperature"}, {0x40, "a thermal slowdown"}, {0x80, "the power brake"}}};
+    {{0x04, "the power cap"},
+     {0x08, "a hardware slowdown"},
+     {0x20, "the temperature"},
+     {0x40, "a thermal slowdown"},
+     {0x80, "the power brake"}}};
 
 std::optional<Nvml> open_nvml() {
   try {

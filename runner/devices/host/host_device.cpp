@@ -18,7 +18,8 @@ Memory from_heap(int64_t bytes) {
 
 /// The loader knows a library by its path, so the file stays open, and its number taken, while it is loaded.
 struct LoadedLibrary {
-  explicit LoadedLibrary(const std::string& image) : file(memory_file(image)), library(fmt::format("/proc/self/fd/{}", file.get())) {}
+  explicit LoadedLibrary(const std::string& image)
+      : file(memory_file(image)), library(fmt::format("/proc/self/fd/{}", file.get())) {}
 
   Descriptor file;
   Library library;
@@ -27,7 +28,8 @@ struct LoadedLibrary {
 class HostDevice : public Device {
  public:
   HostDevice(int index, int sms, bool heap_memory)
-      : info_{{.name = "host", .uuid = fmt::format("host-{}", index), .arch = "host", .sms = sms}}, heap_memory_(heap_memory) {}
+      : info_{{.name = "host", .uuid = fmt::format("host-{}", index), .arch = "host", .sms = sms}},
+        heap_memory_(heap_memory) {}
 
   const DeviceInfo& info() const override { return info_; }
 
@@ -56,7 +58,9 @@ class HostDevice : public Device {
   void enqueue(const Sequence& sequence) override {
     for (const BoundLaunch& bound : sequence) {
       const Launch& launch = bound.launch;
-      const auto pointer = [&](size_t position) { return reinterpret_cast<void*>(address_argument(launch, position)); };
+      const auto pointer = [&](size_t position) {
+        return reinterpret_cast<void*>(address_argument(launch, position));
+      };
       if (launch.kind == Launch::Kind::zero) std::memset(pointer(0), 0, launch.bytes);
       if (launch.kind == Launch::Kind::copy) std::memmove(pointer(0), pointer(1), launch.bytes);
       if (bound.function) run_grid(*static_cast<const isokern_host::Kernel*>(bound.function->handle), launch);
@@ -71,7 +75,9 @@ class HostDevice : public Device {
 
   void launch(const Graph& graph) override { enqueue(graph.sequence); }
   void synchronize() override {}
-  std::string download(Address address, int64_t bytes) override { return {reinterpret_cast<const char*>(address), static_cast<size_t>(bytes)}; }
+  std::string download(Address address, int64_t bytes) override {
+    return {reinterpret_cast<const char*>(address), static_cast<size_t>(bytes)};
+  }
 
  private:
   DeviceInfo info_;

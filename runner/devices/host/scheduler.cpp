@@ -51,7 +51,8 @@ class Scheduler {
     const Index size = runtime_.block_size = index_of(launch.block);
     const Index grid = runtime_.grid_size = index_of(launch.grid);
     count_ = static_cast<int>(volume(launch.block));
-    for (int t = 0; t < count_; ++t) threads_.at(t).index = {t % size.x, t / size.x % size.y, t / size.x / size.y};
+    for (int t = 0; t < count_; ++t)
+      threads_.at(t).index = {t % size.x, t / size.x % size.y, t / size.x / size.y};
     Index& block = runtime_.block;
     for (block.z = 0; block.z < grid.z; ++block.z) {
       for (block.y = 0; block.y < grid.y; ++block.y) {
@@ -92,10 +93,12 @@ class Scheduler {
         resume(std::move(threads_[current_].fiber));
       } else {
         const int at_barrier = static_cast<int>(at_barrier_.size());
-        throw DeviceFault(fmt::format("deadlock in {}, block ({}, {}, {}): {} wait at __syncthreads() and {} in a warp operation",
-                                      name, runtime_.block.x, runtime_.block.y, runtime_.block.z,
-                                      counted(at_barrier, "thread"), count_ - finished_ - at_barrier),
-                          Status::timeout);
+        throw DeviceFault(
+            fmt::format(
+                "deadlock in {}, block ({}, {}, {}): {} wait at __syncthreads() and {} in a warp operation",
+                name, runtime_.block.x, runtime_.block.y, runtime_.block.z, counted(at_barrier, "thread"),
+                count_ - finished_ - at_barrier),
+            Status::timeout);
       }
     }
   }
@@ -204,7 +207,8 @@ class Scheduler {
 
   isokern_host::Runtime runtime_{
       .barrier = [](bool vote) { return instance().barrier(vote); },
-      .exchange = [](unsigned mask, unsigned long long value, int source) { return instance().exchange(mask, value, source); },
+      .exchange = [](unsigned mask, unsigned long long value,
+                     int source) { return instance().exchange(mask, value, source); },
       .yield = [] { instance().yield(); }};
   const isokern_host::Kernel* kernel_ = nullptr;
   void** arguments_ = nullptr;
@@ -224,6 +228,8 @@ class Scheduler {
 
 }  // namespace
 
-void run_grid(const isokern_host::Kernel& kernel, const Launch& launch) { Scheduler::instance().run(kernel, launch); }
+void run_grid(const isokern_host::Kernel& kernel, const Launch& launch) {
+  Scheduler::instance().run(kernel, launch);
+}
 
 }  // namespace isokern

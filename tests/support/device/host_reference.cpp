@@ -29,7 +29,8 @@ struct Host {
   Module module;
 
   Host() {
-    const Compiled compiled = Toolchain({default_cache()}).compile_builtin(reading_program(), "host").compiled;
+    const Compiled compiled =
+        Toolchain({default_cache()}).compile_builtin(reading_program(), "host").compiled;
     if (!compiled.verdict.ok()) fail("{}", compiled.verdict.reason);
     module = device->load(compiled.binary);
   }
@@ -54,7 +55,9 @@ std::vector<Element> HostReference::output(const std::string& name) const {
   // The survey's launches are given just what is needed, one for each output after the memset.
   Plan plan = survey_plan(reference);
   const Argument args = plan.launches.at(1 + (view - reference.signature.outputs.data())).arguments.at(0);
-  plan.launches = {{.kernel = "read_out", .arguments = {args, make_argument(ArgumentKind::pointer, elements.data())}}};
+  plan.launches = {{.kernel = "read_out",
+                    .arguments = {args, make_argument(ArgumentKind::pointer,
+                                                      reinterpret_cast<Address>(elements.data()))}}};
   host().device->enqueue(workspace_.bind_oracle(plan, workspace_.addresses()));
   return elements;
 }

@@ -71,7 +71,9 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
 }
 
 // CUDA's headers define most half arithmetic for the host, but not the fused multiply-add.
-inline __half __hfma(__half a, __half b, __half c) { return __double2half(double(float(a)) * float(b) + float(c)); }
+inline __half __hfma(__half a, __half b, __half c) {
+  return __double2half(double(float(a)) * float(b) + float(c));
+}
 inline __nv_bfloat16 __hfma(__nv_bfloat16 a, __nv_bfloat16 b, __nv_bfloat16 c) {
   return __double2bfloat16(double(float(a)) * float(b) + float(c));
 }

@@ -1,16 +1,16 @@
 // Atomics, fences and cache hints. Only one thread runs at a time, so plain accesses do.
 #pragma once
 
-#define ISOKERN_HOST_ATOMIC(name, updated)                      \
-  template <typename T>                                         \
-  T name(T* address, std::type_identity_t<T> value) {           \
-    const T old = *address;                                     \
-    *address = updated;                                         \
-    return old;                                                 \
-  }                                                             \
-  template <typename T>                                         \
-  T name##_block(T* address, std::type_identity_t<T> value) {   \
-    return name(address, value);                                \
+#define ISOKERN_HOST_ATOMIC(name, updated)                    \
+  template <typename T>                                       \
+  T name(T* address, std::type_identity_t<T> value) {         \
+    const T old = *address;                                   \
+    *address = updated;                                       \
+    return old;                                               \
+  }                                                           \
+  template <typename T>                                       \
+  T name##_block(T* address, std::type_identity_t<T> value) { \
+    return name(address, value);                              \
   }
 
 ISOKERN_HOST_ATOMIC(atomicAdd, old + value)

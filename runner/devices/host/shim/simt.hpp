@@ -44,7 +44,10 @@ To bits_as(const From& from) {
 template <typename... Parameters>
 constexpr Signature signature_of(void (*)(Parameters...)) {
   return {sizeof...(Parameters),
-          {{std::is_pointer_v<Parameters> ? 1 : std::is_integral_v<Parameters> ? 2 : std::is_floating_point_v<Parameters> ? 3 : 4,
+          {{std::is_pointer_v<Parameters>          ? 1
+            : std::is_integral_v<Parameters>       ? 2
+            : std::is_floating_point_v<Parameters> ? 3
+                                                   : 4,
             sizeof(Parameters)}...}};
 }
 
@@ -57,14 +60,15 @@ void call(void (*kernel)(Parameters...), void** arguments) {
 
 }  // namespace isokern_host
 
-#define ISOKERN_HOST_EXPORT(name)                                                                            \
-  extern "C" [[gnu::visibility("default")]] const isokern_host::Kernel isokern_host_##name = {              \
-      [](const isokern_host::Runtime* isokern_runtime, void** isokern_arguments) {                           \
-        isokern_host::runtime = isokern_runtime;                                                             \
-        isokern_host::call(::name, isokern_arguments);                                                       \
-      },                                                                                                     \
-      isokern_host::dynamic_shared};                                                                         \
-  [[gnu::used, gnu::section(".isokern." #name)]] constexpr isokern_host::Signature isokern_signature_##name = \
+#define ISOKERN_HOST_EXPORT(name)                                                                  \
+  extern "C" [[gnu::visibility("default")]] const isokern_host::Kernel isokern_host_##name = {     \
+      [](const isokern_host::Runtime* isokern_runtime, void** isokern_arguments) {                 \
+        isokern_host::runtime = isokern_runtime;                                                   \
+        isokern_host::call(::name, isokern_arguments);                                             \
+      },                                                                                           \
+      isokern_host::dynamic_shared};                                                               \
+  [[gnu::used,                                                                                     \
+    gnu::section(".isokern." #name)]] constexpr isokern_host::Signature isokern_signature_##name = \
       isokern_host::signature_of(::name);
 
 #define threadIdx (::isokern_host::runtime->thread)

@@ -32,7 +32,9 @@ inline int __syncthreads_and(int vote) { return __syncthreads_count(!vote) == 0;
 inline void __syncwarp(unsigned mask = ~0u) { isokern_host::runtime->exchange(mask, 0, 0); }
 inline void __nanosleep(unsigned) { isokern_host::runtime->yield(); }
 
-inline unsigned __ballot_sync(unsigned mask, int vote) { return isokern_host::runtime->exchange(mask, vote != 0, 0).ballot; }
+inline unsigned __ballot_sync(unsigned mask, int vote) {
+  return isokern_host::runtime->exchange(mask, vote != 0, 0).ballot;
+}
 inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
 inline int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
 
@@ -52,12 +54,15 @@ template <typename T>
 T __shfl_xor_sync(unsigned mask, T value, int flipped, int width = 32) {
   // A lane may read from an earlier group, but not from a later one.
   const int source = isokern_host::lane() ^ flipped;
-  return isokern_host::shuffle(mask, value, source < (isokern_host::lane() & -width) + width ? source : -1, 32);
+  return isokern_host::shuffle(mask, value, source < (isokern_host::lane() & -width) + width ? source : -1,
+                               32);
 }
 
 template <typename T>
 unsigned __match_any_sync(unsigned mask, T value) {
-  return isokern_host::fold_lanes(mask, value, 0u, [=](unsigned same, T other, int lane) { return same | unsigned(other == value) << lane; });
+  return isokern_host::fold_lanes(mask, value, 0u, [=](unsigned same, T other, int lane) {
+    return same | unsigned(other == value) << lane;
+  });
 }
 template <typename T>
 T __reduce_add_sync(unsigned mask, T value) {
@@ -65,7 +70,8 @@ T __reduce_add_sync(unsigned mask, T value) {
 }
 template <typename T>
 T __reduce_min_sync(unsigned mask, T value) {
-  return isokern_host::fold_lanes(mask, value, value, [](T least, T other, int) { return min(least, other); });
+  return isokern_host::fold_lanes(mask, value, value,
+                                  [](T least, T other, int) { return min(least, other); });
 }
 template <typename T>
 T __reduce_max_sync(unsigned mask, T value) {
