@@ -16,7 +16,7 @@ endif()
 
 option(ISOKERN_FUZZ "Build for libFuzzer, with the sanitizers; needs clang" OFF)
 if(ISOKERN_FUZZ)
-  add_compile_options(-O1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -D_GLIBCXX_ASSERTIONS -Wno-unknown-warning-option -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -1,71 +1,10 @@
 #include "corpus/planner.hpp"
 
 #include "corpus/language/lexer.hpp"
-#include "corpus/plan_scope.hpp"
+#include "corpus/plan_line.hpp"
 
 namespace isokern {
 namespace {
-
-/// A plan line whose arguments are matched to its parameters but not yet evaluated: a kernel's name is no
-/// value, and nothing on a line with a false `when=` may be evaluated.
-class Line {
- public:
-  Line(const Statement& made_from, const Parameters& parameters, const PlanScope& scope)
-      : statement(made_from),
-        parameters_(parameters),
-        scope_(scope),
-        sources_(parameters.match(made_from.value.operands.size(), made_from.value.keywords)) {}
-
-  bool given(const char* name) const { return sources_[parameters_.position(name)] >= 0; }
-  const Expr& expr(const char* name) const {
-    const size_t position = parameters_.position(name);
-    return given(name) ? statement.value.operands[sources_[position]] : parameters_.default_of(position);
-  }
-  Value value(const char* name) const { return scope_.evaluate(expr(name)); }
-  /// A bare word or a string.
-  std::string word(const char* name) const {
-    return expr(name).kind == Expr::Kind::name ? expr(name).name : value(name).as_string();
-  }
-  bool skipped() const { return !value("when").as_bool(); }
-
-  const Statement& statement;
-
- private:
-  const Parameters& parameters_;
-  const PlanScope& scope_;
-  std::vector<int> sources_;
-};
-
-Dim3 to_dim3(const Line& line, const char* name, const Dim3& greatest) {
-  const Shape sizes = line.value(name).as_ints();
-  if (sizes.empty() || sizes.size() > 3) fail("'{}' is an integer or a list of up to three", name);
-  Dim3 dims{1, 1, 1};
-  for (size_t i = 0; i < sizes.size(); ++i) {
-    if (sizes[i] < 1 || sizes[i] > greatest.at(i)) {
-      fail("{} is {}, but its {} size must be from 1 to {}", name, shape_text(sizes), "xyz"[i],
-           greatest.at(i));
-    }
-    dims.at(i) = sizes[i];
-  }
-  return dims;
-}
-
-Argument to_argument(const PlanScope::Object& object) {
-  const View& view = object.view;
-  if (!object.scalar) {
-    Argument pointer = make_argument(ArgumentKind::pointer, uint64_t{0});
-    if (view.buffer >= 0) pointer.relocations.push_back({0, view.buffer, view.layout.offset_bytes()});
-    return pointer;
-  }
-  switch (view.layout.dtype) {
-    case DType::i32:
-      return make_argument(ArgumentKind::integer, static_cast<int32_t>(object.scalar->as_int()));
-    case DType::i64: return make_argument(ArgumentKind::integer, object.scalar->as_int());
-    case DType::f32:
-      return make_argument(ArgumentKind::floating, static_cast<float>(object.scalar->as_float()));
-    default: return make_argument(ArgumentKind::floating, object.scalar->as_float());
-  }
-}
 
 class Planner {
  public:
@@ -91,7 +30,7 @@ class Planner {
   void apply(const Statement& statement) {
     struct Directive {
       Parameters parameters;
-      void (Planner::*apply)(const Line&);
+      void (Planner::*apply)(const PlanLine&);
     };
     static const std::vector<Directive> kDirectives{{"launch(kernel, grid, block=None, shared=0, args=[], "
                                                      "cluster=1, when=True, constants=None, options=None)",
@@ -111,7 +50,7 @@ class Planner {
     for (const auto& [parameters, handler] : kDirectives) {
       if (parameters.function() != called) continue;
       if (called != "scratch" && !statement.targets.empty()) fail("{}() has no value to assign", called);
-      return (this->*handler)(Line(statement, parameters, scope_));
+      return (this->*handler)(PlanLine(statement, parameters, scope_));
     }
     const Value value = scope_.evaluate(expr);
     if (statement.targets.empty())
@@ -151,7 +90,7 @@ class Planner {
     }
   }
 
-  Bindings dictionary(const Line& line, const char* name) {
+  Bindings dictionary(const PlanLine& line, const char* name) {
     if (!line.given(name)) return {};
     if (!is_python()) fail("'{}=' is for Triton and cuTile launches", name);
     const Expr& call = line.expr(name);
@@ -166,11 +105,14 @@ class Planner {
     return values;
   }
 
-  void launch(const Line& line) {
+  void launch(const PlanLine& line) {
     if (port_.compiler == "torch") fail("a torch port makes its own launches");
     if (line.skipped()) return;
     Launch launch{.kernel = line.word("kernel"), .line = line.statement.where.line};
-    set_geometry(line, launch);
+    if (!is_identifier(launch.kernel) && port_.compiler != "binary")
+      fail("'{}' is no kernel's name", launch.kernel);
+    read_geometry(line, is_python() ? port_.compiler : "", launch);
+    if (volume(launch.cluster) > 1 && target_.is_host()) unsupported("the host device has no clusters");
     Program program{.kernels = {launch.kernel},
                     .constants = dictionary(line, "constants"),
                     .options = dictionary(line, "options")};
@@ -194,34 +136,7 @@ class Planner {
     plan().launches.push_back(std::move(launch));
   }
 
-  void set_geometry(const Line& line, Launch& launch) {
-    constexpr int64_t kMostThreads = 1024;
-    constexpr int64_t kMostSharedBytes = 227 << 10;
-    if (!is_identifier(launch.kernel) && port_.compiler != "binary")
-      fail("'{}' is no kernel's name", launch.kernel);
-    launch.grid = to_dim3(line, "grid", {INT32_MAX, 65535, 65535});
-    if (is_python()) {
-      if (line.given("block") || line.given("shared") || line.given("cluster")) {
-        fail("{} chooses the block, cluster and shared memory itself; use options=dict(...)", port_.compiler);
-      }
-      return;
-    }
-    if (!line.given("block")) fail("launch() needs 'block'");
-    launch.block = to_dim3(line, "block", {kMostThreads, kMostThreads, 64});
-    if (volume(launch.block) > kMostThreads)
-      fail("a block has {} threads; at most {} fit", volume(launch.block), kMostThreads);
-    launch.shared_bytes = line.value("shared").as_int();
-    if (launch.shared_bytes < 0 || launch.shared_bytes > kMostSharedBytes) {
-      fail("shared is {}, but must be from 0 to {} bytes", launch.shared_bytes, kMostSharedBytes);
-    }
-    launch.cluster = to_dim3(line, "cluster", {16, 16, 16});
-    for (size_t i = 0; i < 3; ++i) {
-      if (launch.grid.at(i) % launch.cluster.at(i) != 0) fail("the grid must be a multiple of the cluster");
-    }
-    if (volume(launch.cluster) > 1 && target_.is_host()) unsupported("the host device has no clusters");
-  }
-
-  void scratch(const Line& line) {
+  void scratch(const PlanLine& line) {
     if (line.statement.targets.size() != 1) fail("write 'name = scratch(dtype, [dims])'");
     View view{line.statement.targets[0]};
     if (!line.skipped()) {
@@ -233,7 +148,7 @@ class Planner {
     scope_.define(line.statement, scope_.add({view}));
   }
 
-  View existing_buffer(const Line& line, const char* name) {
+  View existing_buffer(const PlanLine& line, const char* name) {
     View view = scope_.buffer(line.value(name));
     if (view.buffer < 0)
       fail("the line that makes '{}' was skipped; give this one the same when=", view.name);
@@ -241,7 +156,7 @@ class Planner {
   }
 
   /// Adds a memset or a copy over views that have no gaps.
-  void transfer(const Line& line, Launch::Kind kind, const std::vector<View>& views) {
+  void transfer(const PlanLine& line, Launch::Kind kind, const std::vector<View>& views) {
     Launch launch{.kind = kind, .line = line.statement.where.line};
     for (const View& view : views) {
       const int64_t count = numel(view.layout.shape);
@@ -256,16 +171,16 @@ class Planner {
     if (launch.bytes > 0) plan().launches.push_back(std::move(launch));
   }
 
-  void zero(const Line& line) {
+  void zero(const PlanLine& line) {
     if (!line.skipped()) transfer(line, Launch::Kind::zero, {existing_buffer(line, "buffer")});
   }
 
-  void copy(const Line& line) {
+  void copy(const PlanLine& line) {
     if (!line.skipped())
       transfer(line, Launch::Kind::copy, {existing_buffer(line, "to"), existing_buffer(line, "source")});
   }
 
-  void overwrite(const Line& line) {
+  void overwrite(const PlanLine& line) {
     const int input_index = existing_buffer(line, "input").buffer;
     Buffer& output = plan().buffers[existing_buffer(line, "output").buffer];
     Buffer& input = plan().buffers[input_index];
@@ -279,15 +194,15 @@ class Planner {
     input.updated = true;
   }
 
-  void require(const Line& line) {
+  void require(const PlanLine& line) {
     if (!line.value("condition").as_bool()) unsupported("requires " + to_text(line.expr("condition")));
   }
 
-  void gpu_only(const Line& /*line*/) {
+  void gpu_only(const PlanLine& /*line*/) {
     if (target_.is_host()) unsupported("runs only on a GPU");
   }
 
-  void arch(const Line& line) {
+  void arch(const PlanLine& line) {
     arch_ = line.word("name");
     if (!arch_.starts_with("sm_")) fail("'{}' is no architecture; write one such as sm_90a", arch_);
     const std::string plain = arch_.substr(0, arch_.find_first_of("af"));

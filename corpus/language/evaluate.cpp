@@ -36,6 +36,12 @@ Value look_up(const std::string& name, const NameScope& scope) {
   fail("unknown name '{}'{}", name, hint);
 }
 
+[[noreturn]] void fail_unknown_function(const std::string& name, const NameScope& scope) {
+  Names known = builtin_names();
+  known.insert(known.end(), scope.functions.begin(), scope.functions.end());
+  fail("unknown function '{}'{}", name, suggestion(name, known));
+}
+
 Value make_call(const Call& call, const NameScope& scope) {
   if (!call.has_tensor()) {
     if (std::optional<Value> value = call_builtin(call)) return *value;
@@ -43,10 +49,15 @@ Value make_call(const Call& call, const NameScope& scope) {
   if (scope.call) {
     if (std::optional<Value> value = scope.call(call)) return *value;
   }
-  Names known = builtin_names();
-  if (contains(known, call.name)) fail("{}() takes numbers here, not tensors", call.name);
-  known.insert(known.end(), scope.functions.begin(), scope.functions.end());
-  fail("unknown function '{}'{}", call.name, suggestion(call.name, known));
+  if (contains(builtin_names(), call.name)) fail("{}() takes numbers here, not tensors", call.name);
+  fail_unknown_function(call.name, scope);
+}
+
+Value evaluate_call(const Expr& call, const NameScope& scope) {
+  // Before the arguments: those of a misspelt plan line are no values, and would get the blame.
+  const bool known = contains(scope.functions, call.name) || contains(builtin_names(), call.name);
+  if (!known && !call.name.starts_with("__")) fail_unknown_function(call.name, scope);
+  return make_call(evaluate_arguments(call, scope), scope);
 }
 
 Value apply_operator(const std::string& symbol, List operands, const NameScope& scope) {
@@ -127,7 +138,7 @@ Value evaluate(const Expr& expr, const NameScope& scope) {
     case Kind::binary: return evaluate_binary(expr, scope);
     case Kind::conditional:
       return evaluate(expr.operands[evaluate(expr.operands[1], scope).as_bool() ? 0 : 2], scope);
-    case Kind::call: return make_call(evaluate_arguments(expr, scope), scope);
+    case Kind::call: return evaluate_call(expr, scope);
     case Kind::subscript: return evaluate_subscript(evaluate_operands(expr, scope), scope);
     case Kind::slice: return evaluate_slice(evaluate_operands(expr, scope));
   }

@@ -11,6 +11,7 @@ struct NameScope {
   Bindings names;
   /// The owner's functions, and those names. Operators and subscripts on a tensor arrive here as calls
   /// too: `a + b` as `add`, `x[0, :]` as `getitem`. It returns nothing for a name that it does not know.
+  /// A helper, whose name starts with two underscores, need not be listed.
   std::function<std::optional<Value>(const Call&)> call;
   Names functions;
 };
