@@ -25,10 +25,12 @@ ISOKERN_MEMBERS(NvrtcAnswer, log, cubin, ptx)
 
 namespace {
 
-#define ISOKERN_NVRTC_FUNCTIONS(X)                                                              \
-  X(nvrtcVersion)                                                                               \
-  X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
-      X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+// clang-format off
+#define ISOKERN_NVRTC_FUNCTIONS(X)                                                         \
+  X(nvrtcVersion) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram)      \
+  X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)    \
+  X(nvrtcGetPTXSize) X(nvrtcGetPTX)
+// clang-format on
 
 struct NvrtcApi {
   ISOKERN_NVRTC_FUNCTIONS(ISOKERN_DECLARE_FUNCTION)

@@ -30,6 +30,9 @@ class CudaTimer : public Timer {
   CudaTimer(CudaDevice& device, const Instruments& instruments, const TimerSettings& settings)
       : device_(device), instruments_(instruments), uses_cupti_(settings.timer == "cupti") {
     constexpr int64_t kControlBytes = 16 << 20;
+    // A load can ask L2 to keep its line, which then outlives the flush, unless this context sets no room
+    // aside for such lines. A GPU that cannot keep any refuses the call.
+    driver().cuCtxSetLimit(CU_LIMIT_PERSISTING_L2_CACHE_SIZE, 0);
     const int64_t flush_bytes = 2 * device.info().l2_bytes;
     flush_data_ = instruments.zeros(flush_bytes);
     flush_ = instruments.streaming("isokern_flush", address_of(flush_data_), flush_bytes);
@@ -50,10 +53,6 @@ class CudaTimer : public Timer {
                       : Times{};
     times.samples.span_us = std::move(spans_us);
     return times;
-  }
-
-  Sequence demotion(Address address, int64_t bytes) const override {
-    return instruments_.streaming("isokern_demote", address, bytes);
   }
 
   const Sequence& flush() const override { return flush_; }

@@ -11,10 +11,11 @@
 namespace isokern {
 namespace {
 
-#define ISOKERN_CUPTI_FUNCTIONS(X)                                                                    \
-  X(cuptiGetResultString)                                                                             \
-  X(cuptiSubscribe) X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) X(cuptiActivityFlushAll) \
-      X(cuptiActivityGetNextRecord)
+// clang-format off
+#define ISOKERN_CUPTI_FUNCTIONS(X)                                                                  \
+  X(cuptiGetResultString) X(cuptiSubscribe) X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) \
+  X(cuptiActivityFlushAll) X(cuptiActivityGetNextRecord)
+// clang-format on
 
 constexpr size_t kBufferBytes = 1 << 20;
 

@@ -29,16 +29,7 @@ extern "C" __global__ void isokern_flush(uint4* data, long long count) {
   if (read_all(data, count) != 0) data->x = 1;
 }
 
-/// A load can ask L2 to keep its line, which then outlives any flush. This makes each line an ordinary one.
-extern "C" __global__ void isokern_demote(uint4* data, long long count) {
-#if __CUDA_ARCH__ >= 800
-  for (long long i = 8 * thread_index(); i < count; i += 8 * thread_count()) {
-    asm volatile("applypriority.global.L2::evict_normal [%0], 128;" ::"l"(data + i));
-  }
-#endif
-}
-
-/// Reads with that request or without, to see whether the flush is fooled.
+/// Reads with or without asking L2 to keep the lines, to see whether the flush is fooled.
 extern "C" __global__ void isokern_read(uint4* data, long long count, long long clinging) {
 #if __CUDA_ARCH__ >= 800
   unsigned long long keep, normal;

@@ -36,8 +36,6 @@ TimerReadings take_readings(Device& device, const Instruments& instruments, Time
     return sequence;
   };
   const Sequence read = reading(0);
-  Sequence demoting_flush = timer.demotion(address_of(small), l2_bytes / 4);
-  demoting_flush.insert(demoting_flush.end(), timer.flush().begin(), timer.flush().end());
   Sequence with_memset =
       bind_plan({.buffers = {Buffer{}}, .launches = {zero_launch(0, readings.copy_bytes / 2)}}, {},
                 {address_of(large)});
@@ -55,7 +53,7 @@ TimerReadings take_readings(Device& device, const Instruments& instruments, Time
       {&TimerReadings::read_cold, read, flush},
       {&TimerReadings::read_again, read, flush},
       {&TimerReadings::read_larger_flush, read, &larger_flush},
-      {&TimerReadings::read_clinging, reading(1), &demoting_flush}};
+      {&TimerReadings::read_clinging, reading(1), flush}};
   std::vector<Graph> graphs;
   for (const Subject& subject : subjects) graphs.push_back(device.instantiate(subject.sequence));
   std::vector<std::vector<double>> medians(subjects.size());

@@ -30,7 +30,6 @@ class HostTimer : public Timer {
   }
 
   const Sequence& flush() const override { return nothing_; }
-  Sequence demotion(Address /*address*/, int64_t /*bytes*/) const override { return {}; }
   std::optional<double> time_control() override { return std::nullopt; }
   std::vector<Flag> disturbances() override { return {}; }
   // A CPU's caches and branch predictor alone make a second run faster.

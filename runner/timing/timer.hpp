@@ -38,10 +38,6 @@ class Timer {
   /// Evicts everything from L2. On the host it is empty.
   virtual const Sequence& flush() const = 0;
 
-  /// What must precede the flush, so that it also evicts those lines of a buffer that a kernel asked L2 to
-  /// keep.
-  virtual Sequence demotion(Address address, int64_t bytes) const = 0;
-
   /// Times the control kernel, where there is one.
   virtual std::optional<double> time_control() = 0;
 

@@ -59,16 +59,6 @@ std::string Entrant::download(int buffer) const {
   return workspace_.device().download(addresses_[buffer], stage_.buffers[buffer].bytes);
 }
 
-Sequence Entrant::demote_inputs(const Timer& timer) const {
-  Sequence all;
-  for (size_t i = 0; i < stage_.buffers.size(); ++i) {
-    if (stage_.buffers[i].role != Role::input) continue;
-    std::ranges::move(timer.demotion(addresses_[i], round_up(stage_.buffers[i].bytes, 16)),
-                      std::back_inserter(all));
-  }
-  return all;
-}
-
 Times Entrant::run_batch(const Turn& turn, size_t first, size_t count) {
   constexpr int kAttempts = 3;
   Batch batch{graph_, {&reset_.at(turn.poison)}};
@@ -76,8 +66,7 @@ Times Entrant::run_batch(const Turn& turn, size_t first, size_t count) {
     batch.after.push_back(turn.gated[i] && contestant_.gated ? &judge_.at(turn.poison) : nullptr);
   }
   if (turn.timer) {
-    const Sequence demotion = demote_inputs(*turn.timer);
-    if (turn.flushed) batch.before.insert(batch.before.end(), {&demotion, &turn.timer->flush()});
+    if (turn.flushed) batch.before.push_back(&turn.timer->flush());
     for (int attempt = 1;; ++attempt) {
       try {
         return turn.timer->time(batch);

@@ -33,7 +33,6 @@ class Entrant {
  private:
   void load_plan(const Contender& contestant);
   void load_captured(const Contender& contestant, Capture capture);
-  Sequence demote_inputs(const Timer& timer) const;
   Times run_batch(const Turn& turn, size_t first, size_t count);
   std::string download(int buffer) const;
 
