@@ -1,5 +1,6 @@
 // Prints the inputs and the reference of every check of a corpus, one line of JSON each, so that a test can
-// hold them against PyTorch. With --operators it prints the operators' names.
+// hold them against PyTorch. Names after the corpus choose among its patterns. With --operators it prints the
+// operators' names.
 #include <cmath>
 #include <iostream>
 
@@ -55,12 +56,12 @@ void print(Json line, const fs::path& folder, const std::string& point) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2) return 2;
+  if (argc < 2) return 2;
   if (std::string_view(argv[1]) == "--operators") {
     std::cout << join(operator_names(), "\n") << '\n';
     return 0;
   }
-  for (const fs::path& folder : find_patterns(argv[1], {})) {
+  for (const fs::path& folder : find_patterns(argv[1], Names(argv + 2, argv + argc))) {
     std::string current;
     try {
       const Pattern pattern = load_pattern(folder);

@@ -1,5 +1,6 @@
 """Run these with the Python of `make extras`. With another, the tests that need a missing compiler skip."""
 
+import functools
 import json
 import os
 import subprocess
@@ -26,9 +27,9 @@ def new_project(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def dump_reference():
-    def run(argument):
+    def run(*arguments):
         return subprocess.check_output(
-            [ISOKERN.with_name("dump_reference"), argument], text=True
+            [ISOKERN.with_name("dump_reference"), *arguments], text=True
         ).splitlines()
 
     return run
@@ -36,6 +37,13 @@ def dump_reference():
 
 @pytest.fixture(scope="session")
 def corpus_checks(dump_reference):
-    checks = [json.loads(line) for line in dump_reference(ROOT / "corpus/patterns")]
-    assert [check["error"] for check in checks if "error" in check] == []
-    return checks
+    """Gives the checks of one pattern of the corpus, with their inputs and references."""
+
+    @functools.lru_cache(maxsize=1)
+    def checks_of(pattern):
+        checks = [json.loads(line) for line in dump_reference(ROOT / "corpus/patterns", pattern)]
+        assert checks
+        assert [check["error"] for check in checks if "error" in check] == []
+        return checks
+
+    return checks_of

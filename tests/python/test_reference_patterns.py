@@ -19,18 +19,12 @@ def patterns_with(file):
     return sorted(path.parent.name for path in PATTERNS.glob(f"*/{file}"))
 
 
-def checks_of(pattern, corpus_checks):
-    checks = [check for check in corpus_checks if check["pattern"] == pattern]
-    assert checks
-    return checks
-
-
 @pytest.mark.parametrize("pattern", patterns_with("pattern.json"))
 def test_reference_agrees_with_pytorch_and_allows_little(pattern, corpus_checks):
-    for check in checks_of(pattern, corpus_checks):
+    for check in corpus_checks(pattern):
         assert dumped.disagreements(check, dumped.run_on_cpu(check)) == []
     # A check of one element may be all cancellation, so one tight check is enough.
-    assert not all(dumped.vague_outputs(check) for check in checks_of(pattern, corpus_checks))
+    assert not all(dumped.vague_outputs(check) for check in corpus_checks(pattern))
 
 
 def interpret(check):
@@ -53,7 +47,7 @@ def interpret(check):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::DeprecationWarning")  # NumPy, in masked lanes.
 @pytest.mark.parametrize("pattern", patterns_with("triton.py"))
 def test_triton_port_is_right_in_the_interpreter(pattern, corpus_checks):
-    for check in checks_of(pattern, corpus_checks):
+    for check in corpus_checks(pattern):
         assert dumped.disagreements(check, interpret(check)) == []
 
 
