@@ -9,6 +9,7 @@ LOG2E = 1.4426950408889634
 # Their sizes are compile-time constants, as they are in the Triton ports.
 Vector = Annotated[ct.Array, ct.ArrayAnnotation(static_shape_dims=(0,), static_stride_dims=(0,))]
 Matrix = Annotated[ct.Array, ct.ArrayAnnotation(static_shape_dims=(0, 1), static_stride_dims=(0, 1))]
+Cuboid = Annotated[ct.Array, ct.ArrayAnnotation(static_shape_dims=(0, 1, 2), static_stride_dims=(0, 1, 2))]
 
 
 def load(array, index, shape, padding=ct.PaddingMode.ZERO):
@@ -19,6 +20,11 @@ def load(array, index, shape, padding=ct.PaddingMode.ZERO):
 def load_row(vector, across, columns):
     """A piece of a vector that every row uses, in f32 and shaped to broadcast over the rows."""
     return load(vector, (across,), (columns,))[None, :]
+
+
+def load_scalar(vector):
+    """The first element, in its own dtype."""
+    return ct.load(vector, (0,), (), allow_tma=False)
 
 
 def store(array, index, tile):

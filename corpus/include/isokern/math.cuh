@@ -24,4 +24,22 @@ __device__ inline float fast_reciprocal(float x) {
 #endif
 }
 
+__device__ inline float fast_sqrt(float x) {
+#ifdef ISOKERN_HOST
+  return sqrtf(x);
+#else
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#endif
+}
+
+__device__ inline float fast_rsqrt(float x) {
+#ifdef ISOKERN_HOST
+  return rsqrtf(x);
+#else
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#endif
+}
+
 }  // namespace isokern

@@ -1,0 +1,82 @@
+// Pointwise kernels. A thread issues all its loads before it uses any, since bandwidth is bytes in flight:
+//
+//   using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;    // grid = cdiv(COUNT, BLOCK * PACKS * WIDTH)
+//   Own::store(y, [](float v, float b) { return v + b; }, Own::load(x), Own::load_row<N>(bias));
+#pragma once
+#include "pack.cuh"
+
+namespace isokern {
+
+namespace detail {
+template <bool NARROW>
+struct IndexOf {
+  using Type = unsigned;
+};
+template <>
+struct IndexOf<false> {
+  using Type = unsigned long long;
+};
+}  // namespace detail
+
+/// A thread's part of COUNT elements: PACKS packs of WIDTH. Neighbouring threads hold neighbouring packs.
+template <long long COUNT, int BLOCK, int PACKS, int WIDTH>
+struct Stream {
+  static_assert(COUNT % WIDTH == 0);
+  using Index = typename detail::IndexOf<(COUNT <= 1ll << 31)>::Type;
+
+  /// The thread's elements of one tensor: `share[k][i]` is element i of pack k, as a float.
+  template <typename T>
+  struct Share {
+    Pack<T, WIDTH> packs[PACKS];
+    __device__ const Pack<T, WIDTH>& operator[](int k) const { return packs[k]; }
+  };
+
+  /// Calls `visit(k, at)` for each pack that exists, with `at` the index of its first element.
+  template <typename Visit>
+  __device__ static void each(Visit visit) {
+    const Index first = (Index(blockIdx.x) * (PACKS * BLOCK) + threadIdx.x) * WIDTH;
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) {
+      const Index at = first + k * BLOCK * WIDTH;
+      if (COUNT % (BLOCK * PACKS * WIDTH) == 0 || at < COUNT) visit(k, at);
+    }
+  }
+
+  /// The packs that start at `from[place(at)]`, each read once.
+  template <typename T, typename Place>
+  __device__ static Share<T> load(const T* from, Place place) {
+    Share<T> share;
+    each([&](int k, Index at) { share.packs[k] = load_once<WIDTH>(from + place(at)); });
+    return share;
+  }
+
+  template <typename T>
+  __device__ static Share<T> load(const T* from) {
+    return load(from, [](Index at) { return at; });
+  }
+
+  /// A vector that repeats along the stream, such as the bias of rows of N. WIDTH must divide N.
+  template <long long N, typename T>
+  __device__ static Share<T> load_row(const T* vector) {
+    Share<T> share;
+    each([&](int k, Index at) {
+      const bool same_columns = k > 0 && BLOCK * WIDTH % N == 0;
+      share.packs[k] = same_columns ? share.packs[0] : load_reused<WIDTH>(vector + at % Index(N));
+    });
+    return share;
+  }
+
+  /// Writes `value(e...)` for each element, with e that element of each share.
+  template <typename T, typename Value, typename... Shares>
+  __device__ static void store(T* to, Value value, const Shares&... shares) {
+    each([&](int k, Index at) { store_mapped(to + at, value, shares[k]...); });
+  }
+
+ private:
+  template <typename T, typename Value, typename... Packs>
+  __device__ static void store_mapped(T* to, Value value, const Packs&... packs) {
+    store_pack<WIDTH>(to, [&](int i) { return value(packs[i]...); });
+  }
+};
+
+}  // namespace isokern

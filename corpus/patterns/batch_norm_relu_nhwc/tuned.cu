@@ -1,0 +1,36 @@
+// The block is a whole number of pixels wide, so a thread meets the same eight channels in each of its packs,
+// and folds their statistics into a scale and a shift once.
+//@ THREADS = tune(256, 128, 512)
+//@ PACKS = tune(4, 1, 2, 8)
+//@ COUNT = numel(x)
+//@ WIDTH = 8 if C % 8 == 0 else 1
+//@ LANES = C // WIDTH
+//@ BLOCK = LANES * max(1, THREADS // next_pow2(LANES))
+//@ require(BLOCK <= 1024)
+//@ constants(C, COUNT, BLOCK, PACKS, WIDTH)
+//@ launch(batch_norm_relu_nhwc, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
+//@        args=[x, mean, variance, weight, bias, y])
+#include <isokern/activation.cuh>
+#include <isokern/stream.cuh>
+
+using namespace isokern;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+
+extern "C" __global__ void __launch_bounds__(BLOCK)
+    batch_norm_relu_nhwc(const __nv_bfloat16* x, const float* mean, const float* variance,
+                         const float* weight, const float* bias, __nv_bfloat16* y) {
+  const auto values = Own::load(x);
+  const auto of_channels = [](const float* vector) {
+    return load_reused<WIDTH>(vector + threadIdx.x * WIDTH % C);
+  };
+  const auto m = of_channels(mean), v = of_channels(variance), w = of_channels(weight), b = of_channels(bias);
+  float scale[WIDTH], shift[WIDTH];
+#pragma unroll
+  for (int i = 0; i < WIDTH; ++i) {
+    scale[i] = w[i] * fast_rsqrt(v[i] + 1e-5f);
+    shift[i] = b[i] - m[i] * scale[i];
+  }
+  Own::each([&](int k, Own::Index at) {
+    store_pack<WIDTH>(y + at, [&](int i) { return relu(fmaf(values[k][i], scale[i], shift[i])); });
+  });
+}

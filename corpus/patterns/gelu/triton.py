@@ -1,0 +1,19 @@
+# A block takes a flat tile. GELU is a polynomial and one exponential, a third of the instructions of erf.
+#@ TILE = tune(2048, 1024, 4096)
+#@ WARPS = tune(4, 8)
+#@ COUNT = M * N
+#@ require(COUNT < 2**31)
+#@ constants(COUNT, TILE)
+#@ launch(activate, grid=cdiv(COUNT, TILE), args=[view(x, [COUNT]), view(y, [COUNT])],
+#@        options=dict(num_warps=WARPS))
+import triton
+import triton.language as tl
+
+from isokern.triton_activation import gelu
+from isokern.triton_tiles import load_once, span
+
+
+@triton.jit
+def activate(x, y, COUNT: tl.constexpr, TILE: tl.constexpr):
+    at, inside = span(tl.program_id(0), TILE, COUNT)
+    tl.store(y + at, gelu(load_once(x + at, inside)), inside)

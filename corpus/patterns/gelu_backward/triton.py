@@ -1,0 +1,20 @@
+# A block takes a flat tile. The slope is a polynomial and two exponentials, with no erf.
+#@ TILE = tune(2048, 1024, 4096)
+#@ WARPS = tune(4, 8)
+#@ COUNT = M * N
+#@ require(COUNT < 2**31)
+#@ constants(COUNT, TILE)
+#@ launch(gelu_backward, grid=cdiv(COUNT, TILE),
+#@        args=[view(dy, [COUNT]), view(x, [COUNT]), view(dx, [COUNT])],
+#@        options=dict(num_warps=WARPS))
+import triton
+import triton.language as tl
+
+from isokern.triton_activation import gelu_slope
+from isokern.triton_tiles import load_once, span
+
+
+@triton.jit
+def gelu_backward(dy, x, dx, COUNT: tl.constexpr, TILE: tl.constexpr):
+    at, inside = span(tl.program_id(0), TILE, COUNT)
+    tl.store(dx + at, load_once(dy + at, inside) * gelu_slope(load_once(x + at, inside)), inside)

@@ -1,0 +1,26 @@
+// Packs of four: 16 bytes of f32 and 8 of bf16. With packs of eight, each f32 access of a warp would touch
+// only half of each sector.
+//@ BLOCK = tune(256, 128, 512)
+//@ PACKS = tune(2, 1, 4, 8)
+//@ COUNT = M * N
+//@ WIDTH = 4 if N % 4 == 0 else 1
+//@ constants(N, COUNT, BLOCK, PACKS, WIDTH)
+//@ launch(residual_scale_cast, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
+//@        args=[residual, branch, scale, h, y])
+#include <isokern/stream.cuh>
+
+using namespace isokern;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+
+extern "C" __global__ void __launch_bounds__(BLOCK)
+    residual_scale_cast(const float* residual, const __nv_bfloat16* branch, const float* scale, float* h,
+                        __nv_bfloat16* y) {
+  const auto r = Own::load(residual);
+  const auto b = Own::load(branch);
+  const auto s = Own::load_row<N>(scale);
+  Own::each([&](int k, Own::Index at) {
+    const auto sum = [&](int i) { return fmaf(b[k][i], s[k][i], r[k][i]); };
+    store_pack<WIDTH>(h + at, sum);
+    store_pack<WIDTH>(y + at, sum);
+  });
+}

@@ -1,0 +1,24 @@
+# A block takes a flat tile. Both gradients share one sigmoid.
+#@ TILE = tune(2048, 1024, 4096)
+#@ WARPS = tune(4, 8)
+#@ COUNT = M * N
+#@ require(COUNT < 2**31)
+#@ constants(COUNT, TILE)
+#@ launch(swiglu_backward, grid=cdiv(COUNT, TILE),
+#@        args=[view(dy, [COUNT]), view(gate, [COUNT]), view(up, [COUNT]),
+#@              view(dgate, [COUNT]), view(dup, [COUNT])],
+#@        options=dict(num_warps=WARPS))
+import triton
+import triton.language as tl
+
+from isokern.triton_activation import sigmoid
+from isokern.triton_tiles import load_once, span
+
+
+@triton.jit
+def swiglu_backward(dy, gate, up, dgate, dup, COUNT: tl.constexpr, TILE: tl.constexpr):
+    at, inside = span(tl.program_id(0), TILE, COUNT)
+    d, g, u = load_once(dy + at, inside), load_once(gate + at, inside), load_once(up + at, inside)
+    s = sigmoid(g)
+    tl.store(dup + at, d * s * g, inside)
+    tl.store(dgate + at, d * s * u * (1 + g * (1 - s)), inside)

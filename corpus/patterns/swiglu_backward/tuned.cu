@@ -1,0 +1,27 @@
+// Streams three tensors in and two out, 16 bytes at a time. Both gradients share one sigmoid.
+//@ BLOCK = tune(256, 128, 512)
+//@ PACKS = tune(1, 2, 4)
+//@ COUNT = M * N
+//@ WIDTH = 8 if COUNT % 8 == 0 else 1
+//@ constants(COUNT, BLOCK, PACKS, WIDTH)
+//@ launch(swiglu_backward, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
+//@        args=[dy, gate, up, dgate, dup])
+#include <isokern/activation.cuh>
+#include <isokern/stream.cuh>
+
+using namespace isokern;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+
+extern "C" __global__ void __launch_bounds__(BLOCK)
+    swiglu_backward(const __nv_bfloat16* dy, const __nv_bfloat16* gate, const __nv_bfloat16* up,
+                    __nv_bfloat16* dgate, __nv_bfloat16* dup) {
+  const auto d = Own::load(dy), g = Own::load(gate), u = Own::load(up);
+  Own::each([&](int k, Own::Index at) {
+    float s[WIDTH];
+#pragma unroll
+    for (int i = 0; i < WIDTH; ++i) s[i] = sigmoid(g[k][i]);
+    store_pack<WIDTH>(dup + at, [&](int i) { return d[k][i] * s[i] * g[k][i]; });
+    store_pack<WIDTH>(dgate + at,
+                      [&](int i) { return d[k][i] * s[i] * u[k][i] * (1 + g[k][i] * (1 - s[i])); });
+  });
+}
