@@ -23,7 +23,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   __shared__ float2 folded[PLANES];
   const auto values = Own::load(x);
   const Own::Index first_plane = blockIdx.x * Own::Index(TILE) / PLANE;
-  for (int plane = threadIdx.x; plane < PLANES; plane += BLOCK) {
+#pragma unroll
+  for (unsigned done = 0; done < PLANES; done += BLOCK) {
+    const unsigned plane = done + threadIdx.x;
+    if (plane >= PLANES) break;
     const int c = (first_plane + plane) % C;
     const float scale = weight[c] * fast_rsqrt(variance[c] + 1e-5f);
     folded[plane] = make_float2(scale, bias[c] - mean[c] * scale);
@@ -33,8 +36,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     const int plane = at / PLANE - first_plane, left = PLANE - at % PLANE;
     const float2 own = folded[plane], next = folded[plane + 1];
     store_pack<WIDTH>(y + at, [&](int i) {
-      const float2 f = PLANE % WIDTH == 0 || i < left ? own : next;
-      return relu(fmaf(values[k][i], f.x, f.y));
+      const float v = values[k][i];
+      return relu(PLANE % WIDTH == 0 || i < left ? fmaf(v, own.x, own.y) : fmaf(v, next.x, next.y));
     });
   });
 }

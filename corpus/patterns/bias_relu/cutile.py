@@ -1,7 +1,7 @@
 # A block takes a tile of a few rows, which share one load of the bias.
 #@ TILE = tune(2048, 1024, 4096)
 #@ WARPS = tune(4, 8)
-#@ COLUMNS = min(256, next_pow2(N))
+#@ COLUMNS = 1024 if N % 1024 == 0 else min(256, next_pow2(N))
 #@ ROWS = TILE // COLUMNS
 #@ constants(M, N, ROWS, COLUMNS)
 #@ launch(bias_relu, grid=cdiv(M, ROWS) * cdiv(N, COLUMNS), args=[x, bias, y],

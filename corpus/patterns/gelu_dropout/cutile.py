@@ -1,5 +1,5 @@
 # A block takes a flat tile. Ten rounds of Philox for each element bound it, not the memory.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 512, 2048)
 #@ WARPS = tune(4, 8)
 #@ COUNT = M * N
 #@ require(COUNT < 2**31)

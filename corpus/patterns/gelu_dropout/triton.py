@@ -1,5 +1,5 @@
 # A block takes a flat tile. Ten rounds of Philox for each element bound it, not the memory.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 512, 2048)
 #@ WARPS = tune(4, 8)
 #@ COUNT = M * N
 #@ require(COUNT < 2**31)
@@ -11,6 +11,7 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import gelu
+from isokern.triton_philox import rand
 from isokern.triton_tiles import load_once, span
 
 
@@ -18,6 +19,6 @@ from isokern.triton_tiles import load_once, span
 def gelu_dropout(x, seed, y, keep, P: tl.constexpr, COUNT: tl.constexpr, TILE: tl.constexpr):
     at, inside = span(tl.program_id(0), TILE, COUNT)
     v = load_once(x + at, inside)
-    kept = tl.rand(tl.load(seed), at) > P
+    kept = rand(tl.load(seed), at) > P
     tl.store(y + at, gelu(v) * tl.where(kept, 1 / (1 - P), 0.0), inside)
     tl.store(keep + at, kept, inside)
