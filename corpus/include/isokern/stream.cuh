@@ -2,6 +2,9 @@
 //
 //   using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;    // grid = cdiv(COUNT, BLOCK * PACKS * WIDTH)
 //   Own::store(y, [](float v, float b) { return v + b; }, Own::load(x), Own::load_row<N>(bias));
+//
+// Declare the kernel with __launch_bounds__(BLOCK, 1). Without the 1, ptxas aims at 32 registers, and gets
+// there by moving loads behind the arithmetic that waits for the first.
 #pragma once
 #include "pack.cuh"
 

@@ -13,7 +13,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     adamw(float* param, const float* grad, float* moment, float* variance) {
   const auto p = Own::load(param), g = Own::load(grad), old_m = Own::load(moment),
              old_v = Own::load(variance);

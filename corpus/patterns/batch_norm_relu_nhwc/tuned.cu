@@ -16,7 +16,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     batch_norm_relu_nhwc(const __nv_bfloat16* x, const float* mean, const float* variance,
                          const float* weight, const float* bias, __nv_bfloat16* y) {
   const auto values = Own::load(x);

@@ -12,6 +12,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK) bias_gelu(const float* x, const float* bias, float* y) {
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+    bias_gelu(const float* x, const float* bias, float* y) {
   Own::store(y, [](float v, float b) { return gelu_tanh(v + b); }, Own::load(x), Own::load_row<N>(bias));
 }

@@ -12,7 +12,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     bias_relu(const __nv_bfloat16* x, const __nv_bfloat16* bias, __nv_bfloat16* y) {
   Own::store(y, [](float v, float b) { return relu(v + b); }, Own::load(x), Own::load_row<N>(bias));
 }

@@ -11,7 +11,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     causal_mask_scale(const __nv_bfloat16* x, __nv_bfloat16* y) {
   const auto last_visible = [](Own::Index at) { return int(at / S % S) - int(at % S); };
   Pack<__nv_bfloat16, WIDTH> scores[PACKS] = {};

@@ -12,6 +12,6 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK) activate(const __nv_bfloat16* x, __nv_bfloat16* y) {
+extern "C" __global__ void __launch_bounds__(BLOCK, 1) activate(const __nv_bfloat16* x, __nv_bfloat16* y) {
   Own::store(y, [](float v) { return gelu(v); }, Own::load(x));
 }

@@ -13,7 +13,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     quantize_int8(const __nv_bfloat16* x, const float* scale, const int* zero_point, signed char* q) {
   const auto values = Own::load(x);
   const int zero = *zero_point;

@@ -12,7 +12,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     residual_scale_cast(const float* residual, const __nv_bfloat16* branch, const float* scale, float* h,
                         __nv_bfloat16* y) {
   const auto r = Own::load(residual);

@@ -10,7 +10,7 @@
 using namespace isokern;
 using Own = Stream<M, BLOCK, ROWS, 1>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     slice_mask(const float* x, const unsigned char* keep, float* y) {
   constexpr int WIDTH = pack_width<float>(K);
   Pack<float, WIDTH> fields[ROWS][4 / WIDTH];

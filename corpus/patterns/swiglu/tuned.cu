@@ -12,7 +12,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK) swiglu(const __nv_bfloat16* x, __nv_bfloat16* y) {
+extern "C" __global__ void __launch_bounds__(BLOCK, 1) swiglu(const __nv_bfloat16* x, __nv_bfloat16* y) {
   const auto in_x = [](Own::Index at) { return at + at / N * N; };
   const auto gates = Own::load(x, in_x), ups = Own::load(x + N, in_x);
   Own::store(y, [](float gate, float up) { return gate * sigmoid(gate) * up; }, gates, ups);

@@ -12,7 +12,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     swiglu_backward(const __nv_bfloat16* dy, const __nv_bfloat16* gate, const __nv_bfloat16* up,
                     __nv_bfloat16* dgate, __nv_bfloat16* dup) {
   const auto d = Own::load(dy), g = Own::load(gate), u = Own::load(up);
