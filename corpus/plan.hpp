@@ -5,6 +5,7 @@
 
 #include "corpus/language/value.hpp"
 #include "corpus/support/strings.hpp"
+#include "corpus/tensor_map.hpp"
 
 // Everything that runs is a Plan: a port, the reference, the input generator, the gate and the floor.
 namespace isokern {
@@ -15,6 +16,7 @@ struct Target {
   int sms = 132;
 
   bool is_host() const { return arch == "host"; }
+  bool is_before_hopper() const { return arch.size() == 5 && arch < "sm_90"; }
   bool operator==(const Target&) const = default;
 };
 
@@ -55,6 +57,7 @@ struct Argument {
   ArgumentKind kind = ArgumentKind::unknown;
   std::string bytes;
   std::vector<Relocation> relocations;
+  std::optional<TensorMap> tensor_map;  ///< which the device builds from the address that `bytes` start with
 };
 
 template <typename T>
@@ -82,12 +85,14 @@ struct Launch {
   std::vector<Argument> arguments;
   int64_t bytes = 0;
   int line = 0;
+  bool overlaps = false;  ///< it may start before the kernel before it has ended
 };
 
 /// An argument as a Python compiler specialises on it: a buffer's layout, or a scalar's dtype and value.
 struct ArgumentHint {
   Layout layout;
   std::optional<Value> scalar;
+  Shape box;  ///< of a tensor map
 };
 
 /// One thing to compile.

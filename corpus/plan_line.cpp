@@ -48,7 +48,9 @@ Argument to_argument(const PlanScope::Object& object) {
   if (!object.scalar) {
     Argument pointer = make_argument(ArgumentKind::pointer, uint64_t{0});
     if (view.buffer >= 0) pointer.relocations.push_back({0, view.buffer, view.layout.offset_bytes()});
-    return pointer;
+    if (!object.tensor_map) return pointer;
+    return {ArgumentKind::structure, std::string(TensorMap::kBytes, '\0'), pointer.relocations,
+            object.tensor_map};
   }
   switch (view.layout.dtype) {
     case DType::i32:

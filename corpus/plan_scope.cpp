@@ -18,7 +18,7 @@ PlanScope::PlanScope(const Point& point, const Signature& signature, const Targe
   // The plan's own lines are listed too, so that a typo in one gets a suggestion.
   scope_.functions = {"size",   "stride",   "numel",   "i32",       "i64",     "f32",  "f64",
                       "view",   "tune",     "require", "constants", "scratch", "zero", "overwrite",
-                      "launch", "gpu_only", "arch",    "compiler",  "copy"};
+                      "launch", "gpu_only", "arch",    "compiler",  "copy",    "tma"};
 }
 
 Value PlanScope::add(Object object) {
@@ -27,7 +27,8 @@ Value PlanScope::add(Object object) {
 }
 
 View PlanScope::buffer(const Value& value) const {
-  if (!value.is<Handle>() || object(value).scalar) fail("expected a buffer's name");
+  if (!value.is<Handle>() || object(value).scalar || object(value).tensor_map)
+    fail("expected a buffer's name");
   return object(value).view;
 }
 
@@ -66,6 +67,8 @@ std::set<std::string> PlanScope::sizes_behind(const Expr& expr) const {
 
 std::optional<Value> PlanScope::call(const Call& call) {
   static const Parameters kView("view(buffer, dims)");
+  static const Parameters kTensorMap("tma(buffer, box, swizzle=0)");
+  if (call.name == "tma") return tensor_map(Arguments(kTensorMap, call));
   if (call.name == "view") return view(Arguments(kView, call));
   if (call.name == "i32" || call.name == "i64" || call.name == "f32" || call.name == "f64") {
     return scalar(*dtype_named(call.name), call);
@@ -92,6 +95,14 @@ Value PlanScope::view(const Arguments& args) {
   view.layout = row_major(view.layout.dtype, infer_shape(args["dims"].as_ints(), numel(view.layout.shape)));
   view.layout.offset = offset;
   return add({view});
+}
+
+Value PlanScope::tensor_map(const Arguments& args) {
+  const View view = buffer(args["buffer"]);
+  if (view.buffer < 0) fail("the line that makes '{}' was skipped, so it can have no tensor map", view.name);
+  const TensorMap map{view.layout, args["box"].as_ints(), args["swizzle"].as_int()};
+  check_addressable(map);
+  return add({view, std::nullopt, map});
 }
 
 }  // namespace isokern

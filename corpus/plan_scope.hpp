@@ -15,6 +15,7 @@ class PlanScope {
   struct Object {
     View view;
     std::optional<Value> scalar;
+    std::optional<TensorMap> tensor_map;
   };
 
   PlanScope(const Point& point, const Signature& signature, const Target& target);
@@ -36,6 +37,7 @@ class PlanScope {
   std::optional<Value> call(const Call& call);
   Value scalar(DType dtype, const Call& call);
   Value view(const Arguments& args);
+  Value tensor_map(const Arguments& args);
 
   const Point& point_;
   NameScope scope_;

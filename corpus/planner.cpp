@@ -32,16 +32,17 @@ class Planner {
       Parameters parameters;
       void (Planner::*apply)(const PlanLine&);
     };
-    static const std::vector<Directive> kDirectives{{"launch(kernel, grid, block=None, shared=0, args=[], "
-                                                     "cluster=1, when=True, constants=None, options=None)",
-                                                     &Planner::launch},
-                                                    {"scratch(dtype, dims, when=True)", &Planner::scratch},
-                                                    {"zero(buffer, when=True)", &Planner::zero},
-                                                    {"copy(to, source, when=True)", &Planner::copy},
-                                                    {"overwrite(output, input)", &Planner::overwrite},
-                                                    {"require(condition)", &Planner::require},
-                                                    {"gpu_only()", &Planner::gpu_only},
-                                                    {"arch(name)", &Planner::arch}};
+    static const std::vector<Directive> kDirectives{
+        {"launch(kernel, grid, block=None, shared=0, args=[], "
+         "cluster=1, when=True, constants=None, options=None, overlap=False)",
+         &Planner::launch},
+        {"scratch(dtype, dims, when=True)", &Planner::scratch},
+        {"zero(buffer, when=True)", &Planner::zero},
+        {"copy(to, source, when=True)", &Planner::copy},
+        {"overwrite(output, input)", &Planner::overwrite},
+        {"require(condition)", &Planner::require},
+        {"gpu_only()", &Planner::gpu_only},
+        {"arch(name)", &Planner::arch}};
     const Expr& expr = statement.value;
     const std::string called = expr.kind == Expr::Kind::call ? expr.name : "";
     if (called == "compiler") return;
@@ -105,6 +106,27 @@ class Planner {
     return values;
   }
 
+  void require_hopper(const char* feature) {
+    if (target_.is_before_hopper())
+      unsupported(fmt::format("{} needs sm_90 or later, and the device is {}", feature, target_.arch));
+  }
+
+  /// Only a kernel can be overlapped. Where nothing can, the launch is an ordinary one, and as right.
+  bool overlaps(const PlanLine& line) {
+    if (!line.value("overlap").as_bool()) return false;
+    if (is_python()) fail("'overlap=' is for CUDA launches");
+    const std::vector<Launch>& earlier = plan().launches;
+    return !earlier.empty() && earlier.back().kind == Launch::Kind::kernel && !target_.is_before_hopper();
+  }
+
+  void admit_tensor_map(const TensorMap& map) {
+    if (port_.compiler == "cutile") fail("cuTile makes its own tensor maps; pass the buffer");
+    if (!is_python()) check_box(map);
+    if (is_python() && map.swizzle_bytes != 0) fail("Triton chooses a tensor map's swizzle itself");
+    if (target_.is_host()) unsupported("runs only on a GPU");
+    require_hopper("a tensor map");
+  }
+
   void launch(const PlanLine& line) {
     if (port_.compiler == "torch") fail("a torch port makes its own launches");
     if (line.skipped()) return;
@@ -112,7 +134,8 @@ class Planner {
     if (!is_identifier(launch.kernel) && port_.compiler != "binary")
       fail("'{}' is no kernel's name", launch.kernel);
     read_geometry(line, is_python() ? port_.compiler : "", launch);
-    if (volume(launch.cluster) > 1 && target_.is_host()) unsupported("the host device has no clusters");
+    if (volume(launch.cluster) > 1) require_hopper("a cluster");
+    launch.overlaps = overlaps(line);
     Program program{.kernels = {launch.kernel},
                     .constants = dictionary(line, "constants"),
                     .options = dictionary(line, "options")};
@@ -125,7 +148,11 @@ class Planner {
       }
       const PlanScope::Object& object = scope_.object(value);
       launch.arguments.push_back(to_argument(object));
-      if (is_python()) program.hints.push_back({object.view.layout, object.scalar});
+      if (object.tensor_map) admit_tensor_map(*object.tensor_map);
+      if (is_python()) {
+        program.hints.push_back(
+            {object.view.layout, object.scalar, object.tensor_map ? object.tensor_map->box : Shape{}});
+      }
     }
     if (is_python() || plan().programs.empty()) {
       plan().programs.push_back(std::move(program));

@@ -7,12 +7,13 @@ A question is a JSON object whose "ask" names it. An answer that is not a succes
 
     locate      compiler                                -> version, files, extra
     compile     compiler, file, source, folders, kernel, arch, constants, options, extra_options,
-                arguments (layouts; a scalar has a "value")
+                arguments (layouts; a scalar has a "value", and a tensor map a "box")
                                                         -> cubin (hex), ptx, block, cluster, shared_bytes,
                                                            slots
     precompile  device, contestant                      -> nothing; Inductor's cache is filled
 
-A slot is one parameter of the compiled kernel: the index of an argument, or its own bytes in hex.
+A slot is one parameter of the compiled kernel: the index of an argument, its own bytes in hex, or for a
+tensor map {"argument", "box", "swizzle_bytes"}.
 
 `bridge.py host LIBRARY DEVICE` loads the worker as a library, which asks these through a callback:
 

@@ -22,6 +22,7 @@ class Buffer:
     shape: list[int]
     strides: list[int]
     offset: int
+    box: list[int] | None = None  # Of a tensor map.
 
     def address(self) -> int:
         return BUFFER_ALIGNMENT + self.offset * DTYPES[self.dtype].size

@@ -3,6 +3,7 @@
 import dataclasses
 import linecache
 import re
+import struct
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,6 +13,7 @@ from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia.compiler import CUDAOptions
 from triton.compiler import CompilationError, make_backend
 from triton.runtime.jit import JITFunction, create_function_from_signature
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 from .arguments import Buffer, Kernel, Scalar, compiler_options, find_kernel
 from .failures import Failure, causes, located, one_line, summary
@@ -21,6 +23,7 @@ from .values import DTYPES, Json
 
 WARP_SIZE = 32
 NULL_POINTER = bytes(8).hex()
+SWIZZLE_BYTES = (0, 32, 64, 128)  # By the value of a CUtensorMapSwizzle.
 SCALAR_TYPES = {"i32": "i32", "i64": "i64", "f32": "fp32", "f64": "fp64"}
 
 # What only Triton's own launcher can give a kernel.
@@ -39,7 +42,10 @@ def dtype_named(name: str) -> Any:
 def stand_in(argument: Buffer | Scalar) -> Any:
     if isinstance(argument, Scalar):
         return argument.value
-    return SimpleNamespace(dtype=dtype_named(argument.dtype), data_ptr=argument.address)
+    tensor = SimpleNamespace(dtype=dtype_named(argument.dtype), data_ptr=argument.address)
+    return (
+        TensorDescriptor(tensor, argument.shape, argument.strides, argument.box) if argument.box else tensor
+    )
 
 
 def specialise(jitted: JITFunction, kernel: Kernel, question: Json, backend: Any) -> tuple[Any, Any]:
@@ -81,6 +87,22 @@ def explain(error: Exception, file: str) -> str:
     return located(error, file)
 
 
+def slots_of(arguments: dict[str, Buffer | Scalar], source: Any, metadata: Any) -> list[Any]:
+    """What each of the cubin's parameters is given. The last two point to scratch memory."""
+    descriptors = iter(metadata.tensordesc_meta or [])
+    slots: list[Any] = []
+    for i, (name, argument) in enumerate(arguments.items()):
+        if isinstance(argument, Buffer) and argument.box:
+            chosen = next(descriptors)
+            swizzle_bytes = SWIZZLE_BYTES[chosen["swizzle"]]
+            slots.append({"argument": i, "box": chosen["block_size"], "swizzle_bytes": swizzle_bytes})
+            slots += [struct.pack("i", size).hex() for size in argument.shape]
+            slots += [struct.pack("q", stride).hex() for stride in argument.strides]
+        elif source.signature[name] != "constexpr":  # An integer that is 1 has become a constant.
+            slots.append(i)
+    return slots + 2 * [NULL_POINTER]
+
+
 def build(jitted: JITFunction, kernel: Kernel, question: Json) -> Json:
     target = GPUTarget("cuda", int(re.sub(r"\D", "", question["arch"])), WARP_SIZE)
     source, options = specialise(jitted, kernel, question, make_backend(target))
@@ -89,15 +111,13 @@ def build(jitted: JITFunction, kernel: Kernel, question: Json) -> Json:
     for name, need in UNSUPPORTED.items():
         if getattr(metadata, name):
             raise kernel.refuse(f"{metadata.name} needs {need}; host it with compiler(torch)", "unsupported")
-    passed = enumerate(kernel.arguments(question["arguments"]))
     return {
         "cubin": compiled.asm["cubin"].hex(),
         "ptx": compiled.asm["ptx"],
         "block": [WARP_SIZE * metadata.num_warps, 1, 1],
         "cluster": [metadata.num_ctas, 1, 1],
         "shared_bytes": metadata.shared,
-        # An integer that is 1 has become a constant. The last two parameters point to scratch memory.
-        "slots": [i for i, name in passed if source.signature[name] != "constexpr"] + 2 * [NULL_POINTER],
+        "slots": slots_of(kernel.arguments(question["arguments"]), source, metadata),
     }
 
 

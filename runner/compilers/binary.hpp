@@ -16,6 +16,8 @@ struct Convention {
   struct Slot {
     int argument = -1;
     std::string bytes;
+    Shape box;  ///< with the swizzle, what the compiler has chosen for a tensor map
+    int64_t swizzle_bytes = 0;
   };
   Dim3 block{1, 1, 1};
   Dim3 cluster{1, 1, 1};

@@ -8,7 +8,7 @@ namespace isokern {
 
 ISOKERN_MEMBERS(Verdict, status, reason)
 ISOKERN_MEMBERS(Parameter, kind, bytes)
-ISOKERN_MEMBERS(Convention::Slot, argument, bytes)
+ISOKERN_MEMBERS(Convention::Slot, argument, bytes, box, swizzle_bytes)
 ISOKERN_MEMBERS(Convention, block, cluster, shared_bytes, slots)
 ISOKERN_MEMBERS(KernelInfo, name, parameters, registers, spill_bytes, static_shared_bytes, most_threads,
                 required_threads)

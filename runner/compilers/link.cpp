@@ -25,9 +25,10 @@ std::string parameter_names(const std::string& source, const KernelInfo& kernel)
 
 void apply_convention(const Convention& convention, Launch& launch) {
   std::vector<Argument> arguments;
-  for (const auto& [argument, bytes] : convention.slots) {
+  for (const auto& [argument, bytes, box, swizzle_bytes] : convention.slots) {
     arguments.push_back(argument >= 0 ? launch.arguments.at(argument)
                                       : Argument{ArgumentKind::unknown, bytes});
+    if (std::optional<TensorMap>& map = arguments.back().tensor_map) *map = {map->layout, box, swizzle_bytes};
   }
   launch.arguments = std::move(arguments);
   launch.block = convention.block;

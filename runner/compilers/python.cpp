@@ -34,9 +34,10 @@ std::string embedded_ptx(const std::string& cubin) {
 Json compile_question(const std::string& kind, const CompileRequest& request) {
   const Program& program = request.program;
   Json arguments = Json::array();
-  for (const auto& [layout, scalar] : program.hints) {
+  for (const auto& [layout, scalar, box] : program.hints) {
     arguments.push_back(to_bridge(layout));
     if (scalar) arguments.back()["value"] = to_bridge(*scalar);
+    if (!box.empty()) arguments.back()["box"] = box;
   }
   return {{"ask", "compile"},
           {"compiler", kind},
@@ -54,8 +55,12 @@ Json compile_question(const std::string& kind, const CompileRequest& request) {
 Convention read_convention(const Json& answer) {
   Convention convention{answer.at("block"), answer.at("cluster"), answer.at("shared_bytes")};
   for (const Json& slot : answer.at("slots")) {
-    convention.slots.push_back(slot.is_number() ? Convention::Slot{slot}
-                                                : Convention::Slot{-1, from_hex(slot)});
+    if (slot.is_object()) {
+      convention.slots.push_back({slot.at("argument"), "", slot.at("box"), slot.at("swizzle_bytes")});
+    } else {
+      convention.slots.push_back(slot.is_number() ? Convention::Slot{slot}
+                                                  : Convention::Slot{-1, from_hex(slot)});
+    }
   }
   return convention;
 }

@@ -36,9 +36,10 @@ std::string cache_key(const CompilerSpec& spec, const CompileRequest& request,
     for (const auto& [name, value] : *bindings) hasher.add(name).add(value.text());
     hasher.add("");
   }
-  for (const auto& [layout, scalar] : program.hints) {
-    hasher.add(fmt::format("{} {} {} {} {}", name_of(layout.dtype), shape_text(layout.shape),
-                           shape_text(layout.strides), layout.offset, scalar ? scalar->text() : ""));
+  for (const auto& [layout, scalar, box] : program.hints) {
+    hasher.add(fmt::format("{} {} {} {} {} {}", name_of(layout.dtype), shape_text(layout.shape),
+                           shape_text(layout.strides), layout.offset, scalar ? scalar->text() : "",
+                           shape_text(box)));
   }
   return hasher.hex();
 }

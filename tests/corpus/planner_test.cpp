@@ -79,7 +79,10 @@ TEST_CASE("what cannot run here is unsupported, with the reason") {
       {{"require(N%4==0)", "sm_90", "requires N % 4 == 0"},
        {"gpu_only()", "host", "runs only on a GPU"},
        {"arch(sm_90a)", "sm_100", "requires sm_90a, and the device is sm_100"},
-       {"launch(k, grid=4, block=1, cluster=2)", "host", "the host device has no clusters"}}));
+       {"launch(k, grid=4, block=1, cluster=2)", "sm_80",
+        "a cluster needs sm_90 or later, and the device is sm_80"},
+       {"w = scratch(f32, [8])\n//@ launch(k, grid=1, block=1, args=[tma(w, [8])])", "host",
+        "runs only on a GPU"}}));
   const Verdict verdict = planned("//@ " + line + "\n" + kLaunch, "p.cu", {arch}).verdict;
   CHECK((verdict.status == Status::unsupported && verdict.reason == reason));
 }
@@ -104,6 +107,40 @@ TEST_CASE("a faulty plan is a compile error at its line") {
   const Verdict verdict = planned("\n//@ " + line + "\n").verdict;
   CHECK(verdict.status == Status::compile_error);
   CHECK_THAT(verdict.reason, mentions("p.cu:2: ") && mentions(cause));
+}
+
+TEST_CASE("a tensor map is an argument that the device completes") {
+  const auto with_map = [](const std::string& map) {
+    return planned(
+        "//@ w = scratch(bf16, [9, 72])\n//@ odd = scratch(bf16, [9, 12])\n//@ launch(k, grid=1, block=1, "
+        "args=[" +
+        map + "])\n");
+  };
+  const Argument argument = with_map("tma(w, box=[8, 64], swizzle=128)").plan.launches.at(0).arguments.at(0);
+  CHECK((argument.bytes.size() == 128 && argument.relocations.at(0).buffer == 2));
+  CHECK((argument.tensor_map->layout.strides == Shape{72, 1} && argument.tensor_map->box == Shape{8, 64}));
+  const auto [map, cause] =
+      GENERATE(table<std::string, std::string>({{"tma(x, [1, 4])", "start on a multiple of 16"},
+                                                {"tma(odd, [1, 8])", "one is 24"},
+                                                {"tma(w, [8])", "does not fit the shape [9, 72]"},
+                                                {"tma(w, [257, 8])", "from 1 to 256"},
+                                                {"tma(w, [8, 4])", "not 8"},
+                                                {"tma(w, [8, 64], 64)", "more than the swizzle's 64"},
+                                                {"tma(w, [8, 8], 16)", "not 16"}}));
+  CHECK_THAT(with_map(map).verdict.reason, mentions("p.cu:3: ") && mentions(cause));
+}
+
+TEST_CASE("only a kernel is overlapped, and only from Hopper on") {
+  const std::string overlapped = "//@ launch(k, grid=1, block=1, overlap=True)\n";
+  const auto overlaps = [&](const std::string& arch) {
+    std::vector<bool> found;
+    for (const Launch& launch :
+         planned(overlapped + "//@ zero(y)\n" + overlapped + overlapped, "p.cu", {arch}).plan.launches)
+      found.push_back(launch.overlaps);
+    return found;
+  };
+  CHECK(overlaps("sm_100") == std::vector{false, false, false, true});
+  CHECK(overlaps("sm_89") == std::vector(4, false));
 }
 
 TEST_CASE("a port needs a launch, and a name of its own") {

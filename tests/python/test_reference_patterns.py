@@ -1,5 +1,7 @@
 """The corpus at its checks: its references against PyTorch, and its Triton ports in Triton's interpreter."""
 
+import re
+
 import pytest
 from harness import ROOT
 
@@ -53,7 +55,9 @@ def test_triton_port_is_right_in_the_interpreter(pattern, corpus_checks):
 
 def plan_of(file):
     lines = [line for line in file.read_text().splitlines() if line.startswith("#@")]
-    return "\n".join(lines).replace("num_worker_warps", "num_warps")
+    plan = " ".join(word for line in lines for word in line[2:].split())
+    # cuTile makes its own tensor maps.
+    return re.sub(r"tma\((\w+), (box=)?\[[^]]*\]\)", r"\1", plan).replace("num_worker_warps", "num_warps")
 
 
 @pytest.mark.parametrize("pattern", patterns_with("cutile.py"))

@@ -238,3 +238,49 @@ def test_the_host_has_what_ordinary_cuda_uses(project):
   y[i] = __half2float(__hfma(__float2half(1), __float2half(1), __float2half(2))) * dynamic[threadIdx.x];"""
     port = scale_port(body, before="#include <cuda_fp16.h>").replace("block=128", "block=128, shared=512")
     assert project.add("scale", SCALE, a=port).by_port("check", "--device", "host")["a"]["status"] == "ok"
+
+
+CLUSTERED = """//@ launch(k, grid=4 * cdiv(N, 512), block=128, cluster=4, args=[x, y, i32(N)])
+//@ launch(triple, grid=cdiv(N, 128), block=128, args=[y, i32(N)], overlap=True)
+#include <isokern/cluster.cuh>
+#include <isokern/overlap.cuh>
+using namespace isokern;
+
+extern "C" __global__ void k(const float* x, float* y, int n) {
+  __shared__ float loaded[128];
+  let_next_start();
+  const int next = (cluster_rank() + 1) % 4;
+  const int own = blockIdx.x * 128 + threadIdx.x, theirs = own + 128 * (next - cluster_rank());
+  loaded[threadIdx.x] = own < n ? x[own] : 0;
+  cluster_sync();  // all have written
+  if (theirs < n) y[theirs] = in_block(loaded, next)[threadIdx.x];
+  cluster_sync();  // all have read
+}
+
+extern "C" __global__ void triple(float* y, int n) {
+  const int i = blockIdx.x * 128 + threadIdx.x;
+  wait_for_previous();
+  if (i < n) y[i] *= 3;
+}
+"""
+
+
+def test_a_clusters_blocks_share_memory_and_a_launch_overlaps(project, device):
+    project.add("scale", SCALE, a=CLUSTERED)
+    assert project.by_port("check", "--device", device, "--sanitize")["a"]["status"] == "ok"
+
+
+def test_the_host_notices_a_missing_cluster_barrier(project):
+    ports = {
+        word: CLUSTERED.replace(f"cluster_sync();  // all have {word}", "") for word in ("written", "read")
+    }
+    ports["stuck"] = CLUSTERED.replace(
+        "  cluster_sync();  // all have read", "  threadIdx.x ? cluster_sync() : __syncthreads();"
+    )
+    done = project.add("scale", SCALE, **ports).by_port("check", "--device", "host", code=1)
+    assert {port: result["status"] for port, result in done.items()} == {
+        "written": "wrong",
+        "read": "wrong",
+        "stuck": "timeout",
+    }
+    assert "127 for the cluster" in done["stuck"]["reason"]

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch_points import ROOT  # It also puts the bridge on the path.
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 from isokern_bridge.port_module import port_module
 from isokern_bridge.pytorch.operators import NUMBER_FUNCTIONS
@@ -45,6 +46,9 @@ class Plan:
 
     def view(self, buffer: torch.Tensor, dims: list[int]) -> torch.Tensor:
         return buffer.view(dims)
+
+    def tma(self, buffer: torch.Tensor, box: list[int]) -> Any:
+        return TensorDescriptor.from_tensor(buffer, box)
 
     def zero(self, buffer: torch.Tensor, when: bool = True) -> None:
         self.steps += [buffer.zero_] if when else []

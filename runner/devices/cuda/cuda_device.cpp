@@ -5,6 +5,7 @@
 #include "runner/devices/arguments.hpp"
 #include "runner/devices/cuda/graph_nodes.hpp"
 #include "runner/devices/cuda/nvml.hpp"
+#include "runner/devices/cuda/tensor_maps.hpp"
 
 namespace isokern {
 namespace {
@@ -135,8 +136,15 @@ Module CudaDevice::load(const Binary& binary) {
 void CudaDevice::launch_kernel(const BoundLaunch& bound) {
   const Launch& launch = bound.launch;
   const auto size = [](const Dim3& dims, size_t axis) { return static_cast<unsigned>(dims.at(axis)); };
-  CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
-  cluster.value.clusterDim = {size(launch.cluster, 0), size(launch.cluster, 1), size(launch.cluster, 2)};
+  std::vector<CUlaunchAttribute> attributes;
+  if (volume(launch.cluster) > 1) {
+    attributes.emplace_back(CUlaunchAttribute{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION})
+        .value.clusterDim = {size(launch.cluster, 0), size(launch.cluster, 1), size(launch.cluster, 2)};
+  }
+  if (launch.overlaps) {
+    attributes.emplace_back(CUlaunchAttribute{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION})
+        .value.programmaticStreamSerializationAllowed = 1;
+  }
   const CUlaunchConfig config{size(launch.grid, 0),
                               size(launch.grid, 1),
                               size(launch.grid, 2),
@@ -145,8 +153,8 @@ void CudaDevice::launch_kernel(const BoundLaunch& bound) {
                               size(launch.block, 2),
                               static_cast<unsigned>(launch.shared_bytes),
                               stream(),
-                              &cluster,
-                              volume(launch.cluster) > 1 ? 1U : 0U};
+                              attributes.data(),
+                              static_cast<unsigned>(attributes.size())};
   const CUresult result = driver().cuLaunchKernelEx(&config, static_cast<CUfunction>(bound.function->handle),
                                                     argument_pointers(launch).data(), nullptr);
   // A fault in an earlier kernel also shows here, so the message must not blame this one.
@@ -180,19 +188,24 @@ std::shared_ptr<void> CudaDevice::make_executable(CUgraph graph) {
 
 Graph CudaDevice::instantiate(Sequence sequence) {
   Graph graph{std::move(sequence)};
-  for (const BoundLaunch& bound : graph.sequence) {
+  for (BoundLaunch& bound : graph.sequence) {
     LaunchRecord& record = graph.launches.emplace_back(record_launch(bound));
     if (!bound.function) continue;
     allow_large_launch(bound);
+    encode_tensor_maps(bound.launch);
     record.occupancy = occupancy(static_cast<CUfunction>(bound.function->handle), volume(record.block),
                                  bound.launch.shared_bytes, device_);
   }
+  graph.executable = make_executable(capture([&] { enqueue(graph.sequence); }).get());
+  return graph;
+}
+
+std::shared_ptr<CUgraph_st> CudaDevice::capture(const std::function<void()>& queue_work) const {
   check(driver().cuStreamBeginCapture(stream(), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL), "capturing the graph");
-  enqueue(graph.sequence);
+  queue_work();
   CUgraph captured = nullptr;
   check(driver().cuStreamEndCapture(stream(), &captured), "capturing the graph");
-  graph.executable = make_executable(owned(captured, driver().cuGraphDestroy).get());
-  return graph;
+  return owned(captured, driver().cuGraphDestroy);
 }
 
 Graph CudaDevice::adopt(CUgraph captured) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "runner/devices/cuda/driver.hpp"
 #include "runner/devices/device.hpp"
 
@@ -23,6 +25,8 @@ class CudaDevice : public Device {
   void synchronize() override;
   std::string download(Address address, int64_t bytes) override;
 
+  /// What the function queues on the stream, as a graph, without running it.
+  std::shared_ptr<CUgraph_st> capture(const std::function<void()>& queue_work) const;
   /// Takes a graph that another library has captured and still owns.
   Graph adopt(CUgraph captured);
 

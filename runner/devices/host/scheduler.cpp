@@ -1,235 +1,143 @@
 #include "runner/devices/host/scheduler.hpp"
 
-#include <bit>
-#include <boost/context/fiber.hpp>
-#include <deque>
-
 #include "runner/devices/arguments.hpp"
+#include "runner/devices/host/block.hpp"
 #include "runner/devices/host/pages.hpp"
 
 namespace isokern {
 namespace {
 
-using isokern_host::Exchange;
 using isokern_host::Index;
-namespace context = boost::context;
 
-constexpr int kWarpSize = 32;
-constexpr int kMostThreads = 1024;
+constexpr int kPoisonByte = 0xFF;
 
 Index index_of(const Dim3& dims) {
   return {static_cast<unsigned>(dims[0]), static_cast<unsigned>(dims[1]), static_cast<unsigned>(dims[2])};
 }
 
-/// Boost's own guarded stacks use static thread-local storage, which a library that Python loads cannot have.
-struct GuardedStack {
-  static constexpr size_t kBytes = 1 << 20;  // A GPU thread may have 512 KB of local memory.
-  Memory memory = map_pages(kBytes);
+Dim3 position_in(const Dim3& sizes, int64_t n) {
+  return {n % sizes[0], n / sizes[0] % sizes[1], n / sizes[0] / sizes[1]};
+}
 
-  context::stack_context allocate() const {
-    if (!memory) throw OutOfMemory(kBytes);
-    return {kBytes, static_cast<char*>(memory.get()) + kBytes};
-  }
-  void deallocate(context::stack_context& /*stack*/) { memory.reset(); }
-};
+/// Never destroyed: after a deadlock its fibers stand in the middle of a kernel, and cannot be unwound.
+Block& block_of_rank(size_t rank) {
+  static auto* const kBlocks = new std::deque<Block>;
+  if (rank >= kBlocks->size()) kBlocks->resize(rank + 1);
+  return (*kBlocks)[rank];
+}
 
-/// Runs the threads of one block. A fiber runs thread after thread until one has to wait, and only then is
-/// another taken, so a kernel without barriers costs no switches.
-class Scheduler {
+/// Not memcpy, which AddressSanitizer would stop at the gaps that it keeps between variables.
+void copy_words(void* to, const void* from, size_t bytes) {
+  for (size_t i = 0; i < bytes / sizeof(uint64_t); ++i)
+    static_cast<volatile uint64_t*>(to)[i] = static_cast<const uint64_t*>(from)[i];
+}
+
+/// Runs a launch, cluster after cluster. A kernel's shared memory is static, so the blocks of a cluster take
+/// turns in it: those that are not running have theirs set aside, which is where the running one reaches it.
+class Grid {
  public:
-  /// Never destroyed: after a deadlock its fibers stand in the middle of a kernel, and cannot be unwound.
-  static Scheduler& instance() {
-    static auto* const kScheduler = new Scheduler;
-    return *kScheduler;
+  Grid(const isokern_host::Kernel& kernel, const Launch& launch)
+      : kernel_(kernel),
+        launch_(launch),
+        arguments_(argument_pointers(launch)),
+        blocks_(static_cast<int>(volume(launch.cluster))),
+        begin_(kernel.variables_begin - reinterpret_cast<Address>(kernel.variables_begin) % sizeof(uint64_t)),
+        bytes_(kernel.variables_end - begin_) {
+    for (int rank = 0; rank < blocks_ && blocks_ > 1; ++rank) {
+      if (!set_aside_.emplace_back(map_pages(static_cast<int64_t>(bytes_ + kAlignment))))
+        throw OutOfMemory(static_cast<int64_t>(bytes_));
+    }
   }
 
-  void run(const isokern_host::Kernel& kernel, const Launch& launch) {
-    constexpr int kPoisonByte = 0xFF;
-    std::vector<void*> arguments = argument_pointers(launch);
-    kernel_ = &kernel;
-    arguments_ = arguments.data();
-    const Index size = runtime_.block_size = index_of(launch.block);
-    const Index grid = runtime_.grid_size = index_of(launch.grid);
-    count_ = static_cast<int>(volume(launch.block));
-    for (int t = 0; t < count_; ++t)
-      threads_.at(t).index = {t % size.x, t / size.x % size.y, t / size.x / size.y};
-    Index& block = runtime_.block;
-    for (block.z = 0; block.z < grid.z; ++block.z) {
-      for (block.y = 0; block.y < grid.y; ++block.y) {
-        for (block.x = 0; block.x < grid.x; ++block.x) {
-          std::memset(kernel.dynamic_shared, kPoisonByte, launch.shared_bytes);
-          run_block(launch.kernel);
-        }
-      }
-    }
+  void run() {
+    running = this;
+    Dim3 clusters;
+    for (size_t i = 0; i < clusters.size(); ++i) clusters.at(i) = launch_.grid.at(i) / launch_.cluster.at(i);
+    for (int64_t n = 0; n < volume(clusters); ++n) run_cluster(position_in(clusters, n));
   }
 
  private:
-  struct Thread {
-    Index index;
-    context::fiber fiber;  ///< while it waits
-    unsigned mask;
-    unsigned long long value;
-    int source_lane;
-    Exchange answer;
-  };
+  static constexpr size_t kAlignment = 1024;
+  static inline Grid* running = nullptr;
 
-  struct Warp {
-    unsigned alive;
-    unsigned waiting;
-  };
+  static Block& running_block() { return block_of_rank(running->rank_); }
 
-  void run_block(const std::string& name) {
-    started_ = finished_ = 0;
-    for (int first = 0; first < count_; first += kWarpSize) {
-      warps_.at(first / kWarpSize) = {count_ - first >= kWarpSize ? ~0U : (1U << (count_ - first)) - 1, 0};
+  isokern_host::Runtime runtime_of(const Dim3& cluster, int rank) const {
+    Dim3 block = position_in(launch_.cluster, rank);
+    for (size_t i = 0; i < block.size(); ++i) block.at(i) += cluster.at(i) * launch_.cluster.at(i);
+    return {.block = index_of(block),
+            .block_size = index_of(launch_.block),
+            .grid_size = index_of(launch_.grid),
+            .barrier = [](bool vote) { return running_block().barrier(vote); },
+            .exchange = [](unsigned mask, unsigned long long value,
+                           int source) { return running_block().exchange(mask, value, source); },
+            .yield = [] { running_block().yield(); },
+            .cluster_rank = rank,
+            .cluster_arrive = [] { running_block().cluster_arrive(); },
+            .cluster_wait = [] { running_block().cluster_wait(); },
+            .in_block = [](const volatile void* own, int other) { return running->in_block(own, other); }};
+  }
+
+  unsigned char* aside(int rank) const {
+    return static_cast<unsigned char*>(set_aside_[rank].get()) +
+           reinterpret_cast<Address>(begin_) % kAlignment;
+  }
+
+  void* in_block(const volatile void* own, int rank) const {
+    const Address offset = reinterpret_cast<Address>(own) - reinterpret_cast<Address>(begin_);
+    if (offset > bytes_ || rank < 0 || rank >= blocks_) return nullptr;
+    return (rank == rank_ ? begin_ : aside(rank)) + offset;
+  }
+
+  void run_cluster(const Dim3& cluster) {
+    ClusterBarrier barrier(static_cast<int>(blocks_ * volume(launch_.block)));
+    std::memset(kernel_.dynamic_shared, kPoisonByte, launch_.shared_bytes);
+    for (int rank = 0; rank < blocks_; ++rank) {
+      block_of_rank(rank).start(kernel_, arguments_.data(), runtime_of(cluster, rank), barrier);
+      if (blocks_ > 1) copy_words(aside(rank), begin_, bytes_);
     }
-    while (finished_ < count_) {
-      if (started_ < count_) {
-        resume(idle_fiber());
-      } else if (!ready_.empty()) {
-        enter(ready_.front());
-        ready_.pop_front();
-        resume(std::move(threads_[current_].fiber));
-      } else {
-        const int at_barrier = static_cast<int>(at_barrier_.size());
-        throw DeviceFault(
-            fmt::format(
-                "deadlock in {}, block ({}, {}, {}): {} wait at __syncthreads() and {} in a warp operation",
-                name, runtime_.block.x, runtime_.block.y, runtime_.block.z, counted(at_barrier, "thread"),
-                count_ - finished_ - at_barrier),
-            Status::timeout);
-      }
+    for (bool moved = true; moved;) {
+      moved = false;
+      for (rank_ = 0; rank_ < blocks_; ++rank_) moved |= take_turn();
+    }
+    for (int rank = 0; rank < blocks_; ++rank) {
+      if (block_of_rank(rank).ended()) continue;
+      throw DeviceFault(
+          fmt::format("deadlock in {}, {}", launch_.kernel, block_of_rank(rank).describe_waiting()),
+          Status::timeout);
     }
   }
 
-  void enter(int thread) {
-    current_ = thread;
-    runtime_.thread = threads_[thread].index;
-  }
-
-  void resume(context::fiber fiber) {
-    context::fiber back = std::move(fiber).resume();
-    if (current_ < 0) {
-      idle_.push_back(std::move(back));
+  bool take_turn() {
+    Block& block = running_block();
+    if (!block.can_run()) return false;
+    if (blocks_ == 1) {
+      block.run();
+      return true;
+    }
+    copy_words(begin_, aside(rank_), bytes_);
+    block.run();
+    // A block's shared memory ends with it, so whoever reads it later must not get what was there.
+    if (block.ended()) {
+      std::memset(aside(rank_), kPoisonByte, bytes_);
     } else {
-      threads_[current_].fiber = std::move(back);
+      copy_words(aside(rank_), begin_, bytes_);
     }
+    return true;
   }
 
-  void suspend() { scheduler_ = std::move(scheduler_).resume(); }
-
-  context::fiber idle_fiber() {
-    if (!idle_.empty()) {
-      context::fiber fiber = std::move(idle_.back());
-      idle_.pop_back();
-      return fiber;
-    }
-    return {std::allocator_arg, GuardedStack(), [this](context::fiber&& caller) -> context::fiber {
-              scheduler_ = std::move(caller);
-              while (true) {
-                while (started_ < count_) run_next_thread();
-                current_ = -1;
-                suspend();
-              }
-            }};
-  }
-
-  void run_next_thread() {
-    enter(started_++);
-    kernel_->run(&runtime_, arguments_);
-    // As on a GPU, nobody waits for a thread that has ended.
-    ++finished_;
-    Warp& warp = warps_[current_ / kWarpSize];
-    warp.alive &= ~(1U << current_ % kWarpSize);
-    for (unsigned lanes = warp.waiting; lanes != 0; lanes &= (lanes - 1) & warp.waiting) {
-      meet_if_complete(current_ / kWarpSize, std::countr_zero(lanes));
-    }
-    open_barrier_if_complete();
-  }
-
-  int barrier(bool vote) {
-    votes_ += vote ? 1 : 0;
-    at_barrier_.push_back(current_);
-    open_barrier_if_complete();
-    suspend();
-    return static_cast<int>(threads_[current_].answer.value);
-  }
-
-  void open_barrier_if_complete() {
-    if (at_barrier_.empty() || std::cmp_less(at_barrier_.size(), count_ - finished_)) return;
-    for (const int thread : at_barrier_) {
-      threads_[thread].answer.value = votes_;
-      ready_.push_back(thread);
-    }
-    at_barrier_.clear();
-    votes_ = 0;
-  }
-
-  Exchange exchange(unsigned mask, unsigned long long value, int source_lane) {
-    Thread& thread = threads_[current_];
-    const unsigned own = 1U << current_ % kWarpSize;
-    thread.mask = mask | own;
-    thread.value = value;
-    thread.source_lane = source_lane;
-    warps_[current_ / kWarpSize].waiting |= own;
-    meet_if_complete(current_ / kWarpSize, current_ % kWarpSize);
-    suspend();
-    return thread.answer;
-  }
-
-  /// Answers the lanes that this one waits with, if all have come.
-  void meet_if_complete(int warp_index, int lane) {
-    Warp& warp = warps_[warp_index];
-    Thread* const lanes = &threads_[warp_index * kWarpSize];
-    const unsigned party = lanes[lane].mask & warp.alive;
-    if ((warp.waiting & party) != party) return;
-    unsigned ballot = 0;
-    for (unsigned rest = party; rest != 0; rest &= rest - 1) {
-      const Thread& member = lanes[std::countr_zero(rest)];
-      if ((member.mask & warp.alive) != party) return;  // It waits in another operation, for other lanes.
-      if (member.value != 0) ballot |= rest & -rest;
-    }
-    for (unsigned rest = party; rest != 0; rest &= rest - 1) {
-      Thread& member = lanes[std::countr_zero(rest)];
-      // What a lane that takes no part would give is undefined on a GPU, so here it is poison.
-      const bool present = (party >> member.source_lane & 1) != 0;
-      member.answer = {present ? lanes[member.source_lane].value : ~0ULL, party, ballot};
-      ready_.push_back(warp_index * kWarpSize + std::countr_zero(rest));
-    }
-    warp.waiting &= ~party;
-  }
-
-  void yield() {
-    ready_.push_back(current_);
-    suspend();
-  }
-
-  isokern_host::Runtime runtime_{
-      .barrier = [](bool vote) { return instance().barrier(vote); },
-      .exchange = [](unsigned mask, unsigned long long value,
-                     int source) { return instance().exchange(mask, value, source); },
-      .yield = [] { instance().yield(); }};
-  const isokern_host::Kernel* kernel_ = nullptr;
-  void** arguments_ = nullptr;
-
-  std::array<Thread, kMostThreads> threads_{};
-  std::array<Warp, kMostThreads / kWarpSize> warps_{};
-  int count_ = 0;
-  int started_ = 0;
-  int finished_ = 0;
-  int current_ = -1;
-  int votes_ = 0;
-  std::vector<int> at_barrier_;
-  std::deque<int> ready_;
-  std::vector<context::fiber> idle_;
-  context::fiber scheduler_;
+  const isokern_host::Kernel& kernel_;
+  const Launch& launch_;
+  std::vector<void*> arguments_;
+  int blocks_;  ///< of a cluster
+  int rank_ = 0;
+  unsigned char* begin_;
+  size_t bytes_;
+  std::vector<Memory> set_aside_;
 };
 
 }  // namespace
 
-void run_grid(const isokern_host::Kernel& kernel, const Launch& launch) {
-  Scheduler::instance().run(kernel, launch);
-}
+void run_grid(const isokern_host::Kernel& kernel, const Launch& launch) { Grid(kernel, launch).run(); }
 
 }  // namespace isokern

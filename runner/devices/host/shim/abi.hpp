@@ -21,12 +21,18 @@ struct Runtime {
   int (*barrier)(bool vote);
   Exchange (*exchange)(unsigned mask, unsigned long long value, int source_lane);
   void (*yield)();
+  int cluster_rank;
+  void (*cluster_arrive)();
+  void (*cluster_wait)();
+  void* (*in_block)(const volatile void* own_shared, int rank);
 };
 
 struct Kernel {
   /// Runs the thread that `runtime` names.
   void (*run)(const Runtime* runtime, void** arguments);
   unsigned char* dynamic_shared;
+  /// The library's variables that start as zero, among which lies all its shared memory.
+  unsigned char *variables_begin, *variables_end;
 };
 
 constexpr int kMaxParameters = 256;

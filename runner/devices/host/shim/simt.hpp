@@ -29,6 +29,9 @@
 #define __noinline__
 #define __launch_bounds__(...)
 
+// The linker defines these.
+extern "C" [[gnu::visibility("hidden")]] unsigned char __bss_start[], _end[];
+
 namespace isokern_host {
 
 inline const Runtime* runtime;
@@ -66,7 +69,7 @@ void call(void (*kernel)(Parameters...), void** arguments) {
         isokern_host::runtime = isokern_runtime;                                                   \
         isokern_host::call(::name, isokern_arguments);                                             \
       },                                                                                           \
-      isokern_host::dynamic_shared};                                                               \
+      isokern_host::dynamic_shared, __bss_start, _end};                                            \
   [[gnu::used,                                                                                     \
     gnu::section(".isokern." #name)]] constexpr isokern_host::Signature isokern_signature_##name = \
       isokern_host::signature_of(::name);

@@ -1,0 +1,57 @@
+#include "runner/devices/cuda/tensor_maps.hpp"
+
+#include "runner/devices/arguments.hpp"
+#include "runner/devices/cuda/driver.hpp"
+
+namespace isokern {
+namespace {
+
+static_assert(sizeof(CUtensorMap) == TensorMap::kBytes);
+
+/// In the order of DType. The type matters only to a copy that adds.
+constexpr std::array kDataTypes{CU_TENSOR_MAP_DATA_TYPE_FLOAT64, CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
+                                CU_TENSOR_MAP_DATA_TYPE_FLOAT16, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16,
+                                CU_TENSOR_MAP_DATA_TYPE_INT64,   CU_TENSOR_MAP_DATA_TYPE_INT32,
+                                CU_TENSOR_MAP_DATA_TYPE_UINT16,  CU_TENSOR_MAP_DATA_TYPE_UINT8,
+                                CU_TENSOR_MAP_DATA_TYPE_UINT8,   CU_TENSOR_MAP_DATA_TYPE_UINT8};
+
+CUtensorMapSwizzle swizzle_of(int64_t bytes) {
+  switch (bytes) {
+    case 32: return CU_TENSOR_MAP_SWIZZLE_32B;
+    case 64: return CU_TENSOR_MAP_SWIZZLE_64B;
+    case 128: return CU_TENSOR_MAP_SWIZZLE_128B;
+    default: return CU_TENSOR_MAP_SWIZZLE_NONE;
+  }
+}
+
+CUtensorMap encode(const TensorMap& map, Address address) {
+  // The driver counts dimensions from the innermost, and leaves out that one's stride.
+  const Layout& layout = map.layout;
+  const std::vector<cuuint64_t> sizes(layout.shape.rbegin(), layout.shape.rend());
+  const std::vector<cuuint32_t> box(map.box.rbegin(), map.box.rend());
+  const std::vector<cuuint32_t> steps(box.size(), 1);
+  std::vector<cuuint64_t> stride_bytes(box.size());
+  for (int d = 1; d < layout.rank(); ++d)
+    stride_bytes[d - 1] = layout.strides[layout.rank() - 1 - d] * info(layout.dtype).bytes;
+  CUtensorMap encoded{};
+  check(driver().cuTensorMapEncodeTiled(
+            &encoded, kDataTypes.at(static_cast<size_t>(layout.dtype)), layout.rank(),
+            reinterpret_cast<void*>(address), sizes.data(), stride_bytes.data(), box.data(), steps.data(),
+            CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(map.swizzle_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+            CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+        "making a tensor map");
+  return encoded;
+}
+
+}  // namespace
+
+void encode_tensor_maps(Launch& launch) {
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    Argument& argument = launch.arguments[i];
+    if (!argument.tensor_map) continue;
+    argument =
+        make_argument(ArgumentKind::structure, encode(*argument.tensor_map, address_argument(launch, i)));
+  }
+}
+
+}  // namespace isokern
