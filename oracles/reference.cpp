@@ -138,11 +138,23 @@ void assemble_plan(Trace& trace, Reference& reference) {
   }
 }
 
-}  // namespace
+void find_product(const Trace& trace, Reference& reference) {
+  const Tensors& tensors = trace.last_product;
+  if (tensors.empty() || trace.plan.launches.size() != 1 || reference.signature.outputs.size() != 1) return;
+  const auto view_of = [&](const Tensor& factor) {
+    return View{"", factor.storage < 0 ? -1 : trace.storages[factor.storage].input, factor.layout};
+  };
+  const View& output = reference.signature.outputs[0];
+  const MatrixProduct product{view_of(tensors[0]),
+                              view_of(tensors[1]),
+                              {output.name, output.buffer, tensors[2].layout},
+                              trace.tf32 && output.layout.dtype == DType::f32};
+  const bool is_output = reference.expected[0].view.buffer == trace.storages[tensors[2].storage].buffer;
+  if (is_output && product.left.buffer >= 0 && product.right.buffer >= 0) reference.product = product;
+}
 
-Reference trace_reference(const Pattern& pattern, const Point& point, const Target& target) {
-  Reference reference{target, resolve_inputs(pattern, point)};
-  Trace trace(target);
+Reference trace_lines(const Pattern& pattern, const Point& point, Trace& trace) {
+  Reference reference{trace.target, resolve_inputs(pattern, point)};
   trace.tf32 = pattern.tf32;
   Bindings names = declare_inputs(reference, trace);
   names.insert(point.values.begin(), point.values.end());
@@ -158,9 +170,42 @@ Reference trace_reference(const Pattern& pattern, const Point& point, const Targ
     ++trace.line;
   }
   at_point(pattern.outputs_where, point, [&] { declare_outputs(pattern, scope, trace, reference); });
+  return reference;
+}
+
+}  // namespace
+
+Reference trace_reference(const Pattern& pattern, const Point& point, const Target& target) {
+  Trace trace(target);
+  Reference reference = trace_lines(pattern, point, trace);
   count_work(pattern, point, trace, reference);
+  find_product(trace, reference);
   assemble_plan(trace, reference);
   return reference;
+}
+
+Plan plan_generic(const Pattern& pattern, const Point& point, const Target& target) {
+  Trace trace(target);
+  trace.plain = true;
+  const Reference reference = trace_lines(pattern, point, trace);
+  const Signature& signature = reference.signature;
+  std::map<int, int> pinned;
+  for (const View& input : signature.inputs) {
+    pinned[input.buffer] = input.buffer;
+    // An update has gone to a new buffer, since later steps may have read the old values.
+    if (Storage& storage = trace.storages[input.buffer]; std::exchange(storage.updated, false))
+      trace.plan.launches.push_back(
+          copy_launch(input.buffer, storage.buffer, signature.buffers[input.buffer].bytes));
+  }
+  for (const Expected& expected : reference.expected) {
+    const int buffer = signature.outputs[expected.output].buffer;
+    if (signature.buffers[buffer].role == Role::output) pinned[expected.view.buffer] = buffer;
+  }
+  reuse_buffers(trace.plan, {trace.notes_buffer}, signature.buffers, pinned);
+  Program& program =
+      trace.plan.programs.emplace_back(builtin_program(oracle_kernel_files(), "oracles/kernels/generic.cu"));
+  program.constants["WORKING_TYPE"] = {trace.uses_f64 ? DType::f64 : DType::f32};
+  return std::move(trace.plan);
 }
 
 int64_t total_bytes(const std::vector<Traffic>& traffic) {

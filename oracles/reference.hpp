@@ -18,6 +18,12 @@ struct Traffic {
   int64_t bytes = 0;
 };
 
+/// A pattern whose one output is the product of two inputs, as [..., M, K] times [..., K, N].
+struct MatrixProduct {
+  View left, right, out;
+  bool tf32 = false;
+};
+
 /// A pattern at one point: what ports are given, and the Plan that computes the right answer.
 struct Reference {
   Target target;
@@ -34,10 +40,15 @@ struct Reference {
   std::vector<Traffic> reads;
   std::vector<Traffic> writes;
   int64_t flops = 0;
+  std::optional<MatrixProduct> product;
 };
 
 /// Throws an Error that names the line of pattern.json at fault.
 Reference trace_reference(const Pattern& pattern, const Point& point, const Target& target);
+
+/// The `generic` series: the reference's steps as a port, each a launch that writes a tensor of its declared
+/// dtype.
+Plan plan_generic(const Pattern& pattern, const Point& point, const Target& target);
 
 int64_t total_bytes(const std::vector<Traffic>& traffic);
 

@@ -3,6 +3,13 @@
 #include "corpus/limits.hpp"
 
 namespace isokern {
+namespace {
+
+Argument pointer_to(int buffer) {
+  return {ArgumentKind::pointer, std::string(sizeof(void*), '\0'), {{0, buffer, 0}}};
+}
+
+}  // namespace
 
 static_assert(tier0::kMaxRank == limits::kRank && int64_t{1} << tier0::kIndexBits == limits::kElements);
 
@@ -35,9 +42,11 @@ Launch tier0_launch(std::string kernel, Argument argument, int64_t items, const 
 }
 
 Launch zero_launch(int buffer, int64_t bytes) {
-  Argument address = make_argument(ArgumentKind::pointer, uint64_t{0});
-  address.relocations.push_back({0, buffer, 0});
-  return {.kind = Launch::Kind::zero, .arguments = {address}, .bytes = bytes};
+  return {.kind = Launch::Kind::zero, .arguments = {pointer_to(buffer)}, .bytes = bytes};
+}
+
+Launch copy_launch(int to, int source, int64_t bytes) {
+  return {.kind = Launch::Kind::copy, .arguments = {pointer_to(to), pointer_to(source)}, .bytes = bytes};
 }
 
 }  // namespace isokern

@@ -21,6 +21,7 @@ int64_t full_load(const Target& target);
 Launch tier0_launch(std::string kernel, Argument argument, int64_t items, const Target& target);
 
 Launch zero_launch(int buffer, int64_t bytes);
+Launch copy_launch(int to, int source, int64_t bytes);
 
 /// The structs in a downloaded buffer.
 template <typename T>

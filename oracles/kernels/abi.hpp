@@ -63,8 +63,8 @@ struct Notes {
 
 /// Where a kernel's cells go.
 struct Destination {
-  Cell* cells;
-  Type type;  ///< the declared dtype
+  Cell* cells;  ///< in the `generic` series, plain elements of `type`
+  Type type;    ///< the declared dtype
   int line;
   Notes* notes;
 };
@@ -137,13 +137,37 @@ struct ScanArgs {
   Destination out;
 };
 
-/// Operands 0 and 1 of the walk are the factors; the result is row-major.
+/// Operand 0 of `lines` is read, and operand 1 is where both results go.
+struct TopArgs {
+  Walk lines;
+  i64 length, count, in_stride, out_stride;
+  double sign;
+  Operand in;
+  Destination values, positions;
+};
+
+/// The bands are the lower, main and upper diagonals and the right side; the results are row-major.
+struct TridiagonalArgs {
+  Walk lines;
+  i64 length, strides[4];
+  Operand bands[4];
+  Destination ratios, out;
+};
+
+/// Operands 0 and 1 of both walks are the factors; the result is row-major.
 struct ProductArgs {
-  Walk walk;
-  i64 depth, left_stride, right_stride;
+  Walk walk, terms;
   Operand left, right;
   bool tf32;
   Destination out;
+};
+
+constexpr int kProductTile = 64;
+
+/// The product's walk is over whole matrices, and its terms have one dimension.
+struct TiledProductArgs {
+  ProductArgs product;
+  i64 sizes[2], strides[2];  ///< of the left factor's rows and the right one's columns
 };
 
 struct IndexedDimension {

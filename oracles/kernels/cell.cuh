@@ -4,6 +4,15 @@
 
 namespace isokern::tier0 {
 
+// The `generic` series keeps plain elements, so its compiler drops all that only an allowance needs.
+#ifdef ISOKERN_PLAIN
+constexpr bool kPlain = true;
+using Real = WORKING_TYPE;
+#else
+constexpr bool kPlain = false;
+using Real = double;
+#endif
+
 __device__ inline double infinity() { return __longlong_as_double(0x7ff0000000000000LL); }
 __device__ inline bool is_finite(double v) { return fabs(v) < infinity(); }
 __device__ inline bool is_float(Type type) { return type <= Type::bf16; }
@@ -106,7 +115,39 @@ __device__ inline double load_value(const Operand& operand, i64 at) {
   }
 }
 
+__device__ inline unsigned short to_f16(double v) {
+  const unsigned sign = __double_as_longlong(v) < 0 ? 0x8000 : 0;
+  if (!is_finite(v)) return sign | (v != v ? 0x7e00 : 0x7c00);
+  if (fabs(v) < 0x1p-14) return sign | unsigned(fabs(v) * 0x1p24);
+  return sign | ((__float_as_uint(float(fabs(v))) >> 13) - (112 << 10));
+}
+
+template <typename T>
+__device__ inline void put(void* data, i64 at, T v) {
+  static_cast<T*>(data)[at] = v;
+}
+
+/// Rounded to nearest.
+__device__ inline void store_value(void* data, Type type, i64 at, double v) {
+  if ((type == Type::f16 || type == Type::bf16) && is_finite(v)) {
+    v = fabs(v) >= overflow_threshold(type) ? copysign(infinity(), v)
+                                            : round_to_multiple(v, ulp(type, fabs(v)));
+  }
+  switch (type) {
+    case Type::f64: return put(data, at, v);
+    case Type::f32: return put(data, at, float(v));
+    case Type::f16: return put(data, at, to_f16(v));
+    case Type::bf16: return put(data, at, static_cast<unsigned short>(__float_as_uint(float(v)) >> 16));
+    case Type::i64: return put(data, at, i64(rint(v)));
+    case Type::i32: return put(data, at, int(i64(rint(v))));
+    case Type::i16: return put(data, at, short(i64(rint(v))));
+    case Type::boolean: return put(data, at, static_cast<unsigned char>(v != 0));
+    default: return put(data, at, static_cast<unsigned char>(i64(rint(v))));
+  }
+}
+
 __device__ inline Estimate load(const Operand& operand, i64 at) {
+  if (kPlain) return {load_value(operand, at), 0, 0};
   Estimate x{};
   if (operand.type == Type::cell) {
     const Cell cell = element<Cell>(operand.data, at);
@@ -129,7 +170,13 @@ __device__ inline Estimate either(Estimate x, const Estimate& other) {
   return {x.value, fmax(x.spread(), fabs(gap) + other.spread()), 0};
 }
 
+/// What `store` has left there.
+__device__ inline Estimate stored(const Destination& out, i64 at) {
+  return load({out.cells, kPlain ? out.type : Type::cell}, at);
+}
+
 __device__ inline void store(const Destination& out, i64 at, Estimate x) {
+  if (kPlain) return store_value(out.cells, out.type, at, x.value);
   if (is_float(out.type) && is_finite(x.value)) {
     const double threshold = overflow_threshold(out.type);
     if (fabs(x.value) >= threshold) {

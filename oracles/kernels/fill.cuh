@@ -51,36 +51,10 @@ __device__ inline double draw(const FillArgs& args, i64 i) {
   }
 }
 
-__device__ inline unsigned short to_f16(double v) {
-  const unsigned sign = __double_as_longlong(v) < 0 ? 0x8000 : 0;
-  if (!is_finite(v)) return sign | (v != v ? 0x7e00 : 0x7c00);
-  if (fabs(v) < 0x1p-14) return sign | unsigned(fabs(v) * 0x1p24);
-  return sign | ((__float_as_uint(float(fabs(v))) >> 13) - (112 << 10));
-}
-
-template <typename T>
-__device__ inline void put(void* data, i64 at, T v) {
-  static_cast<T*>(data)[at] = v;
-}
-
 __device__ inline void store_input(const FillArgs& args, i64 position, double v) {
-  const i64 at = locate<1>(args.walk, position).of[0];
-  if (is_float(args.type) && args.type != Type::f64 && is_finite(v)) {
-    const bool overflows = fabs(v) >= overflow_threshold(args.type);
-    if (overflows) args.notes->overflowed = 1;
-    v = overflows ? copysign(infinity(), v) : round_to_multiple(v, ulp(args.type, fabs(v)));
-  }
-  switch (args.type) {
-    case Type::f64: return put(args.data, at, v);
-    case Type::f32: return put(args.data, at, float(v));
-    case Type::f16: return put(args.data, at, to_f16(v));
-    case Type::bf16: return put(args.data, at, static_cast<unsigned short>(__float_as_uint(float(v)) >> 16));
-    case Type::i64: return put(args.data, at, i64(rint(v)));
-    case Type::i32: return put(args.data, at, int(i64(rint(v))));
-    case Type::i16: return put(args.data, at, short(i64(rint(v))));
-    case Type::boolean: return put(args.data, at, static_cast<unsigned char>(v != 0));
-    default: return put(args.data, at, static_cast<unsigned char>(i64(rint(v))));
-  }
+  if (is_float(args.type) && is_finite(v) && fabs(v) >= overflow_threshold(args.type))
+    args.notes->overflowed = 1;
+  store_value(args.data, args.type, locate<1>(args.walk, position).of[0], v);
 }
 
 extern "C" __global__ void isokern_fill(const __grid_constant__ FillArgs args) {

@@ -18,7 +18,8 @@ __device__ inline double philox_uniform(u64 counter, u64 seed) {
   return float(int(c0) < 0 ? ~c0 : c0) * 4.6566127342e-10f;
 }
 
-__device__ inline double float_function(Op op, double a, double b) {
+template <typename T>
+__device__ inline double float_function(Op op, T a, T b) {
   switch (op) {
     case Op::neg: return -a;
     case Op::abs: return fabs(a);
@@ -44,7 +45,7 @@ __device__ inline double float_function(Op op, double a, double b) {
     case Op::div: return a / b;
     case Op::fmod: return fmod(a, b);
     case Op::remainder: {
-      const double rest = fmod(a, b);
+      const T rest = fmod(a, b);
       return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
     }
     case Op::pow: return pow(a, b);
@@ -121,6 +122,7 @@ __device__ inline bool is_undefined(Op op, Type type, double a, double b) {
 
 /// Not inlined: it is called at each corner of the operands' intervals, and is most of the compile time.
 __device__ __noinline__ double function(Op op, Type type, double a, double b) {
+  if (kPlain && is_float(type) && op != Op::rand) return float_function(op, Real(a), Real(b));
   if (is_float(type) || is_comparison(op)) return float_function(op, a, b);
   return is_undefined(op, type, a, b) ? 0 : wrap(integer_function(op, a, b), type);
 }

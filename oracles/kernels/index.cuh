@@ -56,7 +56,7 @@ __device__ inline void collect(const ScatterArgs& args, i64 i) {
   Bin& bin = args.bins[target.offset];
   if (args.pass == ScatterPass::drift) {
     atomicAdd(&bin.drift,
-              drift_of(args.out.type, x.value, bin_magnitude(bin, args.out.cells[target.offset].value)));
+              drift_of(args.out.type, x.value, bin_magnitude(bin, stored(args.out, target.offset).value)));
     return;
   }
   atomicAdd(&bin.count, 1.0);
@@ -92,8 +92,7 @@ extern "C" __global__ void isokern_scatter(const __grid_constant__ ScatterArgs a
     return;
   }
   for (i64 i = thread_index(); i < args.elements; i += thread_count()) {
-    const Cell start = args.out.cells[i];
-    store(args.out, i, settle(args, args.bins[i], {start.value, start.allowance, start.jump}));
+    store(args.out, i, settle(args, args.bins[i], stored(args.out, i)));
   }
 }
 

@@ -47,6 +47,7 @@ __device__ inline Estimate apply_to_branch(Op op, Type type, Estimate a, Estimat
 }
 
 __device__ inline Estimate apply(Op op, Type type, const Estimate& a, const Estimate& b) {
+  if (kPlain) return {function(op, type, a.value, b.value), 0, 0};
   Estimate result{};
 #pragma unroll 1
   for (int branch = 0; branch < 4; ++branch) {

@@ -3,6 +3,7 @@
 #include "fill.cuh"
 #include "gate.cuh"
 #include "index.cuh"
+#include "lines.cuh"
 #include "map.cuh"
 #include "product.cuh"
 #include "reduce.cuh"

@@ -5,12 +5,13 @@ namespace {
 
 Layout like(const Tensor& tensor) { return layout_like(tensor.dtype(), tensor.shape(), {tensor}); }
 
+bool is_channels_last(const Tensor& source) {
+  return source.rank() == 4 && !is_row_major(source.layout) &&
+         is_row_major(like(permute(source, {0, 2, 3, 1})));
+}
+
 /// PyTorch keeps a channels-last format through cat and pad, and makes any other row-major.
 Layout keeping_format(DType dtype, const Shape& shape, const Tensors& sources) {
-  const auto is_channels_last = [](const Tensor& source) {
-    return source.rank() == 4 && !is_row_major(source.layout) &&
-           is_row_major(like(permute(source, {0, 2, 3, 1})));
-  };
   if (!std::ranges::all_of(sources, is_channels_last)) return row_major(dtype, shape);
   return permute({0, row_major(dtype, {shape[0], shape[2], shape[3], shape[1]})}, {0, 3, 1, 2}).layout;
 }
@@ -47,6 +48,18 @@ Tensor concatenate(Trace& trace, const Tensors& pieces, int dim) {
 Traced cat(const Use& use) {
   const Tensors pieces = tensor_list(use);
   return concatenate(use.trace, pieces, use.dim(pieces[0].rank()));
+}
+
+/// The result of an operator on images is channels-last if any of them is.
+Traced formatted(const Use& use) {
+  const Tensor self = use.self();
+  const Tensors images = tensor_list(use);
+  const auto last = std::ranges::find_if(images, is_channels_last);
+  const Layout layout =
+      keeping_format(self.dtype(), self.shape(), {last == images.end() ? images[0] : *last});
+  const bool laid_out =
+      self.layout == layout && use.trace.storages[self.storage].elements == numel(self.shape());
+  return laid_out ? self : copy(use.trace, self, layout);
 }
 
 Traced stack(const Use& use) {
@@ -137,7 +150,7 @@ Traced copy_in_place(const Use& use) {
   copy_into(trace, {next.storage, self.layout}, use.operand("src"));
   Storage& storage = trace.storages[self.storage];
   storage.buffer = trace.storages[next.storage].buffer;
-  storage.holds_cells = true;
+  storage.holds_cells = !trace.plain;
   storage.updated = true;
   return self;
 }
@@ -156,6 +169,7 @@ Operators copying_operators() {
       {"constant_pad_nd(self, pad, value=0)", pad},
       {"flip(self, dims)", flip},
       {"repeat(self, repeats)", repeat},
+      {"__formatted(self, tensors)", formatted},
       {"__clone_with_gaps(self)", clone_with_gaps},
       composed(
           "slice_scatter(self, src, dim=0, start=None, end=None, step=1)",

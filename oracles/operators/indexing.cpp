@@ -144,6 +144,10 @@ Operators indexing_operators() {
       scattering_elements("scatter(self, dim, index, src)", false),
       scattering_elements("scatter_add(self, dim, index, src)", true),
       {"searchsorted(sorted_sequence, self, out_int32=False, right=False)", searchsorted},
+      // The result's size cannot depend on the values, so one that is not below `minlength` is out of range.
+      composed("bincount(self, minlength)",
+               {"__check(__rank(self) == 1, 'takes one dimension')",
+                "index_add(zeros([minlength], i64), 0, self, expand(ones([1], i64), size(self)))"}),
       composed("bucketize(self, boundaries, out_int32=False, right=False)",
                {"searchsorted(boundaries, self, out_int32, right)"}),
       composed("repeat_interleave(repeats, output_size)",

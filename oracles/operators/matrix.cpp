@@ -1,4 +1,6 @@
 #include "oracles/operators/operators.hpp"
+#include "oracles/reference/lines.hpp"
+#include "oracles/reference/products.hpp"
 
 namespace isokern {
 namespace {
@@ -42,6 +44,19 @@ Operators matrix_operators() {
       with_addend("baddbmm(self, batch1, batch2, beta=1, alpha=1)", "bmm(batch1, batch2)"),
       composed("linear(input, weight, bias=None)",
                {"p = input @ t(weight)", "p if __is_none(bias) else p + bias"}),
+      // As PyTorch computes it for all but the smallest matrices, so the allowance admits the cancellation.
+      composed("cdist(x1, x2, p=2)",
+               {"__check(p == 2, 'is implemented for p=2')", "a, b = [__widen(x1), __widen(x2)]",
+                "norms = sum(a * a, [-1], True) + unsqueeze(sum(b * b, [-1]), -2)",
+                "cast(sqrt(clamp_min(norms - 2 * (a @ transpose(b, -2, -1)), 0)), __dtype(x1))"}),
+      {"__thomas(lower, diagonal, upper, rhs)",
+       [](const Use& use) {
+         return solve_tridiagonal(use.trace, {use.tensor("lower"), use.tensor("diagonal"),
+                                              use.tensor("upper"), use.tensor("rhs")});
+       }},
+      composed(
+          "tridiagonal_solve(lower, diagonal, upper, rhs)",
+          {"cast(__thomas(__widen(lower), __widen(diagonal), __widen(upper), __widen(rhs)), __dtype(rhs))"}),
       composed("outer(self, vec2)", {"self[:, None] * vec2"}),
   };
 }

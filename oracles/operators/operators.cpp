@@ -25,8 +25,9 @@ Operators helpers() {
 const std::map<std::string, Operator>& all_operators() {
   static const std::map<std::string, Operator> kOperators = [] {
     std::map<std::string, Operator> operators;
-    for (const auto family : {helpers, pointwise_operators, factory_operators, view_operators,
-                              copying_operators, reduction_operators, indexing_operators, matrix_operators}) {
+    for (const auto family :
+         {helpers, pointwise_operators, factory_operators, view_operators, copying_operators,
+          reduction_operators, indexing_operators, matrix_operators, window_operators}) {
       for (const Operator& entry : family()) operators.emplace(entry.parameters.function(), entry);
     }
     return operators;

@@ -1,4 +1,5 @@
 #include "oracles/operators/operators.hpp"
+#include "oracles/reference/lines.hpp"
 
 namespace isokern {
 namespace {
@@ -56,6 +57,12 @@ Traced cumsum(const Use& use) {
   return cumulative_sum(use.trace, terms, use.dim(terms.rank()), dtype);
 }
 
+Traced topk(const Use& use) {
+  if (!use.flag("sorted")) fail("needs sorted=True, since any order would be right without it");
+  return greatest(use.trace, use.self(), use.dim(use.self().rank()), use.integer("k"),
+                  use.flag("largest") ? 1 : -1);
+}
+
 Traced count_terms(const Use& use) {
   const std::vector<bool> reduced = reduced_dimensions(use);
   int64_t count = 1;
@@ -106,6 +113,7 @@ Operators reduction_operators() {
       picking("argmax(self, dim=None, keepdim=False)", Reduction::position, 1),
       picking("argmin(self, dim=None, keepdim=False)", Reduction::position, -1),
       {"cumsum(self, dim, dtype=None)", cumsum},
+      {"topk(self, k, dim=-1, largest=True, sorted=True)", topk},
       {"__terms(self, dim)", count_terms},
       {"__is_pair(first, second)", is_pair},
       overloaded("max"),
@@ -133,6 +141,15 @@ Operators reduction_operators() {
                 "cast(y if keepdim else squeeze(y, dim), __dtype(self))"}),
       normalising("softmax(self, dim, dtype=None)", {"e = exp(x)", "y = e / sum(e, [dim], True)"}),
       normalising("log_softmax(self, dim, dtype=None)", {"y = x - log(sum(exp(x), [dim], True))"}),
+      composed(
+          "cross_entropy(input, target, ignore_index=-100, reduction='mean')",
+          {"__check(__rank(input) == 2 and __rank(target) == 1, 'takes logits [N, C] and classes [N]')",
+           "__check(reduction == 'none' or reduction == 'sum' or reduction == 'mean', \"reduction is 'none', "
+           "'sum' or 'mean'\")",
+           "counts = target != ignore_index",
+           "loss = where(counts, -gather(log_softmax(input, 1), 1, where(counts, target, 0)[:, None])[:, 0], "
+           "0)",
+           "loss if reduction == 'none' else sum(loss) if reduction == 'sum' else sum(loss) / sum(counts)"}),
       composed("_softmax(self, dim, half_to_float)", {"softmax(self, dim, f32 if half_to_float else None)"}),
       composed("_log_softmax(self, dim, half_to_float)",
                {"log_softmax(self, dim, f32 if half_to_float else None)"}),

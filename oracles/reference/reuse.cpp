@@ -12,7 +12,8 @@ void for_each_relocation(Launch& launch, Visit visit) {
 
 }  // namespace
 
-std::vector<int> reuse_buffers(Plan& plan, const std::vector<int>& lasting, std::vector<Buffer> leading) {
+std::vector<int> reuse_buffers(Plan& plan, const std::vector<int>& lasting, std::vector<Buffer> leading,
+                               const std::map<int, int>& pinned) {
   std::vector<size_t> last_use(plan.buffers.size(), 0);
   for (size_t i = 0; i < plan.launches.size(); ++i) {
     for_each_relocation(plan.launches[i], [&](const Relocation& use) { last_use[use.buffer] = i; });
@@ -21,6 +22,10 @@ std::vector<int> reuse_buffers(Plan& plan, const std::vector<int>& lasting, std:
 
   std::vector<Buffer> buffers = std::move(leading);
   std::vector<int> moved(plan.buffers.size(), -1);
+  for (const auto& [old, place] : pinned) {
+    moved[old] = place;
+    last_use[old] = plan.launches.size();
+  }
   std::multimap<int64_t, int> free_by_bytes;
   const auto place = [&](int old) {
     if (moved[old] >= 0) return;

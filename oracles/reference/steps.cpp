@@ -154,7 +154,9 @@ Tensor reduce(Trace& trace, Reduction reduction, const Tensor& source, const std
   const Pass opening = picks ? Pass::extreme : reduction == Reduction::sum ? Pass::moments : Pass::product;
   const int first = reduce_pass(trace, args, opening, -1);
   finish.point(finish->first_pass, first);
-  if (reduction == Reduction::position || (reduction == Reduction::sum && is_floating(result))) {
+  const bool doubts =
+      reduction == Reduction::position || (reduction == Reduction::sum && is_floating(result));
+  if (doubts && !trace.plain) {
     finish.point(finish->second_pass, reduce_pass(trace, args, picks ? Pass::rivals : Pass::drift, first));
   }
   const Tensor out = trace.allocate(row_major(result, kept));
@@ -175,34 +177,6 @@ Tensor cumulative_sum(Trace& trace, const Tensor& source, int dim, DType result)
   trace.bind(args, args->out, out);
   trace.launch("isokern_scan", args, args->lines.count);
   if (is_floating(result)) trace.flops += static_cast<double>(numel(source.shape()));
-  return out;
-}
-
-Tensor product(Trace& trace, const Tensor& left, const Tensor& right) {
-  const int left_depth = left.rank() - 1;
-  const int right_depth = right.rank() - 2;
-  if (left.size(left_depth) != right.size(right_depth)) {
-    fail("shapes {} and {} cannot be multiplied", shape_text(left.shape()), shape_text(right.shape()));
-  }
-  if (left.dtype() != right.dtype()) {
-    fail("the factors are {} and {}; cast one of them", name_of(left.dtype()), name_of(right.dtype()));
-  }
-  Tensor rows = left;
-  Tensor columns = right;
-  rows.layout.shape[left_depth] = columns.layout.shape[right_depth] = 1;
-  const Shape shape = broadcast_shape({rows, columns});
-  const Tensor out = trace.allocate(row_major(left.dtype(), shape));
-
-  Packed<tier0::ProductArgs> args;
-  *args = {make_walk(shape,
-                     {broadcast_to(rows, shape).layout.strides, broadcast_to(columns, shape).layout.strides}),
-           left.size(left_depth), left.layout.strides[left_depth], right.layout.strides[right_depth]};
-  args->tf32 = trace.tf32 && left.dtype() == DType::f32;
-  trace.bind(args, args->left, left, trace.pending_rounding(left));
-  trace.bind(args, args->right, right, trace.pending_rounding(right));
-  trace.bind(args, args->out, out);
-  trace.launch("isokern_product", args, args->walk.count);
-  trace.flops += 2 * static_cast<double>(args->walk.count) * static_cast<double>(args->depth);
   return out;
 }
 
@@ -231,7 +205,7 @@ void scatter(Trace& trace, const Indexed& target, const Tensor& values, bool acc
   trace.plan.launches.push_back(zero_launch(bins, bin_bytes));
   for (const auto pass :
        {tier0::ScatterPass::moments, tier0::ScatterPass::drift, tier0::ScatterPass::finish}) {
-    if (pass == tier0::ScatterPass::drift && !accumulate) continue;
+    if (pass == tier0::ScatterPass::drift && (!accumulate || trace.plain)) continue;
     args->pass = pass;
     trace.launch("isokern_scatter", args,
                  pass == tier0::ScatterPass::finish ? args->elements : args->indexing.walk.count);

@@ -23,9 +23,6 @@ Tensor reduce(Trace& trace, tier0::Reduction reduction, const Tensor& source,
 
 Tensor cumulative_sum(Trace& trace, const Tensor& source, int dim, DType result);
 
-/// [..., M, K] times [..., K, N], with the leading dimensions broadcast.
-Tensor product(Trace& trace, const Tensor& left, const Tensor& right);
-
 /// A tensor seen through indices. `base` has the shape of what is picked, and stride 0 in the dimensions
 /// that come from the indices.
 struct Indexed {

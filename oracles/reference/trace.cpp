@@ -11,7 +11,9 @@ int Trace::add_buffer(std::string name, int64_t bytes) {
 
 Tensor Trace::allocate(const Layout& layout) {
   const int64_t elements = extent(layout);
-  storages.push_back({add_buffer("", elements * int64_t{sizeof(tier0::Cell)}), true, elements});
+  uses_f64 |= layout.dtype == DType::f64;
+  const int64_t bytes = plain ? info(layout.dtype).bytes : int64_t{sizeof(tier0::Cell)};
+  storages.push_back({add_buffer("", elements * bytes), !plain, elements});
   return {static_cast<int>(storages.size()) - 1, layout};
 }
 

@@ -23,7 +23,7 @@ class Trace {
   /// An intermediate has no name, and may share its memory with others.
   int add_buffer(std::string name, int64_t bytes);
 
-  /// A new tensor of cells, with a dense layout.
+  /// A new tensor, with a dense layout.
   Tensor allocate(const Layout& layout);
 
   Value hold(const Tensor& tensor);
@@ -67,7 +67,10 @@ class Trace {
   int notes_buffer = -1;
   int line = 0;  ///< the index of the reference line being traced
   bool tf32 = false;
+  bool plain = false;  ///< for the `generic` series: tensors hold their own dtype, not cells
+  bool uses_f64 = false;
   double flops = 0;
+  Tensors last_product;  ///< its factors and its result
 
  private:
   int64_t element_bytes(const Tensor& source) const;

@@ -37,15 +37,45 @@ INPUTS = {
     "grid": given([2, 6], "i64", "index(3)", strides=[1, 2]),
     "order": given([4], "i64", "permutation()"),
     "places": given([3, 4, 5], "i64", "index(4)", strides="Y"),
+    "photo": given([2, 4, 7, 6], strides="PHOTO"),
+    "pooled": given([2, 4, 4, 3]),
+    "filters": given([6, 2, 3, 2]),
+    "six": given([6]),
+    "tall": given([2, 67, 19]),
+    "wide": given([19, 33], strides=[1, 20]),
     "edges": given([7], "i64", "row_offsets(9)"),
     "seeds": given([2], "i64", "index(1000000000000)"),
 }
 
 LAYOUTS = {
-    "row_major": {"X": [20, 5, 1], "Y": [20, 5, 1], "IMAGE": [60, 20, 5, 1], "OFFSET": 0},
-    "permuted": {"X": [1, 15, 3], "Y": [1, 15, 3], "IMAGE": [60, 1, 15, 3], "OFFSET": 0},
-    "mixed": {"X": [20, 1, 4], "Y": [1, 3, 12], "IMAGE": [1, 2, 6, 24], "OFFSET": 0},
-    "gaps": {"X": [99, 2, 11], "Y": [64, 16, 2], "IMAGE": [200, 2, 40, 7], "OFFSET": 3},
+    "row_major": {
+        "X": [20, 5, 1],
+        "Y": [20, 5, 1],
+        "IMAGE": [60, 20, 5, 1],
+        "PHOTO": [168, 42, 6, 1],
+        "OFFSET": 0,
+    },
+    "permuted": {
+        "X": [1, 15, 3],
+        "Y": [1, 15, 3],
+        "IMAGE": [60, 1, 15, 3],
+        "PHOTO": [168, 1, 24, 4],
+        "OFFSET": 0,
+    },
+    "mixed": {
+        "X": [20, 1, 4],
+        "Y": [1, 3, 12],
+        "IMAGE": [1, 2, 6, 24],
+        "PHOTO": [168, 42, 1, 7],
+        "OFFSET": 0,
+    },
+    "gaps": {
+        "X": [99, 2, 11],
+        "Y": [64, 16, 2],
+        "IMAGE": [200, 2, 40, 7],
+        "PHOTO": [400, 100, 14, 2],
+        "OFFSET": 3,
+    },
 }
 
 # In 16 bits, PyTorch's CPU kernels for these round after each step, where the reference allows one rounding.
@@ -282,11 +312,40 @@ CASES = [
         [*each("floor_divide remainder fmod", "{}(x, -positive)"), "cast(x, i8)", "pow(positive, -1.0)"],
     ),
     (
+        FLOATS,
+        [
+            *each("2 3,2,1 [3,2],[2,1],[1,0],2 3,2,0,1,True", "2 max_pool2d_with_indices(photo, {})"),
+            "2 max_pool2d_with_indices(where(photo < 3, -inf, photo)[0], 3, 1, 1)",
+            *each("2 3,2,1 3,2,1,True 3,2,1,True,False [2,3],1,0,False,True,5", "avg_pool2d(photo, {})"),
+            *each(
+                "3,2,1,False,False,None 3,2,1,False,True,7 2,2,0,True,True,None",
+                "avg_pool2d_backward(pooled, photo, {})",
+            ),
+            *each("None,1,0,1 six,[2,1],[1,2],[1,2]", "convolution(photo, filters, {}, False, 0, 2)"),
+            "convolution(x, filters[:4, :1, :, 0], None, 1, 2, 1, False, 0, 4)",
+            *each("[14,9] None,[2.0,3.0]", "upsample_nearest2d(photo, {})"),
+            "pixel_shuffle(photo, 2)",
+            *each("2 3,0 1,1,False", "2 topk(x, {})"),
+            "tridiagonal_solve(x, positive + 9, row, y)",
+            "tridiagonal_solve(tall, 9 + abs(tall), -tall, tall * tall)",
+            "matmul(tall, wide)",
+            "matmul(tall + 1, transpose(tall, 1, 2))",
+        ],
+    ),
+    (
+        ["f64", "f32"],
+        [
+            "cdist(x, left + 1)",
+            *each("none sum mean", "cross_entropy(left, order, 2, '{}')"),
+        ],
+    ),
+    (
         ["f32"],
         [
             "rand([3, 70], seeds[1])",
             "rand([5], seeds[:1])",
             "round(ties)",
+            "bincount(short_picks, 5)",
             "arange(7)",
             "arange(2, -3, -2)",
             "arange(0.5, 3, 0.25)",

@@ -29,6 +29,12 @@ INDEXING: Table = {
     "searchsorted": lambda sorted_sequence, self, out_int32=False, right=False: torch.searchsorted(
         sorted_sequence, self, out_int32=out_int32, right=right
     ),
+    # torch.bincount waits for the greatest value, so it cannot be captured.
+    "bincount": lambda self, minlength: self.new_zeros([minlength], dtype=torch.int64).index_add(
+        0,
+        self if self.dtype in (torch.int32, torch.int64) else self.int(),
+        self.new_ones([1], dtype=torch.int64).expand(self.shape),
+    ),
     "bucketize": lambda self, boundaries, out_int32=False, right=False: torch.bucketize(
         self, boundaries, out_int32=out_int32, right=right
     ),

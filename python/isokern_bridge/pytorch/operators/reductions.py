@@ -60,6 +60,10 @@ REDUCTIONS: Table = {
     "std": spreading(torch.std),
     "var_mean": spreading(torch.var_mean),
     "cumsum": lambda self, dim, dtype=None: torch.cumsum(self, dim, dtype=dtype),
+    "topk": lambda self, k, dim=-1, largest=True, sorted=True: torch.topk(self, k, dim, largest, sorted),
+    "cross_entropy": lambda input, target, ignore_index=-100, reduction="mean": (
+        torch.nn.functional.cross_entropy(input, target, ignore_index=ignore_index, reduction=reduction)
+    ),
     "logsumexp": lambda self, dim, keepdim=False: torch.logsumexp(self, dim, keepdim),
     "softmax": lambda self, dim, dtype=None: torch.softmax(self, dim, dtype=dtype),
     "log_softmax": lambda self, dim, dtype=None: torch.log_softmax(self, dim, dtype=dtype),

@@ -1,0 +1,8 @@
+// The `generic` series: the reference's own kernels, with each tensor in its declared dtype and no
+// allowances.
+#define ISOKERN_PLAIN
+#include "index.cuh"
+#include "lines.cuh"
+#include "map.cuh"
+#include "product.cuh"
+#include "reduce.cuh"
