@@ -6,7 +6,7 @@ namespace {
 /// The flags of a sweep that decide what is built and how it is timed. Each takes a value.
 const Names kCarriedFlags = split(
     "--corpus --compiler --option --include --sms --timeout --timer --cache-state "
-    "--estimator --warmup --rep --rounds --precision --time-limit",
+    "--estimator --warmup --rep --rounds --precision --time-limit --turn-limit",
     ' ');
 
 /// Undoes `shell_quoted` for each word of a command.

@@ -1,5 +1,7 @@
 #include "reports/side_by_side.hpp"
 
+#include <cmath>
+
 #include "corpus/support/strings.hpp"
 
 namespace isokern {
@@ -16,6 +18,22 @@ bool alike(const Result& a, const Result& b) {
   return a.point == b.point && a.pattern_hash == b.pattern_hash &&
          a.conditions.device == b.conditions.device && a.conditions.timer == b.conditions.timer &&
          a.conditions.cache_state == b.conditions.cache_state;
+}
+
+/// A result's speed as a share of that of the series `port` at its point.
+Cell share_of(std::string_view port, const Result& result, const std::vector<Result>& results) {
+  const auto found = std::ranges::find_if(
+      results, [&](const Result& other) { return other.port == port && alike(result, other); });
+  return {quotient(found == results.end() ? std::nullopt : found->kernel_us, result.kernel_us, 100), 0, "%"};
+}
+
+/// The floor only moves a pattern's bytes.
+double flops_of(const Result& result) {
+  return static_cast<double>(result.port == "floor" ? 0 : result.work.flops);
+}
+
+std::optional<double> teraflops(const Result& result) {
+  return quotient(flops_of(result), result.kernel_us, 1e-6);
 }
 
 std::string notes_of(const Result& result) {
@@ -47,17 +65,35 @@ Table speed_table(const std::vector<Result>& results) {
                {"run"},
                {"notes"}}};
   for (const Result& result : results) {
-    const auto floor = std::ranges::find_if(
-        results, [&](const Result& other) { return other.port == "floor" && alike(result, other); });
     const auto bytes = static_cast<double>(result.work.bytes_read + result.work.bytes_written);
-    const auto flops = static_cast<double>(result.port == "floor" ? 0 : result.work.flops);
-    table.rows.push_back(
-        {result.point, result.port, name_of(result.status), Cell(result.kernel_us, 2),
-         Cell(result.span_us, 2), Cell(quotient(bytes, result.kernel_us, 1e-3), 1),
-         Cell(quotient(flops, result.kernel_us, 1e-3), 1), Cell(quotient(flops, bytes), 2),
-         Cell(quotient(floor == results.end() ? std::nullopt : floor->kernel_us, result.kernel_us, 100), 0,
-              "%"),
-         result.run, notes_of(result)});
+    const double flops = flops_of(result);
+    table.rows.push_back({result.point, result.port, name_of(result.status), Cell(result.kernel_us, 2),
+                          Cell(result.span_us, 2), Cell(quotient(bytes, result.kernel_us, 1e-3), 1),
+                          Cell(quotient(flops, result.kernel_us, 1e-3), 1), Cell(quotient(flops, bytes), 2),
+                          share_of("floor", result, results), result.run, notes_of(result)});
+  }
+  return table;
+}
+
+Table throughput_plot(const std::vector<Result>& results) {
+  constexpr double kLongestBar = 40;
+  Table table{{{"point"}, {"port"}, {"TFLOP/s", kRight}, {"of_cublas", kRight}, {"plot"}}};
+  const auto multiplies = [](const Result& result) {
+    return result.family == "matmul" || result.port == "cublas";
+  };
+  if (std::ranges::none_of(results, multiplies)) return table;
+  std::vector<const Result*> timed;
+  double greatest = 0;
+  for (const Result& result : results) {
+    if (teraflops(result)) timed.push_back(&result);
+    greatest = std::max(greatest, teraflops(result).value_or(0));
+  }
+  std::ranges::stable_sort(timed, {}, [](const Result* result) { return result->work.flops; });
+  for (const Result* result : timed) {
+    const std::optional<double> rate = teraflops(*result);
+    const auto length = static_cast<size_t>(std::lround(kLongestBar * rate.value_or(0) / greatest));
+    table.rows.push_back({result->point, result->port, Cell(rate, 2), share_of("cublas", *result, results),
+                          join(Names(length, "█"), "")});
   }
   return table;
 }

@@ -9,6 +9,10 @@ namespace isokern {
 /// Times, GB/s, GFLOP/s, arithmetic intensity and the share of the floor, point by point.
 Table speed_table(const std::vector<Result>& results);
 
+/// TFLOP/s as bars, from the smallest point to the largest. It is empty unless arithmetic is what counts: for
+/// the `matmul` family, and wherever cuBLAS was timed.
+Table throughput_plot(const std::vector<Result>& results);
+
 /// A row for each launch: its time, geometry and resources.
 Table launch_table(const std::vector<Result>& results);
 

@@ -131,7 +131,7 @@ function draw() {
   fill("comparison", [
     headlineCard(comparison),
     wide(sectionCard("audit", comparison.audit)),
-    ...[ratiosCard, scatterCard, rooflineCard, scalingCard, cublasCard].map((plotCard) =>
+    ...[ratiosCard, scatterCard, rooflineCard, scalingCard, throughputCard, cublasCard].map((plotCard) =>
       plotCard(comparison),
     ),
     sectionCard("grades", comparison.grades),

@@ -199,6 +199,39 @@ function scalingCard(comparison) {
   );
 }
 
+/** For the points at which arithmetic is what counts: matrix products, and whatever cuBLAS was timed on. */
+function throughputCard(comparison) {
+  const multiplies = (item) => item.flops > 0 && computes(item) && (item.cublasUs || item.row.family === "matmul");
+  const sides = SIDES.map((side) => workOf(comparison, side).filter(multiplies));
+  const all = sides.flat();
+  if (all.length === 0) return null;
+  const place = (item, us) => {
+    const rate = gigaPerSecond(item.flops, us) / 1e3;
+    const share = item.cublasUs ? `, ${rounded((100 * item.cublasUs) / us)}% of cuBLAS` : "";
+    return { x: Math.log10(item.flops), y: rate, tip: `${item.row.label}: ${rounded(rate)} TFLOP/s${share}` };
+  };
+  const own = (side, i) => {
+    const points = sides[i].map((item) => place(item, item.us));
+    return dots(sideName(comparison, side), side, points, all.length);
+  };
+  const beside = all.some((item) => item.port === "cublas") ? [] : sides[1].filter((item) => item.cublasUs);
+  const library = beside.map((item) => place(item, item.cublasUs));
+  const datasets = [...SIDES.map(own).reverse(), dots("cublas", "muted", library, all.length)];
+  const x = logAxis(
+    "operations",
+    all.map((item) => item.flops),
+    (flops) => flops.toExponential(0).replace("+", ""),
+  );
+  const y = { min: 0, title: { display: true, text: "TFLOP/s" } };
+  const description = "Arithmetic achieved, by the size of the product.";
+  return card(
+    "throughput",
+    "TFLOP/s by size",
+    element("p", description),
+    plot(description, { datasets, scales: { x, y } }),
+  );
+}
+
 function cublasCard(comparison) {
   const percent = (entry) =>
     entry.cublasUs && entry.us && computes(entry) ? (100 * entry.cublasUs) / entry.us : null;

@@ -4,6 +4,7 @@
 #include "oracles/floor.hpp"
 #include "runner/compilers/elf.hpp"
 #include "runner/compilers/link.hpp"
+#include "runner/workers/cublas.hpp"
 #include "runner/workers/hosted.hpp"
 
 namespace isokern {
@@ -68,10 +69,21 @@ Verdict fitness_for_host(const Series& series, Toolchain& toolchain) {
 
 }  // namespace
 
-PlannedPort plan_series(const Series& series, const Point& point, const Reference& reference) {
+PlannedPort plan_series(const Series& series, const Pattern& pattern, const Point& point,
+                        const Reference& reference) {
   if (!series.unavailable.empty()) return {{Status::unsupported, series.unavailable}};
   if (series.port)
     return plan_port(*series.port, point, reference.signature, reference.target, series.tuning);
+  if (series.is_cublas()) {
+    const std::string unfit = unfit_for_cublas(reference);
+    return {{unfit.empty() ? Status::ok : Status::unsupported, unfit},
+            {.buffers = reference.signature.buffers}};
+  }
+  if (series.is_generic()) {
+    Plan plan = plan_generic(pattern, point, reference.target);
+    if (plan.launches.empty()) return {{Status::unsupported, "the pattern computes nothing"}};
+    return {{}, std::move(plan)};
+  }
   return series.is_floor() ? plan_floor(reference, series.tuning) : PlannedPort{};
 }
 
@@ -87,7 +99,7 @@ std::string source_hash_of(const Series& series, Toolchain& toolchain) {
 Built build_series(const Series& series, const Pattern& pattern, const Point& point, const Target& target,
                    Toolchain& toolchain, bool sanitized) {
   const Reference reference = trace_reference(pattern, point, target);
-  PlannedPort planned = plan_series(series, point, reference);
+  PlannedPort planned = plan_series(series, pattern, point, reference);
   Built built{{.pattern = pattern.name,
                .family = pattern.family,
                .point = point.name,
@@ -98,15 +110,19 @@ Built build_series(const Series& series, const Pattern& pattern, const Point& po
   record.compiler = target.is_host() ? "host" : series.compiler;
   record.tuning = series.tuning;
   if (series.port) record.options = toolchain.recorded_options(series.compiler);
+  if (series.is_cublas() && pattern.tf32) record.options.emplace_back("tf32");
   record_constants(planned, record);
-  built.contestant = {.name = series.name, .plan = std::move(planned.plan), .gated = !series.is_floor()};
+  built.contestant = {.name = series.name,
+                      .plan = std::move(planned.plan),
+                      .by_cublas = series.is_cublas(),
+                      .gated = !series.is_floor()};
   built.tunables = std::move(planned.tunables);
 
   Verdict verdict = planned.verdict;
   try {
     record.source_hash = source_hash_of(series, toolchain);
     if (verdict.ok() && target.is_host()) verdict = fitness_for_host(series, toolchain);
-    if (verdict.ok()) {
+    if (verdict.ok() && !series.is_cublas()) {
       verdict = series.is_hosted()
                     ? host_in_python(series, pattern, point, reference, toolchain, built)
                     : compile(series, sanitized && target.is_host() ? "host+address" : target.arch, toolchain,

@@ -19,7 +19,8 @@ Built build_series(const Series& series, const Pattern& pattern, const Point& po
                    Toolchain& toolchain, bool sanitized = false);
 
 /// The series' plan, without compiling it.
-PlannedPort plan_series(const Series& series, const Point& point, const Reference& reference);
+PlannedPort plan_series(const Series& series, const Pattern& pattern, const Point& point,
+                        const Reference& reference);
 
 /// What `Built::result.build.source_hash` will be.
 std::string source_hash_of(const Series& series, Toolchain& toolchain);

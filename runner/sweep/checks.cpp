@@ -15,7 +15,9 @@ void complete(Result& measured, const Result& built, uint64_t seed) {
   measured.point = built.point;
   measured.port = built.port;
   measured.pattern_hash = built.pattern_hash;
-  measured.build = built.build;
+  // A library that only the worker opens has told it its version.
+  const std::string library = std::exchange(measured.build, built.build).compiler_version;
+  if (!library.empty()) measured.build.compiler_version = library;
   measured.work = built.work;
   measured.seed = seed;
 }
@@ -56,7 +58,8 @@ Report run_job(const Pattern& pattern, const Point& point, const std::vector<Bui
           pattern.source,
           point.name,
           hash_number(fmt::format("{} {} {}", seed, pattern.name, point.name)) >> 16,
-          purpose == Purpose::time};
+          purpose == Purpose::time,
+          point.is_check && purpose != Purpose::time};
   for (const Built& built : builds)
     job.contestants.emplace_back(built.contestant).withdrawn |= built.result.status != Status::ok;
   const bool idle = purpose != Purpose::check && std::ranges::all_of(job.contestants, &Contender::withdrawn);
@@ -120,7 +123,25 @@ void Checks::run(const std::vector<Series>& series, uint64_t seed, Worker& worke
     if (one.name == one.port->name && one.tuning.empty())
       warn_of_unreached_launches(*one.port, entry(one).builds);
     entry(one).builds.clear();
-    if (sanitize && !failure(one)) sanitize(one, entry(one).outcomes);
+  }
+  std::erase_if(fresh, [&](const Series& one) { return one.is_hosted() || failure(one); });
+  if (sanitize && !fresh.empty()) run_sanitized(fresh, sanitize);
+}
+
+void Checks::run_sanitized(const std::vector<Series>& series, const Sanitize& sanitize) {
+  // A sanitizer is slow to start, so the series go together, and alone only to find which one it objects to.
+  const std::vector<Verdict> verdicts = sanitize(series);
+  if (std::ranges::none_of(verdicts, [](const Verdict& verdict) { return is_failure(verdict.status); }))
+    return;
+  if (series.size() > 1) {
+    for (const Series& one : series) run_sanitized({one}, sanitize);
+    return;
+  }
+  for (size_t check = 0; check < verdicts.size(); ++check) {
+    Attempt& outcome = entry(series[0]).outcomes[check];
+    if (!is_failure(verdicts[check].status)) continue;
+    outcome.result.status = verdicts[check].status;
+    outcome.result.reason = verdicts[check].reason;
   }
 }
 

@@ -21,8 +21,8 @@ Report run_job(const Pattern& pattern, const Point& point, const std::vector<Bui
 class Checks {
  public:
   using Build = std::function<FutureBuild(const Series&, const Point&)>;
-  /// Gates one series under the sanitizers, and fails those of its outcomes that they object to.
-  using Sanitize = std::function<void(const Series&, std::vector<Attempt>&)>;
+  /// Gates series under the sanitizers, and gives for each check a failure of any of them.
+  using Sanitize = std::function<std::vector<Verdict>(const std::vector<Series>&)>;
 
   explicit Checks(std::shared_ptr<const Pattern> pattern);
 
@@ -48,6 +48,7 @@ class Checks {
   };
 
   Entry& entry(const Series& series);
+  void run_sanitized(const std::vector<Series>& series, const Sanitize& sanitize);
   void refuse_if_powerless(const Power& power) const;
 
   std::shared_ptr<const Pattern> pattern_;

@@ -81,8 +81,10 @@ void add_port_series(const std::shared_ptr<const Port>& port, const CorpusChoice
 
 ChosenPattern choose_from(const fs::path& folder, const CorpusChoice& choice, Filter& ports, Filter& points) {
   ChosenPattern chosen{std::make_shared<const Pattern>(load_pattern(folder))};
+  bool is_product = false;
   for (const Point& point : chosen.pattern->points) {
-    trace_reference(*chosen.pattern, point, {});  // A fault at any point is found before anything runs.
+    // A fault at any point is found before anything runs.
+    is_product |= trace_reference(*chosen.pattern, point, {}).product.has_value();
     if (points.names(point.name) || points.empty()) chosen.points.push_back(&point);
   }
   for (Port& port : load_ports(folder)) {
@@ -95,6 +97,8 @@ ChosenPattern choose_from(const fs::path& folder, const CorpusChoice& choice, Fi
   };
   add_generated("eager", "torch", choice.with_torch);
   add_generated("compile", "torch", choice.with_torch);
+  if (is_product) add_generated("cublas", "cublas", ports.empty());
+  add_generated("generic", "nvrtc", false);
   add_generated("floor", "nvrtc", ports.empty());
   add_generated("floor@best", "nvrtc", false);
   return chosen;

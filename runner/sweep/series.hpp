@@ -12,12 +12,14 @@ namespace isokern {
 /// One way of running a pattern: a port through one compiler, or one of the series that have no file.
 struct Series {
   std::string name;                  ///< "tuned", "tuned@clang", "tuned@best", "floor"
-  std::shared_ptr<const Port> port;  ///< null for `floor`, `eager` and `compile`
+  std::shared_ptr<const Port> port;  ///< null for the series that have no file
   std::string compiler;              ///< its label
   Tuning tuning;
   std::string unavailable;  ///< if not empty, why it is `unsupported`
 
   bool is_floor() const { return !port && name.starts_with("floor"); }
+  bool is_generic() const { return !port && name == "generic"; }
+  bool is_cublas() const { return !port && name == "cublas"; }
   bool is_hosted() const { return compiler == "torch"; }
   /// With the values that `tune` chose, which are for the caller to look up.
   bool is_best() const { return name.ends_with("@best"); }

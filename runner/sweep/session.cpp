@@ -123,32 +123,38 @@ std::vector<FutureBuild> Session::prepare(const Task& task) {
   return builds;
 }
 
-void Session::sanitize(const Task& task, const Series& series, std::vector<Attempt>& outcomes, size_t lane) {
-  if (series.is_hosted()) return;
+std::vector<Verdict> Session::sanitize(const Task& task, const std::vector<Series>& series, size_t lane) {
   const std::vector<const Point*>& checks = task.checks->points();
+  std::vector<Verdict> verdicts(checks.size());
   for (const WorkerSettings& settings : sanitized_workers(native_[lane])) {
     Worker worker(settings);
-    std::vector<Attempt*> passed;
+    std::vector<Verdict*> passed;
     for (size_t i = 0; i < checks.size(); ++i) {
-      if (outcomes[i].result.status != Status::ok) continue;
-      const std::vector<Built> builds{build(series, task, *checks[i], true).get()};
-      outcomes[i] = run_job(task.checks->pattern(), *checks[i], builds, Purpose::gate, settings_.seed, worker)
-                        .outcomes.at(0);
-      if (outcomes[i].result.status == Status::ok) passed.push_back(&outcomes[i]);
+      if (!verdicts[i].ok()) continue;
+      std::vector<Built> builds;
+      for (const Series& one : series) builds.push_back(build(one, task, *checks[i], true).get());
+      const Report report =
+          run_job(task.checks->pattern(), *checks[i], builds, Purpose::gate, settings_.seed, worker);
+      bool ran = false;
+      for (const auto& [result, structural] : report.outcomes) {
+        if (is_failure(result.status)) verdicts[i] = {result.status, result.reason};
+        ran |= result.status == Status::ok;
+      }
+      if (ran && verdicts[i].ok()) passed.push_back(&verdicts[i]);
     }
     // A race does not stop the kernel, so it is known only at the end, and not at which check.
-    const std::optional<std::string> findings = worker.finish();
-    for (Attempt* outcome : findings ? passed : std::vector<Attempt*>{}) {
-      outcome->result.status = Status::wrong;
-      outcome->result.reason = "the sanitizer found: " + cause_in(*findings);
+    if (const std::optional<std::string> findings = worker.finish()) {
+      for (Verdict* verdict : passed)
+        *verdict = {Status::wrong, "the sanitizer found: " + cause_in(*findings)};
     }
   }
+  return verdicts;
 }
 
 std::vector<Result> Session::measure(const Task& task, const std::vector<FutureBuild>& futures, size_t lane) {
   Checks& checks = *task.checks;
-  const auto under_sanitizers = [&](const Series& series, std::vector<Attempt>& outcomes) {
-    sanitize(task, series, outcomes, lane);
+  const auto under_sanitizers = [&](const std::vector<Series>& series) {
+    return sanitize(task, series, lane);
   };
   checks.run(task.series, settings_.seed, workers_[lane],
              settings_.sanitize ? under_sanitizers : Checks::Sanitize{});

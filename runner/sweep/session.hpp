@@ -60,7 +60,7 @@ class Session {
   FutureBuild build(const Series& series, const Task& task, const Point& point, bool sanitized = false);
   std::vector<FutureBuild> prepare(const Task& task);
   std::vector<Result> measure(const Task& task, const std::vector<FutureBuild>& builds, size_t lane);
-  void sanitize(const Task& task, const Series& series, std::vector<Attempt>& outcomes, size_t lane);
+  std::vector<Verdict> sanitize(const Task& task, const std::vector<Series>& series, size_t lane);
   void precompile_hosted(const std::vector<Task>& tasks);
 
   SessionSettings settings_;

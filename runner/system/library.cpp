@@ -12,6 +12,12 @@ Library::Library(const std::string& path) : path_(path) {
   handle_.reset(handle, dlclose);
 }
 
+bool Library::is_loaded(const std::string& name) {
+  void* const handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (handle) dlclose(handle);
+  return handle != nullptr;
+}
+
 Library& Library::keep_loaded() {
   dlopen(path_.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
   return *this;

@@ -11,6 +11,8 @@ class Library {
   /// Throws with the loader's own message.
   explicit Library(const std::string& path);
 
+  static bool is_loaded(const std::string& name);
+
   /// Sets a function pointer to the symbol.
   template <typename Function>
   void find(Function*& function, const std::string& symbol) const {

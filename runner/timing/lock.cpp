@@ -23,11 +23,12 @@ Descriptor open_lock_file(const std::string& device_uuid) {
 
 }  // namespace
 
-TimingLock::TimingLock(const std::string& device_uuid, const std::function<void()>& on_wait)
+TimingLock::TimingLock(const std::string& device_uuid, bool shared, const std::function<void()>& on_wait)
     : file_(open_lock_file(device_uuid)) {
-  if (flock(file_.get(), LOCK_EX | LOCK_NB) == 0) return;
+  const int mode = shared ? LOCK_SH : LOCK_EX;
+  if (flock(file_.get(), mode | LOCK_NB) == 0) return;
   on_wait();
-  while (flock(file_.get(), LOCK_EX) != 0) {
+  while (flock(file_.get(), mode) != 0) {
     if (errno != EINTR) fail("cannot lock {}: {}", device_uuid, std::strerror(errno));
   }
 }

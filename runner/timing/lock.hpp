@@ -10,8 +10,9 @@ namespace isokern {
 /// when its holder dies.
 class TimingLock {
  public:
-  /// Calls `on_wait` first if another process holds it.
-  TimingLock(const std::string& device_uuid, const std::function<void()>& on_wait);
+  /// Calls `on_wait` first if another process holds it. Those that are `shared` keep out only those that are
+  /// not.
+  TimingLock(const std::string& device_uuid, bool shared, const std::function<void()>& on_wait);
 
  private:
   Descriptor file_;

@@ -3,6 +3,7 @@
 #include "corpus/support/log.hpp"
 #include "runner/system/process.hpp"
 #include "runner/timing/activity.hpp"
+#include "runner/workers/cublas.hpp"
 #include "runner/workers/ranges.hpp"
 
 namespace isokern {
@@ -40,7 +41,8 @@ void Entrant::load_plan(const Contender& contestant) {
   for (const Binary& binary : contestant.binaries) modules_.push_back(workspace_.device().load(binary));
   std::vector<const Module*> modules;
   for (const Module& module : modules_) modules.push_back(&module);
-  graph_ = workspace_.device().instantiate(bind_plan(contestant.plan, modules, given));
+  graph_ = contestant.by_cublas ? capture_cublas(workspace_, memory_)
+                                : workspace_.device().instantiate(bind_plan(contestant.plan, modules, given));
   stage_ = port_stage(workspace_.reference(), buffers, workspace_.guard_bytes());
 }
 

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "runner/workers/cublas.hpp"
 #include "runner/workers/entrant.hpp"
 #include "runner/workers/ranges.hpp"
 
@@ -62,6 +63,7 @@ class Contest {
       // Python may be compiling, which is not what --timeout limits.
       bench_.send(Progress{static_cast<int>(i), !job_.contestants[i].hosted.empty()});
       try {
+        if (job_.contestants[i].by_cublas) outcomes_[i].result.build.compiler_version = cublas_version();
         outcomes_[i].result.launches =
             entrants_.try_emplace(i, job_.contestants[i], workspace_, bench_.capture)
                 .first->second.launches();
@@ -122,19 +124,27 @@ class Contest {
   }
 
   /// One sample that the port cannot foresee, or all of them where the gate costs next to nothing.
-  std::vector<bool> samples_to_gate() {
+  std::vector<bool> samples_to_gate(size_t count) {
     constexpr int64_t kCheapBytes = 256 << 10;
-    std::vector<bool> gated(bench_.settings.rep, total_bytes(workspace_.reference().writes) <= kCheapBytes);
+    std::vector<bool> gated(count, total_bytes(workspace_.reference().writes) <= kCheapBytes);
     gated[random_() % gated.size()] = true;
     return gated;
+  }
+
+  size_t runs_in_a_turn(size_t i, int wanted) const {
+    const double fitting = bench_.settings.turn_limit_seconds / entrants_.at(i).seconds_per_run();
+    return static_cast<size_t>(std::min<double>(std::max(fitting, 1.0), wanted));
   }
 
   void time_interleaved() {
     const bool cold = bench_.settings.cache_state == "cold";
     for (const size_t i : everyone()) {
-      take_turn(i, {std::vector<bool>(bench_.settings.warmup, true), 1, bench_.timer, cold},
+      take_turn(i,
+                {std::vector<bool>(runs_in_a_turn(i, bench_.settings.warmup), true), 1, bench_.timer, cold},
                 "while warming up");
     }
+    std::map<size_t, size_t> samples;
+    for (const size_t i : everyone()) samples[i] = runs_in_a_turn(i, bench_.settings.rep);
     size_t poison = 0;
     const std::vector<Round> rounds = run_rounds(bench_.settings, bench_.drift, [&] {
       Group order = everyone();
@@ -146,8 +156,8 @@ class Contest {
         if (i == kControl) {
           bench_.send(Progress{});
           round.control_us = bench_.timer->time_control();
-        } else if (std::optional<Times> times =
-                       take_turn(i, {samples_to_gate(), poison, bench_.timer, cold}, "while it was timed")) {
+        } else if (std::optional<Times> times = take_turn(
+                       i, {samples_to_gate(samples[i]), poison, bench_.timer, cold}, "while it was timed")) {
           round.turns[i] = std::move(*times);
         }
       }

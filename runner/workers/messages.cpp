@@ -7,13 +7,17 @@ namespace isokern {
 
 ISOKERN_MEMBERS(Buffer, name, role, bytes, updated, lies_in)
 ISOKERN_MEMBERS(Relocation, position, buffer, offset_bytes)
-ISOKERN_MEMBERS(Argument, kind, bytes, relocations)
-ISOKERN_MEMBERS(Launch, kind, kernel, program, grid, block, cluster, shared_bytes, arguments, bytes, line)
+ISOKERN_MEMBERS(Layout, dtype, shape, strides, offset)
+ISOKERN_MEMBERS(TensorMap, layout, box, swizzle_bytes)
+ISOKERN_MEMBERS(Argument, kind, bytes, relocations, tensor_map)
+ISOKERN_MEMBERS(Launch, kind, kernel, program, grid, block, cluster, shared_bytes, arguments, bytes, line,
+                overlaps)
 ISOKERN_MEMBERS(TimerSettings, timer, cache_state, estimator, warmup, rep, rounds, precision,
-                time_limit_seconds)
+                time_limit_seconds, turn_limit_seconds)
 ISOKERN_MEMBERS(Setup, on_host, device_index, sms, sanitized, timing, tier0, instruments)
-ISOKERN_MEMBERS(Contender, name, plan, binaries, hosted, gated, stressed, withdrawn)
-ISOKERN_MEMBERS(Job, pattern_name, pattern_file, pattern_source, point, seed, timed, contestants)
+ISOKERN_MEMBERS(Contender, name, plan, binaries, hosted, by_cublas, gated, stressed, withdrawn)
+ISOKERN_MEMBERS(Job, pattern_name, pattern_file, pattern_source, point, seed, timed, shares_device,
+                contestants)
 ISOKERN_MEMBERS(Attempt, result, structural)
 ISOKERN_MEMBERS(OutputPower, name, finite, varies, refuses_zeros, refuses_tenth, refuses_missing_row, lower,
                 upper)

@@ -26,6 +26,7 @@ struct Contender {
   Plan plan;  ///< without its programs
   std::vector<Binary> binaries;
   std::string hosted;      ///< if not empty, what Python is asked to capture in place of running the plan
+  bool by_cublas = false;  ///< cuBLAS computes the pattern's product, in place of running the plan
   bool gated = true;       ///< the floor is not
   bool stressed = false;   ///< gated many times over, and on scaled and shifted inputs
   bool withdrawn = false;  ///< it has failed already, perhaps taking a worker with it
@@ -39,6 +40,7 @@ struct Job {
   std::string point;
   uint64_t seed = 0;
   bool timed = false;
+  bool shares_device = false;  ///< it is untimed and small, so others like it may run beside it
   std::vector<Contender> contestants;
 };
 

@@ -20,7 +20,7 @@ class Station {
  public:
   Station(const Setup& setup, Capture capture, Send send) : send_(std::move(send)) {
     if (!setup.on_host) uuid_ = list_gpus().at(setup.device_index).record.uuid;
-    const auto lock = take_device();
+    const auto lock = take_device(!setup.timing);
     CudaDevice* gpu = nullptr;
     if (setup.on_host) {
       device_ = make_host_device(setup.device_index, setup.sms, setup.sanitized);
@@ -49,11 +49,12 @@ class Station {
 
   Reply answer(const WorkerRequest& request) {
     // Even an untimed job takes the lock: it would disturb another process's timing.
-    const auto lock = take_device();
-    if (std::holds_alternative<Selftest>(request)) return take_readings(*device_, *instruments_, *timer_);
+    const Job* job = std::get_if<Job>(&request);
+    const auto lock = take_device(job && job->shares_device);
+    if (!job) return take_readings(*device_, *instruments_, *timer_);
     Reply reply;
     try {
-      reply = measure(std::get<Job>(request), *bench_);
+      reply = measure(*job, *bench_);
     } catch (const LocatedError& error) {
       reply = Refusal{error.what()};
     }
@@ -63,9 +64,9 @@ class Station {
   }
 
  private:
-  std::optional<TimingLock> take_device() {
+  std::optional<TimingLock> take_device(bool shared) {
     std::optional<TimingLock> lock;
-    if (!uuid_.empty()) lock.emplace(uuid_, [&] { send_(Progress{Progress::kWaitingForDevice}); });
+    if (!uuid_.empty()) lock.emplace(uuid_, shared, [&] { send_(Progress{Progress::kWaitingForDevice}); });
     send_(Progress{});
     return lock;
   }

@@ -120,11 +120,14 @@ TEST_CASE("selftest fails for each reading that is off") {
 
 TEST_CASE("a second holder of a device waits for the first") {
   const std::string uuid = fmt::format("test-{}", getpid());
-  std::optional<TimingLock> first(std::in_place, uuid, [] { FAIL("nobody held it"); });
+  std::optional<TimingLock> first(std::in_place, uuid, true, [] { FAIL("nobody held it"); });
+  {
+    const TimingLock beside(uuid, true, [] { FAIL("two that share it need not wait"); });
+  }
   std::promise<void> waiting;
   std::atomic<bool> released = false;
   auto second = std::async(std::launch::async, [&] {
-    const TimingLock lock(uuid, [&] { waiting.set_value(); });
+    const TimingLock lock(uuid, false, [&] { waiting.set_value(); });
     return released.load();
   });
   waiting.get_future().wait();

@@ -81,6 +81,25 @@ def test_compare_gives_coverage_figures_and_rows(tmp_path):
     assert row.items() <= figures["rows"][0].items()
 
 
+def test_show_plots_arithmetic_by_size_beside_cublas(tmp_path):
+    sizes = {"n1024": (2 * 1024**3, 100, 50), "n128": (2 * 128**3, 4, 5)}
+    timed = [
+        result("gemm", port, time_us, point=point, flops=flops)
+        for point, (flops, *times) in sizes.items()
+        for port, time_us in zip(("tuned", "cublas"), times, strict=True)
+    ]
+    store = Store(tmp_path).add("nightly", [*timed, result("gelu", "tuned", 10)])
+    rows = [
+        row for row in store.json("show", "gemm", "--port", "tuned")["throughput"] if row["port"] == "tuned"
+    ]
+    assert [(row["point"], row["of_cublas"], len(row["plot"])) for row in rows] == [
+        ("n128", 125, 1),
+        ("n1024", 50, 20),
+    ]
+    assert [row["TFLOP/s"] for row in rows] == pytest.approx([1.048576, 21.47483648])
+    assert "TFLOP/s" not in store.run("show", "gelu").stdout
+
+
 def test_the_table_puts_coverage_first_and_says_what_to_doubt(tmp_path):
     text = " ".join(mirrors(tmp_path).run("compare", "triton", "cutile").stdout.split())
     parts = [

@@ -76,6 +76,7 @@ def test_the_page_draws_sorts_filters_and_opens(tmp_path):
         seen.ratios = drawn("ratios").map((bar) => 10 ** bar.x);
         seen.roofline = drawn("roofline").map((dot) => 10 ** dot.y);
         seen.cublas = drawn("cublas").map((bar) => bar.x);
+        seen.throughput = drawn("throughput").map((dot) => dot.y);
         seen.plots = all("section:has(canvas)").map((section) => section.id);
         seen.byRatio = patterns();
         all("#points th button").find((button) => button.textContent === "ratio").click();
@@ -95,7 +96,8 @@ def test_the_page_draws_sorts_filters_and_opens(tmp_path):
     assert seen["ratios"] == pytest.approx([250, 4, 1])
     assert seen["roofline"] == pytest.approx([250, 1000, 4])
     assert seen["cublas"] == [50]
-    assert seen["plots"] == ["ratios", "scatter", "roofline", "scaling", "cublas"]
+    assert seen["throughput"] == [1]
+    assert seen["plots"] == ["ratios", "scatter", "roofline", "scaling", "throughput", "cublas"]
     assert seen["byRatio"] == ["sum", HOSTILE, "gelu", "softmax"]
     assert seen["reversed"] == ["gelu", HOSTILE, "sum", "softmax"]
     assert seen["filtered"] == ["sum"]

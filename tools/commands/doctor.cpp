@@ -55,6 +55,8 @@ ExitCode run(const DoctorArguments& arguments) {
       file_component("CUPTI", find_cuda_library("cupti"), "run 'make setup', or use --timer events"));
   for (const CompilerKind& kind : compiler_kinds())
     components.push_back(compiler_component(toolchain, kind.name));
+  components.push_back(file_component("cuBLAS", find_cuda_library("cublas"),
+                                      "for the cublas series; it is in the CUDA toolkit"));
   components.push_back(
       file_component("nvdisasm", find_cuda_program("nvdisasm"), "for show --sass; run 'make extras'"));
   components.push_back(file_component("compute-sanitizer", find_cuda_program("compute-sanitizer"),

@@ -103,7 +103,8 @@ ExitCode show_results(const ShowArguments& arguments) {
   query.device = choose_device(series, arguments.device.device);
   std::erase_if(newest, [&](const Result& result) {
     return result.conditions.device != query.device ||
-           !(choice.ports.empty() || contains(choice.ports, result.port) || result.port == "floor");
+           !(choice.ports.empty() || contains(choice.ports, result.port) || result.port == "floor" ||
+             result.port == "cublas");
   });
   std::ranges::stable_sort(newest, {}, [](const Result& result) {
     return std::pair(result.point, result.kernel_us.value_or(1e300));
@@ -119,6 +120,7 @@ ExitCode show_results(const ShowArguments& arguments) {
     const auto whole = [](const Result& result) { return JsonText::verbatim(to_json_text(result)); };
     std::cout << JsonText::object({{"results", JsonText::list(newest, whole)},
                                    {"speeds", table_json(speed_table(newest))},
+                                   {"throughput", table_json(throughput_plot(newest))},
                                    {"history", table_json(history)}})
                      .text()
               << '\n';
@@ -128,6 +130,7 @@ ExitCode show_results(const ShowArguments& arguments) {
     const Paragraph note{query.device == "host" ? std::string(kHostTimesNote) : ""};
     write_document(std::cout,
                    {{pattern + " on " + *query.device, {note, without_empty_columns(speed_table(newest))}},
+                    {"Arithmetic by size", {without_empty_columns(throughput_plot(newest))}},
                     {"Launches", {without_empty_columns(launch_table(newest))}},
                     {"History", {without_empty_columns(history)}}},
                    format);

@@ -31,6 +31,7 @@ std::map<std::string, std::string> settings_of(const SessionSettings& session) {
           {"warmup", std::to_string(timing.warmup)},
           {"rep", std::to_string(timing.rep)},
           {"rounds", std::to_string(timing.rounds)},
+          {"turn-limit", fmt::format("{}", timing.turn_limit_seconds)},
           {"precision", fmt::format("{}%", 100 * timing.precision)},
           {"timeout", fmt::format("{}", session.timeout_seconds)},
           {"seed", std::to_string(session.seed)},

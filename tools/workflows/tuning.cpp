@@ -8,10 +8,11 @@ namespace isokern {
 namespace {
 
 /// A later `tune` may depend on an earlier one, so each is read from a plan in which those are settled.
-void enumerate(Series series, const Point& point, const Reference& reference, std::vector<Tuning>& found) {
+void enumerate(Series series, const Pattern& pattern, const Point& point, const Reference& reference,
+               std::vector<Tuning>& found) {
   constexpr size_t kMostCombinations = 100000;
   if (found.size() == kMostCombinations) return;
-  const PlannedPort planned = plan_series(series, point, reference);
+  const PlannedPort planned = plan_series(series, pattern, point, reference);
   const auto open = std::ranges::find_if(
       planned.tunables, [&](const Tunable& one) { return !series.tuning.contains(one.name); });
   if (open == planned.tunables.end()) {
@@ -21,7 +22,7 @@ void enumerate(Series series, const Point& point, const Reference& reference, st
   }
   for (const int64_t value : open->values) {
     series.tuning[open->name] = value;
-    enumerate(series, point, reference, found);
+    enumerate(series, pattern, point, reference, found);
   }
 }
 
@@ -44,7 +45,7 @@ std::vector<Group> groups_of(const Task& task, const Names& mirrors, size_t limi
   std::vector<Group> groups;
   std::optional<size_t> mirrored;
   for (const Series& series : task.series) {
-    std::vector<Tuning> candidates = tuning_candidates(series, *task.point, reference, limit);
+    std::vector<Tuning> candidates = tuning_candidates(series, pattern, *task.point, reference, limit);
     if (series.is_best() || candidates.empty()) continue;
     if (!contains(mirrors, series.name) || !mirrored) {
       if (contains(mirrors, series.name)) mirrored = groups.size();
@@ -116,10 +117,10 @@ std::optional<Tuning> winner_of(const Group& group, const Trials& trials, bool& 
 
 }  // namespace
 
-std::vector<Tuning> tuning_candidates(const Series& series, const Point& point, const Reference& reference,
-                                      size_t limit) {
+std::vector<Tuning> tuning_candidates(const Series& series, const Pattern& pattern, const Point& point,
+                                      const Reference& reference, size_t limit) {
   std::vector<Tuning> all;
-  enumerate(series, point, reference, all);
+  enumerate(series, pattern, point, reference, all);
   if (all.size() <= limit) return all;
   std::vector<Tuning> sample;
   for (size_t i = 0; i < limit; ++i) sample.push_back(all[i * all.size() / limit]);

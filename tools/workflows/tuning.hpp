@@ -6,8 +6,8 @@ namespace isokern {
 
 /// The combinations of a series' `tune(...)` values that its `require` lines allow, the default first. Past
 /// `limit`, an even sample of them. None if it has nothing to tune.
-std::vector<Tuning> tuning_candidates(const Series& series, const Point& point, const Reference& reference,
-                                      size_t limit);
+std::vector<Tuning> tuning_candidates(const Series& series, const Pattern& pattern, const Point& point,
+                                      const Reference& reference, size_t limit);
 
 struct Search {
   /// For each point that had anything to tune: each `PORT@best`, beside the series that it came from.
