@@ -120,7 +120,6 @@ class Planner {
   }
 
   void admit_tensor_map(const TensorMap& map) {
-    if (port_.compiler == "cutile") fail("cuTile makes its own tensor maps; pass the buffer");
     if (!is_python()) check_box(map);
     if (is_python() && map.swizzle_bytes != 0) fail("Triton chooses a tensor map's swizzle itself");
     if (target_.is_host()) unsupported("runs only on a GPU");
@@ -146,7 +145,9 @@ class Planner {
             "argument {} is {}; an argument is a buffer, or a scalar with its type: i32(e), i64(e) or f32(e)",
             launch.arguments.size() + 1, value.text());
       }
-      const PlanScope::Object& object = scope_.object(value);
+      PlanScope::Object object = scope_.object(value);
+      // cuTile makes its own tensor maps. It takes the buffer, so that a mirror can keep Triton's plan.
+      if (port_.compiler == "cutile") object.tensor_map.reset();
       launch.arguments.push_back(to_argument(object));
       if (object.tensor_map) admit_tensor_map(*object.tensor_map);
       if (is_python()) {

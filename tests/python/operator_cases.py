@@ -80,6 +80,7 @@ LAYOUTS = {
 
 # In 16 bits, PyTorch's CPU kernels for these round after each step, where the reference allows one rounding.
 ROUNDING_IN_STEPS = [
+    "avg_pool2d_backward",
     "prod",
     "rsqrt",
     "pow",
@@ -367,7 +368,7 @@ CASES = [
 
 
 def split_case(case):
-    count, expression = re.fullmatch(r"(?:(\d) (?=[a-z]+[a-z_]*\())?(.*)", case).groups()
+    count, expression = re.fullmatch(r"(?:(\d) (?=[a-z]\w*\())?(.*)", case).groups()
     return int(count or 1), expression
 
 

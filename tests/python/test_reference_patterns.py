@@ -1,7 +1,5 @@
 """The corpus at its checks: its references against PyTorch, and its Triton ports in Triton's interpreter."""
 
-import re
-
 import pytest
 from harness import ROOT
 
@@ -9,6 +7,8 @@ torch = pytest.importorskip("torch")
 numpy = pytest.importorskip("numpy")
 
 import dumped  # noqa: E402
+import triton.language as tl  # noqa: E402
+from triton.runtime.interpreter import InterpreterBuilder, TensorHandle  # noqa: E402
 from triton_plan import launches_of  # noqa: E402
 
 from isokern_bridge.pytorch.tensors import TORCH_DTYPES  # noqa: E402
@@ -29,18 +29,37 @@ def test_reference_agrees_with_pytorch_and_allows_little(pattern, corpus_checks)
     assert not all(dumped.vague_outputs(check) for check in corpus_checks(pattern))
 
 
+@pytest.fixture
+def true_bf16(monkeypatch):
+    """The interpreter keeps a bf16 as an integer: it truncates where a GPU rounds, and multiplies the bits."""
+    cast, dot = InterpreterBuilder.cast_impl, InterpreterBuilder.create_dot
+
+    def widened(handle):
+        if handle.dtype.scalar != tl.bfloat16:
+            return handle
+        return TensorHandle((handle.data.astype(numpy.uint32) << 16).view(numpy.float32), tl.float32)
+
+    def rounding_cast(self, handle, to):
+        if to.scalar != tl.bfloat16:
+            return cast(self, widened(handle), to)
+        rounded = torch.tensor(widened(handle).data.astype(numpy.float32)).bfloat16()
+        return TensorHandle(rounded.view(torch.uint16).numpy(), tl.bfloat16)
+
+    monkeypatch.setattr(InterpreterBuilder, "cast_impl", rounding_cast)
+    monkeypatch.setattr(
+        InterpreterBuilder, "create_dot", lambda self, a, b, *rest: dot(self, widened(a), widened(b), *rest)
+    )
+
+
 def interpret(check):
-    """The interpreter truncates to bf16 where a GPU rounds, so the port writes f32, which is rounded here."""
-    contestant, inputs = check["contestant"], dumped.inputs_of(check)
-    views = [view for view in contestant["outputs"] if view["name"] not in inputs]
-    outputs = {}
-    for view in views:
-        dtype = TORCH_DTYPES["f32" if view["dtype"] == "bf16" else view["dtype"]]
-        outputs[view["name"]] = torch.empty_strided(view["shape"], view["strides"], dtype=dtype).fill_(99)
+    contestant, tensors = check["contestant"], dumped.inputs_of(check)
+    for view in contestant["outputs"]:
+        blank = torch.empty_strided(view["shape"], view["strides"], dtype=TORCH_DTYPES[view["dtype"]])
+        tensors.setdefault(view["name"], blank.fill_(99))
     values = {name: v["dtype"] if isinstance(v, dict) else v for name, v in contestant["values"].items()}
-    for step in launches_of(PATTERNS / check["pattern"] / "triton.py", values, inputs | outputs, SMS):
+    for step in launches_of(PATTERNS / check["pattern"] / "triton.py", values, tensors, SMS):
         step()
-    return inputs | {view["name"]: outputs[view["name"]].to(TORCH_DTYPES[view["dtype"]]) for view in views}
+    return tensors
 
 
 @pytest.mark.skipif(
@@ -48,16 +67,14 @@ def interpret(check):
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::DeprecationWarning")  # NumPy, in masked lanes.
 @pytest.mark.parametrize("pattern", patterns_with("triton.py"))
-def test_triton_port_is_right_in_the_interpreter(pattern, corpus_checks):
+def test_triton_port_is_right_in_the_interpreter(pattern, corpus_checks, true_bf16):
     for check in corpus_checks(pattern):
         assert dumped.disagreements(check, interpret(check)) == []
 
 
 def plan_of(file):
     lines = [line for line in file.read_text().splitlines() if line.startswith("#@")]
-    plan = " ".join(word for line in lines for word in line[2:].split())
-    # cuTile makes its own tensor maps.
-    return re.sub(r"tma\((\w+), (box=)?\[[^]]*\]\)", r"\1", plan).replace("num_worker_warps", "num_warps")
+    return "\n".join(lines).replace("num_worker_warps", "num_warps")
 
 
 @pytest.mark.parametrize("pattern", patterns_with("cutile.py"))

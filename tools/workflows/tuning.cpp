@@ -142,9 +142,10 @@ Search search_tunings(const std::vector<Task>& tasks, const Names& mirrors, size
   search.sound =
       run_tasks(session, std::move(trial_tasks), [&](const Task& task, const std::vector<Result>& results) {
         for (const Result& result : results) {
-          trials[{task.point, result.port}] = {
-              {result.status, result.reason},
-              std::log(result.kernel_us.value_or(result.span_us.value_or(1)))};
+          const double time_us = result.kernel_us.value_or(result.span_us.value_or(1));
+          trials[{task.point, result.port}] = {{result.status, result.reason}, std::log(time_us)};
+          if (result.status == Status::ok)
+            log::debug("{} {} {}: {:.2f} µs", result.pattern, result.point, result.port, time_us);
         }
       });
 
