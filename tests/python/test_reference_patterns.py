@@ -31,7 +31,7 @@ def test_reference_agrees_with_pytorch_and_allows_little(pattern, corpus_checks)
 
 @pytest.fixture
 def true_bf16(monkeypatch):
-    """The interpreter keeps a bf16 as an integer: it truncates where a GPU rounds, and multiplies the bits."""
+    """The interpreter truncates to bf16 where a GPU rounds, and its dot multiplies the bits as integers."""
     cast, dot = InterpreterBuilder.cast_impl, InterpreterBuilder.create_dot
 
     def widened(handle):
