@@ -1,33 +1,165 @@
 // A row of a matrix, read once and held in the registers of a group of threads. Whatever is then computed
 // from it, in however many passes, costs no more memory traffic than a copy.
 #pragma once
-#include "pack.cuh"
-#include "reduce.cuh"
+#include "cluster_reduce.cuh"
+#include "pack_store.cuh"
 
 namespace isokern {
 
-/// Each group of THREADS threads takes one row of an M x N matrix. Neighbouring threads hold neighbouring
-/// packs, so every access is coalesced. The row stays in its own dtype, which for bf16 halves the registers.
-template <typename T, long long M, int N, int THREADS, int BLOCK>
-class Row {
- public:
-  static constexpr int WIDTH = pack_width<T>(N);
+/// Each group of THREADS threads takes one of M rows. A group is part of a block, a block, or a cluster of
+/// blocks: launch `grid=cdiv(M * THREADS, BLOCK), block=BLOCK, cluster=cdiv(THREADS, BLOCK)`.
+template <long long M, int THREADS, int BLOCK>
+struct RowGroup {
+  static constexpr int ROWS = THREADS < BLOCK ? BLOCK / THREADS : 1;
+  static constexpr int BLOCKS = THREADS > BLOCK ? THREADS / BLOCK : 1;
+  static_assert(ROWS * THREADS == BLOCKS * BLOCK);
 
-  /// All the loads are issued before any is used.
-  __device__ explicit Row(const T* matrix) {
-    each_pack([&](int k, int column) { packs_[k] = load_once<WIDTH>(matrix + start() + column); });
+  __device__ static long long index() {
+    return ROWS == 1 ? blockIdx.x / BLOCKS : blockIdx.x * (long long)ROWS + threadIdx.x / THREADS;
+  }
+  __device__ static int lane() {
+    return ROWS == 1 ? blockIdx.x % BLOCKS * BLOCK + threadIdx.x : threadIdx.x % THREADS;
+  }
+  /// The last block may have groups to spare. They touch no memory, but they do take part in reductions.
+  __device__ static bool exists() { return M % ROWS == 0 || index() < M; }
+
+  /// The row's element of a tensor that has one for each row.
+  template <typename T>
+  __device__ static T load_scalar(const T* of_row) {
+    return exists() ? of_row[index()] : T();
+  }
+  template <typename T>
+  __device__ static void store_scalar(T* of_row, T value) {
+    if (exists() && lane() == 0) of_row[index()] = value;
   }
 
-  /// The sum of `term(x)` over the row's elements. See group_reduce() for STEP.
-  template <int STEP = 0, typename Term>
-  __device__ float sum(Term term) {
-    float own = 0;
-    each_pack([&](int k, int) {
+  /// Once, before any reduce().
+  __device__ static void prepare() {
+    if constexpr (BLOCKS > 1) prepare_cluster_reductions();
+  }
+
+  /// A kernel numbers its reductions 0, 1 and so on with STEP.
+  template <int STEP = 0, typename Value, typename Op>
+  __device__ static Value reduce(Value own, Op op) {
+    if constexpr (BLOCKS > 1) {
+      return cluster_reduce<BLOCK, BLOCKS, STEP>(own, op);
+    } else {
+      return group_reduce<THREADS, STEP>(own, op);
+    }
+  }
+};
+
+/// Keeps the compiler from carrying the f32 values of one pass over to the next, in twice the registers.
+template <typename T, int WIDTH, int PACKS>
+__device__ inline void keep_packed(Pack<T, WIDTH> (&packs)[PACKS]) {
+#ifndef ISOKERN_HOST
+  if constexpr (sizeof(T) < 4 && sizeof(packs[0]) % 4 == 0) {
+    unsigned words[sizeof packs / 4];
+    memcpy(words, packs, sizeof packs);
 #pragma unroll
-      for (int i = 0; i < WIDTH; ++i) own += term(packs_[k][i]);
+    for (unsigned& word : words) asm volatile("" : "+r"(word));
+    memcpy(packs, words, sizeof packs);
+  }
+#endif
+}
+
+/// Issues the loads that come before it here, without waiting for them. ptxas moves a load down to its first
+/// use, as if it would hit the cache, but not past a branch. This one is never taken.
+__device__ inline void issue_loads() {
+#ifndef ISOKERN_HOST
+  unsigned shared_bytes;
+  asm volatile("mov.u32 %0, %%dynamic_smem_size;" : "=r"(shared_bytes) : : "memory");
+  if (shared_bytes == ~0u) __trap();
+#endif
+}
+
+/// A row of an M x N matrix. Neighbouring threads hold neighbouring packs, so every access is coalesced. The
+/// row stays in its own dtype, which for bf16 halves the registers.
+///
+/// Where a function takes `others`, each is another Row of the same group or a pointer to a vector of N, and
+/// the lambda gets that column's element of each after the row's own, all as floats.
+template <typename T, long long M, int N, int THREADS, int BLOCK, int PACK_WIDTH = pack_width<T>(N)>
+class Row : public RowGroup<M, THREADS, BLOCK> {
+  using Group = RowGroup<M, THREADS, BLOCK>;
+
+ public:
+  static constexpr int WIDTH = PACK_WIDTH;
+  static constexpr int PACKS = (N / WIDTH + THREADS - 1) / THREADS;
+  template <typename U>
+  using Like = Row<U, M, N, THREADS, BLOCK, WIDTH>;
+
+  /// All the loads are issued before any is used. This prepares the group, so further rows come from
+  /// beside().
+  __device__ explicit Row(const T* matrix) {
+    each_pack([&](int k, int column) { packs_[k] = load_once<WIDTH>(matrix + start() + column); });
+    Group::prepare();
+  }
+
+  /// The same row of another matrix.
+  template <typename U>
+  __device__ static Like<U> beside(const U* matrix) {
+    Like<U> row;
+    each_pack([&](int k, int column) { row.packs_[k] = load_once<WIDTH>(matrix + start() + column); });
+    return row;
+  }
+
+  /// A vector of N that other groups read too, such as a weight or a row of a table.
+  template <typename U>
+  __device__ static Like<U> hold(const U* vector) {
+    Like<U> row;
+    each_pack([&](int k, int column) { row.packs_[k] = load_reused<WIDTH>(vector + column); });
+    return row;
+  }
+
+  /// Starts on a vector that is needed only after a reduction, where the first blocks would wait for DRAM a
+  /// second time. With HOLD it goes to registers; without, only to L2, which leaves room for more rows.
+  template <bool HOLD, typename U>
+  __device__ static auto fetch(const U* vector) {
+    if constexpr (HOLD) {
+      return hold(vector);
+    } else {
+      prefetch_share(vector, N);
+      return vector;
+    }
+  }
+
+  /// The row whose element `column + i` is `value(column, i)`, with `column` the start of a pack.
+  template <typename U, typename Value>
+  __device__ static Like<U> generate(Value value) {
+    Like<U> row;
+    each_pack([&](int k, int column) {
+      row.packs_[k] = make_pack<U, WIDTH>([&](int i) { return value(column, i); });
+    });
+    row.forget();
+    return row;
+  }
+
+  /// The row of `value(x, others...)`, rounded to U.
+  template <typename U, typename Value, typename... Others>
+  __device__ Like<U> map(Value value, const Others&... others) const {
+    Like<U> row;
+    each_pack([&](int k, int column) {
+      row.packs_[k] = make_pack<U, WIDTH>(zip(value, packs_[k], pack_of(others, k, column)...));
+    });
+    row.forget();
+    return row;
+  }
+
+  /// Reduces `term(x, others...)` over the row with `op`, whose neutral value is `own`.
+  template <int STEP = 0, typename Op, typename Term, typename... Others>
+  __device__ float fold(float own, Op op, Term term, const Others&... others) {
+    each_pack([&](int k, int column) {
+      const auto terms = zip(term, packs_[k], pack_of(others, k, column)...);
+#pragma unroll
+      for (int i = 0; i < WIDTH; ++i) own = op(own, terms(i));
     });
     forget();
-    return group_reduce<THREADS, STEP>(own, Sum{});
+    return Group::template reduce<STEP>(own, op);
+  }
+
+  template <int STEP = 0, typename Term, typename... Others>
+  __device__ float sum(Term term, const Others&... others) {
+    return fold<STEP>(0, Sum{}, term, others...);
   }
 
   template <int STEP = 0>
@@ -35,51 +167,69 @@ class Row {
     float own = -INFINITY;
     each_pack([&](int k, int) { own = fmaxf(own, pack_maximum(packs_[k])); });
     forget();
-    return group_reduce<THREADS, STEP>(own, Max{});
+    return Group::template reduce<STEP>(own, Max{});
   }
 
-  /// Writes `value(x, v...)` in the place of each element x, with v that column's element of each vector.
-  template <typename Value, typename... Vectors>
-  __device__ void store(T* matrix, Value value, const Vectors*... vectors) const {
+  struct Standardising {
+    float mean, scale;
+    __device__ float operator()(float v) const { return (v - mean) * scale; }
+  };
+
+  /// What gives the row mean 0 and variance 1; it takes STEPs 0 and 1. The variance is a second pass about
+  /// the mean, which costs no traffic and does not cancel as E[x²] - E[x]² does.
+  __device__ Standardising standardising(float epsilon) {
+    const float mean = sum<0>([](float v) { return v; }) * (1.0f / N);
+    const float variance = sum<1>([&](float v) { return (v - mean) * (v - mean); }) * (1.0f / N);
+    return {mean, rsqrtf(variance + epsilon)};
+  }
+
+  /// Writes `value(x, others...)` in the place of each element x.
+  template <typename U, typename Value, typename... Others>
+  __device__ void store(U* matrix, Value value, const Others&... others) const {
     each_pack([&](int k, int column) {
-      store_mapped(matrix + start() + column, value, packs_[k], load_reused<WIDTH>(vectors + column)...);
+      store_global<WIDTH>(matrix + start() + column, zip(value, packs_[k], pack_of(others, k, column)...));
     });
   }
 
- private:
-  static constexpr int ROWS = BLOCK / THREADS;
-  static constexpr int PACKS = (N / WIDTH + THREADS - 1) / THREADS;
-
-  __device__ static long long index() { return blockIdx.x * (long long)ROWS + threadIdx.x / THREADS; }
-  __device__ static long long start() { return index() * N; }
-
-  template <typename Value, typename... Packs>
-  __device__ static void store_mapped(T* to, Value value, const Packs&... packs) {
-    store_pack<WIDTH>(to, [&](int i) { return value(packs[i]...); });
+  __device__ void store(T* matrix) const {
+    each_pack([&](int k, int column) { write_pack(matrix + start() + column, packs_[k]); });
   }
 
+  /// Calls `visit(k, column)` for each of the thread's packs: `row[k]`, at `start() + column` in the matrix.
   template <typename Visit>
   __device__ static void each_pack(Visit visit) {
     // Where the sizes divide evenly, both tests vanish at compile time.
-    if (M % ROWS != 0 && index() >= M) return;
+    if (!Group::exists()) return;
 #pragma unroll
     for (int k = 0; k < PACKS; ++k) {
-      const int column = (k * THREADS + threadIdx.x % THREADS) * WIDTH;
+      const int column = (k * THREADS + Group::lane()) * WIDTH;
       if ((k + 1) * THREADS * WIDTH <= N || column < N) visit(k, column);
     }
   }
+  __device__ const Pack<T, WIDTH>& operator[](int k) const { return packs_[k]; }
+  __device__ static long long start() { return Group::index() * N; }
 
-  /// Keeps the compiler from carrying the f32 values of one pass over to the next, in twice the registers.
-  __device__ void forget() {
-#ifndef ISOKERN_HOST
-    if constexpr (sizeof(packs_[0]) % 4 == 0) {
-      unsigned words[sizeof packs_ / 4];
-      memcpy(words, packs_, sizeof packs_);
-#pragma unroll
-      for (unsigned& word : words) asm volatile("" : "+r"(word));
-      memcpy(packs_, words, sizeof packs_);
-    }
-#endif
+  /// See keep_packed(). A reduction does this for its own row, but not for the others.
+  __device__ void forget() { keep_packed(packs_); }
+
+ private:
+  template <typename, long long, int, int, int, int>
+  friend class Row;
+
+  Row() = default;
+
+  template <typename U>
+  __device__ static Pack<U, WIDTH> pack_of(const U* vector, int, int column) {
+    return load_reused<WIDTH>(vector + column);
+  }
+  template <typename U>
+  __device__ static Pack<U, WIDTH> pack_of(const Like<U>& row, int k, int) {
+    return row[k];
+  }
+
+  template <typename Value, typename... Packs>
+  __device__ static auto zip(Value value, Packs... packs) {
+    return [=](int i) { return value(packs[i]...); };
   }
 
   Pack<T, WIDTH> packs_[PACKS];

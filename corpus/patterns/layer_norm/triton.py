@@ -1,7 +1,7 @@
 # A block holds whole rows in one tile, so each is read once. With the row at hand the variance is a second
 # pass about the mean, which does not cancel as E[x²] - E[x]² does.
-#@ TILE = tune(2048, 1024, 4096, 8192)
-#@ PER_THREAD = tune(16 if N <= 2048 else 32, 8, 16, 32, 64)
+#@ TILE = tune(2048, 1024)
+#@ PER_THREAD = tune(16 if N <= 2048 else 32, 16, 32, 64)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
@@ -11,7 +11,8 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, load_row, locate
+from isokern.triton_rows import normalise
+from isokern.triton_tiles import load_once, locate
 
 
 @triton.jit
@@ -19,8 +20,4 @@ def layer_norm(
     x, weight, bias, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr
 ):
     offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
-    h = load_once(x + offsets, inside)
-    centred = tl.where(inside, h - tl.sum(h, 1, keep_dims=True) * (1 / N), 0.0)
-    scale = tl.rsqrt(tl.sum(centred * centred, 1, keep_dims=True) * (1 / N) + 1e-5)
-    w, b = load_row(weight, 0, N, COLUMNS), load_row(bias, 0, N, COLUMNS)
-    tl.store(y + offsets, centred * scale * w + b, inside)
+    tl.store(y + offsets, normalise(load_once(x + offsets, inside), weight, bias, N, COLUMNS), inside)

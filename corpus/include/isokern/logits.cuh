@@ -1,0 +1,164 @@
+// A row of logits, of any length. One of 50,257 starts anywhere within 16 bytes, so it is cut into a body of
+// aligned packs and a few odd elements at the two ends, which the first threads take one each.
+#pragma once
+#include "math.cuh"
+#include "row.cuh"
+
+namespace isokern {
+
+/// The sum of e^x over some elements is `sum * 2^top`.
+struct ExpSum {
+  float top, sum;
+
+  /// In base 2, where the shift is one multiply-add that loses nothing to a large x.
+  __device__ float shifted(float x) const { return fmaf(x, kLog2E, -top); }
+  __device__ float term(float x) const { return fast_exp2(shifted(x)); }
+  __device__ float sum_below(float higher_top) const { return sum * fast_exp2(top - higher_top); }
+  __device__ float log_probability(float x) const { return fmaf(shifted(x), 1 / kLog2E, -__logf(sum)); }
+};
+
+struct MergeExpSums {
+  __device__ ExpSum operator()(ExpSum a, ExpSum b) const {
+    const float top = fmaxf(a.top, b.top);
+    return {top, a.sum_below(top) + b.sum_below(top)};
+  }
+};
+
+/// Agrees on the top first, and so rescales once and not at every shuffle.
+template <int LANES = 32>
+__device__ inline ExpSum warp_reduce(ExpSum own, MergeExpSums) {
+  if constexpr (LANES == 1) return own;
+  const float top = warp_reduce<LANES>(own.top, Max{});
+  return {top, warp_reduce<LANES>(own.sum_below(top), Sum{})};
+}
+
+/// A thread has DEPTH packs in flight at a time. By default that is all of its share, and then the row stays
+/// in registers for store(). A kernel calls one of exp_sum() and argmax(), once.
+template <typename T, long long M, int N, int THREADS, int BLOCK, int DEPTH = N>
+class Logits : public RowGroup<M, THREADS, BLOCK> {
+  using Group = RowGroup<M, THREADS, BLOCK>;
+
+ public:
+  __device__ explicit Logits(const T* matrix) : row_(matrix + start()) {
+    load(0);
+    each_odd([&](int k, int column) { odd_[k] = load_once<1>(row_ + column); });
+    Group::prepare();
+  }
+
+  /// Each thread shifts by its own maximum, so that one reduction does for both maximum and sum.
+  __device__ ExpSum exp_sum() {
+    // A finite top, since the difference of two infinite ones is NaN.
+    ExpSum own{-3e38f, 0};
+    each_step([&](int step, bool last) {
+      float top = -INFINITY;
+      each_pack(step, last, [&](int k, int) { top = fmaxf(top, pack_maximum(packs_[k])); });
+      if (last) each_odd([&](int k, int) { top = fmaxf(top, odd_[k][0]); });
+      top = fmaxf(own.top, top * kLog2E);
+      own = {top, STEPS == 1 ? 0 : own.sum_below(top)};
+      each_pack(step, last, [&](int k, int) {
+#pragma unroll
+        for (int i = 0; i < WIDTH; ++i) own.sum += own.term(packs_[k][i]);
+      });
+    });
+    each_odd([&](int k, int) { own.sum += own.term(odd_[k][0]); });
+    if constexpr (STEPS == 1) keep_packed(packs_);
+    return Group::reduce(own, MergeExpSums{});
+  }
+
+  /// Compares whole packs, and looks inside only the thread's best. NaN is passed over.
+  __device__ Indexed argmax() {
+    Indexed best{-INFINITY, 0};
+    uint4 words{};
+    each_step([&](int step, bool last) {
+      each_pack(step, last, [&](int k, int column) {
+        const float top = pack_maximum(packs_[k]);
+        if (top > best.value) best = {top, column}, memcpy(&words, &packs_[k], sizeof words);
+      });
+    });
+    Pack<T, WIDTH> winner;
+    memcpy(&winner, &words, sizeof words);
+    int place = 0;
+#pragma unroll
+    for (int i = WIDTH - 1; i >= 0; --i) place = winner[i] == best.value ? i : place;
+    best.index += place;
+    each_odd([&](int k, int column) { best = ArgMax{}(best, {odd_[k][0], column}); });
+    return Group::reduce(best, ArgMax{});
+  }
+
+  /// Writes `value(x)` in the place of each element x, and adds `extra` to it in the column `marked`.
+  template <typename Value>
+  __device__ void store(T* matrix, Value value, int marked = -1, float extra = 0) const {
+    static_assert(STEPS == 1);
+    each_pack(0, true, [&](int k, int column) {
+      T* const to = matrix + start() + column;
+      if (marked >= 0 && unsigned(marked - column) < WIDTH) {
+        store_global<WIDTH>(to,
+                            [&](int i) { return value(packs_[k][i]) + (column + i == marked ? extra : 0); });
+      } else {
+        store_global<WIDTH>(to, [&](int i) { return value(packs_[k][i]); });
+      }
+    });
+    each_odd([&](int k, int column) {
+      matrix[start() + column] = T(value(odd_[k][0]) + (column == marked ? extra : 0));
+    });
+  }
+
+ private:
+  static constexpr int WIDTH = 16 / sizeof(T);
+  // A long body starts on a line of 128 bytes, so that no two warps share a sector.
+  static constexpr int ALIGN = N < 4096 ? WIDTH : 8 * WIDTH;
+  // Every row has a body of the same length, which makes nearly every bound a constant.
+  static constexpr int BODY = N % WIDTH == 0 ? N : N < ALIGN ? 0 : (N - ALIGN + 1) / WIDTH * WIDTH;
+  static constexpr int ODDS = (N - BODY) / THREADS + 1;
+  static constexpr int SHARE = BODY == 0 ? 1 : (BODY - 1) / (THREADS * WIDTH) + 1;
+  static constexpr int PACKS = DEPTH < SHARE ? DEPTH : SHARE;
+  static constexpr int STEPS = (SHARE + PACKS - 1) / PACKS;
+
+  __device__ static long long start() { return Group::index() * N; }
+  __device__ static int head() { return BODY == N ? 0 : int(-start() & (ALIGN - 1)); }
+
+  __device__ void load(int step, bool last = STEPS == 1) {
+    each_pack(step, last, [&](int k, int column) { packs_[k] = load_once<WIDTH>(row_ + column); });
+  }
+
+  /// Calls `visit(step, last)` with that step's packs loaded.
+  template <typename Visit>
+  __device__ void each_step(Visit visit) {
+    if constexpr (STEPS > 1) {
+#pragma unroll 1
+      for (int step = 0; step < STEPS - 2; ++step) {
+        visit(step, false);
+        load(step + 1, false);
+      }
+      visit(STEPS - 2, false);
+      load(STEPS - 1, true);
+    }
+    visit(STEPS - 1, true);
+  }
+
+  template <typename Visit>
+  __device__ static void each_pack(int step, bool last, Visit visit) {
+    if (!Group::exists()) return;
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) {
+      const int first = (step * PACKS + k) * THREADS * WIDTH, at = first + Group::lane() * WIDTH;
+      if (!last || first + THREADS * WIDTH <= BODY || (first < BODY && at < BODY)) visit(k, head() + at);
+    }
+  }
+
+  template <typename Visit>
+  __device__ static void each_odd(Visit visit) {
+    if (BODY == N || !Group::exists()) return;
+#pragma unroll
+    for (int k = 0; k < ODDS; ++k) {
+      const int at = k * THREADS + Group::lane();
+      if (at < N - BODY) visit(k, at < head() ? at : at + BODY);
+    }
+  }
+
+  const T* row_;
+  Pack<T, WIDTH> packs_[PACKS];
+  Pack<T, 1> odd_[ODDS];
+};
+
+}  // namespace isokern

@@ -1,0 +1,63 @@
+"""Reductions along rows, for the Triton ports. cutile_rows.py is its twin.
+
+A row of bf16 logits is cut as in logits.cuh: into a body that starts on a multiple of 16 bytes, which is
+loaded in tiles of whole packs, and at most 14 odd elements at its two ends.
+"""
+
+import triton
+import triton.language as tl
+
+from isokern.triton_tiles import LOG2E, load_row, span
+
+
+@triton.jit
+def normalise(h, weight, bias, N: tl.constexpr, COLUMNS: tl.constexpr):
+    """The layer norm of whole rows, padded with zeros. The variance is a second pass about the mean."""
+    _, real = span(0, COLUMNS, N)
+    centred = tl.where(real[None, :], h - tl.sum(h, 1, keep_dims=True) * (1 / N), 0.0)
+    scale = tl.rsqrt(tl.sum(centred * centred, 1, keep_dims=True) * (1 / N) + 1e-5)
+    return centred * scale * load_row(weight, 0, N, COLUMNS) + load_row(bias, 0, N, COLUMNS)
+
+
+@triton.constexpr_function
+def body_length(N):
+    return N if N % 8 == 0 else max(N - 7, 0) // 8 * 8
+
+
+@triton.jit
+def body(row, step, N: tl.constexpr, TILE: tl.constexpr):
+    """The offsets of one tile of a row's body, a pack to each line, and which of them exist."""
+    at = step * TILE + tl.arange(0, TILE // 8)[:, None] * 8
+    return (row * N + 7) // 8 * 8 + at + tl.arange(0, 8)[None, :], at < body_length(N)
+
+
+@triton.jit
+def ends(row, N: tl.constexpr):
+    """The same for the odd elements."""
+    at = tl.arange(0, 16)
+    return row * N + tl.where(at < (-row * N & 7), at, at + body_length(N)), at < N - body_length(N)
+
+
+@triton.jit
+def exp_sum(x, row, N: tl.constexpr, TILE: tl.constexpr, EVICTION: tl.constexpr):
+    """`top` and `total` such that the row's sum of e^x is `total * 2^top`.
+
+    Each line of the tile has a running maximum of its own, so that the loop needs no other thread.
+    """
+    odd_offsets, odd_inside = ends(row, N)
+    odd = tl.load(x + odd_offsets, odd_inside, float("-inf")).to(tl.float32)
+    tops = tl.full([TILE // 8, 1], -3e38, tl.float32)
+    totals = tl.zeros([TILE // 8, 1], tl.float32)
+    for step in range(tl.cdiv(N, TILE)):
+        offsets, inside = body(row, step, N, TILE)
+        h = tl.load(x + offsets, inside, float("-inf"), eviction_policy=EVICTION).to(tl.float32)
+        higher = tl.maximum(tops, tl.max(h, 1, keep_dims=True) * LOG2E)
+        totals = totals * tl.exp2(tops - higher) + tl.sum(tl.exp2(h * LOG2E - higher), 1, keep_dims=True)
+        tops = higher
+    top = tl.maximum(tl.max(tops), tl.max(odd) * LOG2E)
+    return top, tl.sum(totals * tl.exp2(tops - top)) + tl.sum(tl.exp2(odd * LOG2E - top))
+
+
+@triton.jit
+def log_probability(h, top, total):
+    return (h * LOG2E - top) * (1 / LOG2E) - tl.log(total)

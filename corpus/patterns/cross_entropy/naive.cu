@@ -1,0 +1,41 @@
+// One block for each row, which it reads twice: for the maximum, and for the sum.
+//@ launch(cross_entropy, grid=M, block=256, args=[logits, target, loss, i32(N)])
+#include <cuda_bf16.h>
+
+__device__ float block_max(float value) {
+  __shared__ float maxima[256];
+  maxima[threadIdx.x] = value;
+  for (int half = 128; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) maxima[threadIdx.x] = fmaxf(maxima[threadIdx.x], maxima[threadIdx.x + half]);
+  }
+  __syncthreads();
+  return maxima[0];
+}
+
+__device__ float block_sum(float value) {
+  __shared__ float sums[256];
+  __syncthreads();
+  sums[threadIdx.x] = value;
+  for (int half = 128; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
+  }
+  __syncthreads();
+  return sums[0];
+}
+
+extern "C" __global__ void cross_entropy(const __nv_bfloat16* logits, const long long* target, float* loss,
+                                         int columns) {
+  logits += blockIdx.x * (long long)columns;
+
+  float top = -INFINITY;
+  for (int i = threadIdx.x; i < columns; i += 256) top = fmaxf(top, float(logits[i]));
+  top = block_max(top);
+
+  float sum = 0.0f;
+  for (int i = threadIdx.x; i < columns; i += 256) sum += expf(float(logits[i]) - top);
+  sum = block_sum(sum);
+
+  if (threadIdx.x == 0) loss[blockIdx.x] = logf(sum) - (float(logits[target[blockIdx.x]]) - top);
+}

@@ -1,0 +1,20 @@
+# A block holds whole rows in one tile, so each is read once. Short rows go several to a block.
+#@ TILE = tune(2048, 1024)
+#@ PER_THREAD = tune(16, 8, 16, 32)
+#@ COLUMNS = next_pow2(N)
+#@ ROWS = max(1, TILE // COLUMNS)
+#@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
+#@ require(N <= 32 * 1024)
+#@ constants(M, N, ROWS, COLUMNS)
+#@ launch(l2_normalize, grid=cdiv(M, ROWS), args=[x, y], options=dict(num_warps=WARPS))
+import triton
+import triton.language as tl
+
+from isokern.triton_tiles import load_once, locate
+
+
+@triton.jit
+def l2_normalize(x, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
+    h = load_once(x + offsets, inside)
+    tl.store(y + offsets, h * tl.rsqrt(tl.maximum(tl.sum(h * h, 1, keep_dims=True), 1e-24)), inside)

@@ -1,0 +1,37 @@
+// Bound by the ten rounds of Philox that each element needs, not by memory. So it draws the numbers while the
+// scores are on their way, and spends registers to save instructions: each exponential is computed once.
+//@ PER_THREAD = tune(16 if S <= 128 else 32, 8, 16, 32)
+//@ BLOCK = tune(128, 64, 256)
+//@ THREADS = min(BLOCK, next_pow2(cdiv(S, PER_THREAD)))
+//@ M = B * H * S
+//@ require(S <= 4096 and M * S <= 2**32)
+//@ constants(H, S, M, THREADS, BLOCK)
+//@ launch(masked_softmax_dropout, grid=cdiv(M * THREADS, BLOCK), block=BLOCK,
+//@        args=[scores, mask, seed, weights, keep, y])
+#include <isokern/math.cuh>
+#include <isokern/philox.cuh>
+#include <isokern/row.cuh>
+
+using namespace isokern;
+
+extern "C" __global__ void __launch_bounds__(BLOCK)
+    masked_softmax_dropout(const __nv_bfloat16* scores, const unsigned char* mask, const long long* seed,
+                           __nv_bfloat16* weights, unsigned char* keep, __nv_bfloat16* y) {
+  constexpr unsigned kDrop = Philox::threshold(0.1f);
+  const Philox philox(*seed);
+  const Row<__nv_bfloat16, M, S, THREADS, BLOCK> row(scores);
+  const auto visible = row.hold(mask + unsigned(row.index()) / (H * S) * S);
+  issue_loads();
+
+  const auto kept = row.generate<unsigned char>(
+      [&](int column, int i) { return philox.exceeds(kDrop, row.start() + column, i); });
+  kept.store(keep);
+
+  auto logits = row.map<float>(
+      [](float v, float seen) { return seen != 0 ? v * (0.125f * kLog2E) : -10000 * kLog2E; }, visible);
+  const float top = logits.maximum<0>();
+  auto terms = logits.map<float>([&](float v) { return fast_exp2(v - top); });
+  const float scale = fast_reciprocal(terms.sum<1>([](float e) { return e; }));
+  terms.store(weights, [&](float e) { return e * scale; });
+  terms.store(y, [&](float e, float k) { return k != 0 ? e * (scale * (1 / 0.9f)) : 0; }, kept);
+}

@@ -1,0 +1,34 @@
+# A block holds whole rows in one tile, so each is read once. Short rows go several to a block.
+#@ TILE = tune(2048, 1024)
+#@ PER_THREAD = tune(16, 8, 16, 32)
+#@ COLUMNS = next_pow2(N)
+#@ ROWS = max(1, TILE // COLUMNS)
+#@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
+#@ require(N <= 32 * 1024)
+#@ constants(M, N, ROWS, COLUMNS)
+#@ launch(residual_layer_norm, grid=cdiv(M, ROWS), args=[x, residual, weight, bias, total, y],
+#@        options=dict(num_warps=WARPS))
+import triton
+import triton.language as tl
+
+from isokern.triton_rows import normalise
+from isokern.triton_tiles import load_once, locate
+
+
+@triton.jit
+def residual_layer_norm(
+    x,
+    residual,
+    weight,
+    bias,
+    total,
+    y,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+):
+    offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
+    h = load_once(x + offsets, inside) + load_once(residual + offsets, inside)
+    tl.store(total + offsets, h, inside)
+    tl.store(y + offsets, normalise(h, weight, bias, N, COLUMNS), inside)
