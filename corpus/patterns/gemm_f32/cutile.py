@@ -1,0 +1,40 @@
+# A block takes the largest tile that still leaves enough of them for the device, and K is split where even
+# small tiles are too few. The products are in full f32. There is no bias, so any vector stands in its place.
+#@ ROWS = 32 if M <= 32 or M * N <= 512 * 512 else 64 if M * N <= 1024 * 1024 else 128
+#@ COLUMNS = tune(32 if M * N <= 256 * 256 else 128 if M <= 32 or ROWS > 32 else 64, 64, 128)
+#@ DEPTH = tune(32, 16)
+#@ TILES = cdiv(M, ROWS) * cdiv(N, COLUMNS)
+#@ CHUNK = split_chunk(K, split_parts(K, TILES, 4 * SMS - 16, 520, 256) if TILES < SMS // 2 else 1, DEPTH)
+#@ PARTS = cdiv(K, CHUNK)
+#@ constants(M, N, K, ROWS, COLUMNS, DEPTH, CHUNK, PARTS, EPILOGUE=0)
+#@ parts = scratch(f32, [PARTS, M, N], when=PARTS > 1)
+#@ launch(gemm, grid=[TILES, PARTS], args=[a, b, parts if PARTS > 1 else view(c, [1, M, N])],
+#@        options=dict(num_worker_warps=8 if ROWS * COLUMNS >= 128 * 128 else 4))
+#@ launch(add_parts, grid=[cdiv(M, 4), cdiv(N, 128)], args=[parts, view(b, [K * N]), c], when=PARTS > 1,
+#@        options=dict(num_worker_warps=4))
+import cuda.tile as ct
+
+from isokern.cutile_matmul import Stack, add_parts, load_tile, place_of  # noqa: F401
+from isokern.cutile_tiles import Matrix
+
+
+@ct.kernel
+def gemm(
+    a: Matrix,
+    b: Matrix,
+    c: Stack,
+    ROWS: ct.Constant[int],
+    COLUMNS: ct.Constant[int],
+    DEPTH: ct.Constant[int],
+    CHUNK: ct.Constant[int],
+):
+    down, across = place_of(ct.bid(0), ct.cdiv(a.shape[0], ROWS), ct.cdiv(b.shape[1], COLUMNS))
+    part, steps = ct.bid(1), CHUNK // DEPTH
+    sums = ct.zeros((ROWS, COLUMNS), ct.float32)
+    for step in range(part * steps, ct.minimum((part + 1) * steps, ct.cdiv(a.shape[1], DEPTH))):
+        from_a, from_b = (
+            load_tile(a, (down, step), (ROWS, DEPTH)),
+            load_tile(b, (step, across), (DEPTH, COLUMNS)),
+        )
+        sums = ct.mma(from_a, from_b, sums)
+    ct.store(c, (part, down, across), sums[None, :, :])
