@@ -112,9 +112,9 @@ __device__ inline void prefetch_share(const T* array, long long count) {
 #endif
 }
 
-/// Stores `value(i)` for each element of a pack, rounded to T.
-template <int WIDTH, typename T, typename Value>
-__device__ inline void store_pack(T* to, Value value) {
+/// The pack of `value(i)`, rounded to T.
+template <typename T, int WIDTH, typename Value>
+__device__ inline Pack<T, WIDTH> make_pack(Value value) {
   Pack<T, WIDTH> pack;
   if constexpr (kIsBf16<T> && WIDTH > 1) {
     // One instruction rounds two.
@@ -127,11 +127,47 @@ __device__ inline void store_pack(T* to, Value value) {
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) pack.items[i] = T(value(i));
   }
+  return pack;
+}
+
+namespace detail {
+template <typename Word>
+__device__ inline void store_word(Word* to, Word word) {
+#ifndef ISOKERN_HOST
+  // The compiler takes a plain wide store apart, and does not always put it together again. It knows where
+  // a pointer leads, so the test costs nothing.
+  if constexpr (sizeof word >= 8) {
+    if (__isGlobal(to)) {
+      if constexpr (sizeof word == 8) {
+        asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(to), "r"(word.x), "r"(word.y) : "memory");
+      } else {
+        asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(word.x), "r"(word.y),
+                     "r"(word.z), "r"(word.w)
+                     : "memory");
+      }
+      return;
+    }
+  }
+#endif
+  *to = word;
+}
+}  // namespace detail
+
+/// To global or shared memory.
+template <typename T, int WIDTH>
+__device__ inline void write_pack(T* to, const Pack<T, WIDTH>& pack) {
   using Word = typename detail::WordOf<sizeof pack>::Type;
   Word words[sizeof pack / sizeof(Word)];
   memcpy(words, &pack, sizeof pack);
 #pragma unroll
-  for (unsigned i = 0; i < sizeof pack / sizeof(Word); ++i) reinterpret_cast<Word*>(to)[i] = words[i];
+  for (unsigned i = 0; i < sizeof pack / sizeof(Word); ++i)
+    detail::store_word(reinterpret_cast<Word*>(to) + i, words[i]);
+}
+
+/// Stores `value(i)` for each element of a pack, rounded to T.
+template <int WIDTH, typename T, typename Value>
+__device__ inline void store_pack(T* to, Value value) {
+  write_pack(to, make_pack<T, WIDTH>(value));
 }
 
 }  // namespace isokern

@@ -14,7 +14,7 @@
 using namespace isokern;
 using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK)
     gelu_dropout(const __nv_bfloat16* x, const long long* seed, __nv_bfloat16* y, bool* keep) {
   constexpr unsigned kDropped = Philox::threshold(P);
   const Philox philox(*seed);
