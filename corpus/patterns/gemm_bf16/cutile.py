@@ -9,8 +9,8 @@
 #@ parts = scratch(f32, [PARTS, M, N], when=PARTS > 1)
 #@ sums = parts if PARTS > 1 else view(c, [1, M, N])
 #@ launch(linear, grid=[TILES, PARTS],
-#@        args=[a, w, view(w, [N * K]),
-#@              sums],
+#@        args=[tma(a, box=[ROWS, 64]), tma(w, box=[COLUMNS, 64]), view(w, [N * K]),
+#@              tma(sums, box=[1, ROWS, COLUMNS])],
 #@        options=dict(num_worker_warps=8 if ROWS * COLUMNS >= 128 * 128 else 4))
 #@ launch(add_parts, grid=[cdiv(M, 4), cdiv(N, 128)], args=[parts, view(w, [N * K]), c], when=PARTS > 1,
 #@        options=dict(num_worker_warps=4))

@@ -1,10 +1,12 @@
 // Faster than double_buffered because nothing is left to wait for: copies run several steps ahead, and loads
 // from shared memory one column ahead. The tile suits the size, and where tiles are too few to fill the
 // device, a cluster splits K and adds its parts through shared memory.
-//@ SIZE = tune(0 if M * N <= 256 * 256 else 1 if M <= 32 else 2 if M * N <= 512 * 512 else 3, 3, 4, 5, 6)
+//@ SIZE = tune(0 if M * N <= 256 * 256 else 1 if M <= 32 else 2 if M * N <= 512 * 512 else 3, 3, 4, 5, 6, 7, 8)
 //@ TILE_M, TILE_N, THREAD_M, THREAD_N, RESIDENT = [[32, 32, 4, 4, 4], [32, 128, 8, 4, 2], [64, 64, 8, 4, 2],
-//@     [128, 128, 8, 8, 2], [128, 128, 16, 8, 2], [128, 256, 16, 8, 1], [64, 128, 8, 8, 3]][SIZE]
+//@     [128, 128, 8, 8, 2], [128, 128, 16, 8, 2], [128, 256, 16, 8, 1], [64, 128, 8, 8, 3],
+//@     [128, 256, 8, 16, 1], [128, 128, 8, 16, 2]][SIZE]
 //@ TILE_K = tune(16, 8)
+//@ require(SIZE < 3 or M * N > 512 * 512)
 //@ STAGES = 4
 //@ WARPS = TILE_M * TILE_N // (32 * THREAD_M * THREAD_N)
 //@ TILES = cdiv(M, TILE_M) * cdiv(N, TILE_N)

@@ -2,7 +2,8 @@
 #@ ROWS = 128 if M > 64 and M * N > 512 * 1024 else 64
 #@ COLUMNS = tune(128 if M * N >= 1024 * 2048 else 64, 256, 128, 64)
 #@ WARPS = tune(8 if ROWS * COLUMNS >= 128 * 128 else 4, 4, 8)
-#@ constants(M, N, K, ROWS, COLUMNS, CHUNK=64 * cdiv(K, 64), EPILOGUE=2)
+#@ CHUNK = 64 * cdiv(K, 64)
+#@ constants(M, N, K, ROWS, COLUMNS, CHUNK, EPILOGUE=2)
 #@ out = view(y, [1, M, N])
 #@ launch(linear, grid=cdiv(M, ROWS) * cdiv(N, COLUMNS),
 #@        args=[tma(x, box=[ROWS, 64]), tma(w, box=[COLUMNS, 64]), bias, tma(out, box=[1, ROWS, COLUMNS])],

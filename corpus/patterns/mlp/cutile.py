@@ -13,12 +13,12 @@
 #@ raised = view(hidden, [1, M, H])
 #@ sums = parts if PARTS > 1 else view(y, [1, M, D])
 #@ launch(linear, grid=cdiv(M, ROWS) * cdiv(H, UP),
-#@        args=[x, w_up, bias_up, raised],
+#@        args=[tma(x, box=[ROWS, 64]), tma(w_up, box=[UP, 64]), bias_up, tma(raised, box=[1, ROWS, UP])],
 #@        constants=dict(N=H, K=D, COLUMNS=UP, CHUNK=64 * cdiv(D, 64), EPILOGUE=2),
 #@        options=dict(num_worker_warps=8 if ROWS * UP >= 128 * 128 else 4))
 #@ launch(linear, grid=[TILES, PARTS],
-#@        args=[hidden, w_down, bias_down,
-#@              sums],
+#@        args=[tma(hidden, box=[ROWS, 64]), tma(w_down, box=[DOWN, 64]), bias_down,
+#@              tma(sums, box=[1, ROWS, DOWN])],
 #@        constants=dict(N=D, K=H, COLUMNS=DOWN, CHUNK=CHUNK, EPILOGUE=1),
 #@        options=dict(num_worker_warps=8 if ROWS * DOWN >= 128 * 128 else 4))
 #@ launch(add_parts, grid=[cdiv(M, 4), cdiv(D, 128)], args=[parts, bias_down, y], when=PARTS > 1,
