@@ -1,0 +1,97 @@
+// One pass, with no flags in memory to clear or to wait for. A warp takes a short row. A block walks a long
+// one, loading the next tile while it scans this one. Where long rows are too few to fill the device, a
+// cluster holds each in registers, and its blocks pass their totals on through shared memory.
+//@ SPLIT = tune(1 if M < 2 * SMS else 0, 0, 1)
+//@ BLOCK = tune(256, 128, 512)
+//@ DEPTH = tune(4, 2)
+//@ SPAN = N if N % 4 == 0 else N + 3
+//@ PARTS = 16 if SPLIT and 16384 <= N <= 16 * BLOCK * 64 - 3 else 1
+//@ THREADS = 32 if N <= 1024 else BLOCK
+//@ PACKS = cdiv(SPAN, 4 * THREADS * PARTS) if PARTS > 1 or THREADS == 32 else DEPTH
+//@ constants(M, N, BLOCK, SPAN, PARTS, THREADS, PACKS)
+//@ launch(scan, grid=cdiv(M * THREADS, BLOCK) * PARTS, block=BLOCK, cluster=PARTS, args=[x, y])
+#include <isokern/cluster.cuh>
+#include <isokern/pack.cuh>
+#include <isokern/scan.cuh>
+
+using namespace isokern;
+
+constexpr int TILE = 4 * PACKS * THREADS, STEPS = PARTS > 1 ? 1 : (SPAN + TILE - 1) / TILE;
+
+/// The sum of the totals of the cluster's earlier blocks.
+__device__ inline float earlier_parts(float total) {
+  __shared__ float of_part[PARTS];
+  cluster_wait();
+  if (threadIdx.x < PARTS) *in_block(&of_part[cluster_rank()], threadIdx.x) = total;
+  cluster_sync();
+  float sum = 0;
+#pragma unroll
+  for (int part = 0; part < PARTS; ++part) sum += part < cluster_rank() ? of_part[part] : 0;
+  return sum;
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK) scan(const float* x, float* y) {
+  if constexpr (PARTS > 1) cluster_arrive_relaxed();
+  const long long row = blockIdx.x / PARTS * (BLOCK / THREADS) + threadIdx.x / THREADS;
+  if (THREADS < BLOCK && row >= M) return;
+  x += row * N;
+  y += row * N;
+  // Packs lie on multiples of 16 bytes, so a row's first and last may reach into its neighbours.
+  const int own = threadIdx.x % THREADS, lead = row * N % 4;
+  const int first = blockIdx.x % PARTS * TILE + (own / 32 * 32 * PACKS + own % 32) * 4 - lead;
+  const auto in_row = [&](int column) { return unsigned(column) < N; };
+  const auto overruns = [&](int column) { return 1LL * M * N % 4 != 0 && row == M - 1 && column + 4 > N; };
+
+  Pack<float, 4> next[PACKS];
+  const auto load_tile = [&](int start) {
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) {
+      const int column = start + k * 128;
+      next[k] = {};
+      if (column < N && !overruns(column)) next[k] = load_once<4>(x + column);
+    }
+  };
+  load_tile(first);
+
+  float carry = 0;
+  for (int step = 0; step < STEPS; ++step) {
+    const int start = first + step * TILE;
+    float sums[PACKS][4];
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const int column = start + k * 128 + i;
+        const float value = N % 4 != 0 && !in_row(column) ? 0 : overruns(column - i) ? x[column] : next[k][i];
+        sums[k][i] = i == 0 ? value : sums[k][i - 1] + value;
+      }
+    }
+    if (STEPS > 1) load_tile(start + TILE);
+
+    float before[PACKS], of_warp = 0;
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) {
+      const Prefix<float> lanes = warp_scan(sums[k][3]);
+      before[k] = of_warp + lanes.before;
+      of_warp += lanes.total;
+    }
+    Prefix<float> warps{0, of_warp};
+    if constexpr (THREADS > 32) warps = scan_warps<THREADS / 32>(of_warp, step % 2);
+    if constexpr (PARTS > 1) carry = earlier_parts(warps.total);
+
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) {
+      const int column = start + k * 128;
+      const auto value = [&](int i) { return carry + warps.before + before[k] + sums[k][i]; };
+      if (in_row(column) && in_row(column + 3)) {
+        store_pack<4>(y + column, value);
+      } else if (N % 4 != 0) {
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+          if (in_row(column + i)) y[column + i] = value(i);
+        }
+      }
+    }
+    carry += warps.total;
+  }
+}
