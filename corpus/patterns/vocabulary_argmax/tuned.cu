@@ -1,0 +1,46 @@
+// A cluster of blocks shares each row, and agrees on the winner with no second launch. A thread keeps only
+// its best pack, and looks for the place within it once, at the end.
+//@ BLOCK = tune(256, 512, 1024)
+//@ WAVES = tune(8, 2)
+//@ DEPTH = tune(10, 5)
+//@ WIDTH = min(16 // itemsize(T), V & -V)
+//@ CHUNK = split_chunk(V, min(16, split_parts(V, B, WAVES * SMS, 8192, 4096)), 32 * WIDTH)
+//@ PARTS = cdiv(V, CHUNK)
+//@ constants(T, V, BLOCK, WIDTH, CHUNK, PARTS, PACKS=min(DEPTH, cdiv(CHUNK, BLOCK * WIDTH)))
+//@ launch(argmax, grid=[PARTS, B], block=BLOCK, cluster=PARTS, args=[logits, token])
+#include <isokern/cluster_reduce.cuh>
+#include <isokern/pack.cuh>
+
+using namespace isokern;
+
+extern "C" __global__ void __launch_bounds__(BLOCK, 1) argmax(const T* logits, long long* token) {
+  if (PARTS > 1) prepare_cluster_reductions();
+  logits += blockIdx.y * (long long)V;
+  const int end = min((int(blockIdx.x) + 1) * CHUNK, V);
+
+  Indexed best{-INFINITY, 0};
+  Pack<T, WIDTH> best_pack{};
+  for (int first = blockIdx.x * CHUNK + threadIdx.x * WIDTH; first < end; first += PACKS * BLOCK * WIDTH) {
+    // Past the end it reads the last pack again, which cannot beat itself.
+    const auto at = [&](int k) { return min(first + k * BLOCK * WIDTH, end - WIDTH); };
+    Pack<T, WIDTH> packs[PACKS];
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) packs[k] = load_once<WIDTH>(logits + at(k));
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) {
+      const float top = pack_maximum(packs[k]);
+      if (top > best.value) best = {top, at(k)}, best_pack = packs[k];
+    }
+  }
+  int place = 0;
+#pragma unroll
+  for (int i = WIDTH - 1; i >= 0; --i) place = best_pack[i] == best.value ? i : place;
+  best.index += place;
+
+  if constexpr (PARTS > 1) {
+    best = cluster_reduce<BLOCK, PARTS>(best, ArgMax{});
+  } else {
+    best = group_reduce<BLOCK>(best, ArgMax{});
+  }
+  if (blockIdx.x == 0 && threadIdx.x == 0) token[blockIdx.y] = best.index;
+}
