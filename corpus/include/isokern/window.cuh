@@ -27,7 +27,13 @@ class Patch {
   __device__ Patch(T* images, const Where& place, int top, int left)
       : corner_(images + ((place.image * (long long)H + top) * W + left) * C + place.channel),
         top_(top),
-        left_(left) {}
+        left_(left) {
+#ifndef ISOKERN_HOST
+    // Hides where the address came from, or the compiler would work it out again for each guarded access.
+    asm("" : "+l"(corner_));
+    __builtin_assume(__isGlobal(corner_));
+#endif
+  }
 
   __device__ bool has(int row, int column) const {
     return unsigned(top_ + row) < H && unsigned(left_ + column) < W;

@@ -18,6 +18,15 @@ using namespace isokern;
 
 constexpr int WIDTH = 16 / sizeof(T), PACKS = N / WIDTH, THREADS = BLOCKS * BLOCK;
 
+/// Given a pack of bytes, the compiler would move each to a register of its own as soon as it was loaded.
+using Words = Pack<unsigned, 4>;
+
+__device__ inline unsigned element(const Words& words, int i) {
+  static_assert(sizeof(T) != 2);
+  const unsigned word = words.items[i * sizeof(T) / 4];
+  return sizeof(T) == 1 ? __byte_perm(word, 0, 0x4440 + i % 4) : word;
+}
+
 extern "C" __global__ void clear(unsigned long long* counts) {
   let_next_start();
   const int bin = blockIdx.x * blockDim.x + threadIdx.x;
@@ -26,26 +35,30 @@ extern "C" __global__ void clear(unsigned long long* counts) {
 
 extern "C" __global__ void __launch_bounds__(BLOCK) count(const T* x, unsigned long long* counts) {
   unsigned* bins = dynamic_shared<unsigned>();
-  const auto tally = [&](T value) { atomicAdd(&bins[unsigned(value) * COPIES + threadIdx.x % COPIES], 1); };
+  unsigned* own = bins + threadIdx.x % COPIES;
+  const auto tally = [&](unsigned value) { atomicAdd(own + value * COPIES, 1); };
   const int thread = blockIdx.x * BLOCK + threadIdx.x;
 
-  Pack<T, WIDTH> ahead[DEPTH] = {};
+  Words ahead[DEPTH] = {};
   const auto load = [&](int k, int pack) {
-    if (pack < PACKS) ahead[k] = load_once<WIDTH>(x + pack * WIDTH);
+    if (pack < PACKS) ahead[k] = load_once<4>(reinterpret_cast<const unsigned*>(x) + pack * 4LL);
   };
 #pragma unroll
   for (int k = 0; k < DEPTH; ++k) load(k, thread + k * THREADS);
-  for (int i = threadIdx.x; i < BINS * COPIES; i += BLOCK) bins[i] = 0;
+#pragma unroll
+  for (int i = 0; i < BINS * COPIES; i += BLOCK) {
+    if (i + BLOCK <= BINS * COPIES || i + threadIdx.x < BINS * COPIES) bins[i + threadIdx.x] = 0;
+  }
   __syncthreads();
 
   for (int first = thread; first < PACKS; first += DEPTH * THREADS) {
 #pragma unroll
     for (int k = 0; k < DEPTH; ++k) {
-      const Pack<T, WIDTH> pack = ahead[k];
+      const Words pack = ahead[k];
       load(k, first + (k + DEPTH) * THREADS);
       if (first + k * THREADS >= PACKS) break;
 #pragma unroll
-      for (T value : pack.items) tally(value);
+      for (int i = 0; i < WIDTH; ++i) tally(element(pack, i));
     }
   }
   if (thread < N % WIDTH) tally(x[PACKS * WIDTH + thread]);

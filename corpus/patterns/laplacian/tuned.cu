@@ -9,6 +9,7 @@
 //@ constants(H, W, STRIP, BLOCK, ONCE, PITCH)
 //@ launch(laplacian, grid=cdiv(cdiv(H * W, STRIP * PITCH) * PITCH // 4, BLOCK), block=BLOCK, args=[u, y])
 #include <isokern/pack.cuh>
+#include <isokern/row.cuh>
 
 using namespace isokern;
 
@@ -29,6 +30,7 @@ __device__ inline void sweep_strip(const float* u, float* y, int first) {
     for (int i = -HALO; i < 4 + HALO; ++i)
       rows[row][HALO + i] = !GUARDED && i >= 0 && i < 4 ? pack[i] : point(at + i);
   }
+  issue_loads();
 #pragma unroll
   for (int row = 1; row <= STRIP; ++row) {
     const int at = first + (row - 1) * PITCH;

@@ -9,6 +9,7 @@
 //@ require(C % 2 == 0 and H * W <= 65536)
 //@ constants(N, H, W, C, K, S, P, OH, OW, BLOCK, ONCE, WIDTH)
 //@ launch(max_pool, grid=cdiv(N * OH * OW * C // WIDTH, BLOCK), block=BLOCK, args=[x, y, indices])
+#include <isokern/row.cuh>
 #include <isokern/window.cuh>
 
 using namespace isokern;
@@ -39,6 +40,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) max_pool(const unsigned* x, 
       for (Pairs& padding : window[row]) padding = best;
       patch.load<ONCE>(row, window[row]);
     }
+    issue_loads();
 #pragma unroll
     for (int tap = 0; tap < K * K; ++tap) {
       const unsigned pixel = ((top + tap / K) * W + left + tap % K) * kBothHalves;
