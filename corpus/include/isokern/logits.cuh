@@ -92,10 +92,10 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
     each_pack(0, true, [&](int k, int column) {
       T* const to = matrix + start() + column;
       if (marked >= 0 && unsigned(marked - column) < WIDTH) {
-        store_global<WIDTH>(to,
+        store_pack<WIDTH>(to,
                             [&](int i) { return value(packs_[k][i]) + (column + i == marked ? extra : 0); });
       } else {
-        store_global<WIDTH>(to, [&](int i) { return value(packs_[k][i]); });
+        store_pack<WIDTH>(to, [&](int i) { return value(packs_[k][i]); });
       }
     });
     each_odd([&](int k, int column) {

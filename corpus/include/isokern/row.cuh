@@ -2,7 +2,7 @@
 // from it, in however many passes, costs no more memory traffic than a copy.
 #pragma once
 #include "cluster_reduce.cuh"
-#include "pack_store.cuh"
+#include "pack.cuh"
 
 namespace isokern {
 
@@ -187,7 +187,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   template <typename U, typename Value, typename... Others>
   __device__ void store(U* matrix, Value value, const Others&... others) const {
     each_pack([&](int k, int column) {
-      store_global<WIDTH>(matrix + start() + column, zip(value, packs_[k], pack_of(others, k, column)...));
+      store_pack<WIDTH>(matrix + start() + column, zip(value, packs_[k], pack_of(others, k, column)...));
     });
   }
 

@@ -27,7 +27,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     const unsigned channel = unsigned(row.index()) % G * (C / G) + unsigned(column) / PIXELS;
     const float scale = standard.scale * load_reused<1>(weight + channel)[0],
                 shift = load_reused<1>(bias + channel)[0];
-    store_global<WIDTH>(y + row.start() + column,
+    store_pack<WIDTH>(y + row.start() + column,
                         [&](int i) { return fmaf(row[k][i] - standard.mean, scale, shift); });
   });
 }
