@@ -1,0 +1,120 @@
+// For kernels that sum both along the rows and down the columns, as a norm's backward pass does. A thread
+// keeps the same columns for a whole chunk of rows, so their sums stay in its registers. Few, long-lived
+// blocks leave few partial sums, but each row then stalls a whole block at a barrier; so the rows to come are
+// already on their way into shared memory.
+#pragma once
+#include "column.cuh"
+#include "reduce.cuh"
+#include "shared.cuh"
+#include "slots.cuh"
+
+namespace isokern {
+
+/// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads works on ROWS of them in a
+/// step, a pack of WIDTH to a thread. Every queue needs STAGES * ROWS packs a thread of dynamic shared
+/// memory. What lies outside the matrices reads as zero.
+template <int M, int N, int WIDTH, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES>
+class RowPipeline {
+  static constexpr int BLOCK = GROUPS * THREADS;
+  static constexpr int STEPS = (CHUNK + GROUPS * ROWS - 1) / (GROUPS * ROWS);
+
+ public:
+  /// Of a matrix, or of a vector with one value for each row.
+  template <typename T, bool MATRIX>
+  struct Queue {
+    const T* array;
+    Slots<T, MATRIX ? WIDTH : 1, BLOCK, STAGES * ROWS, MATRIX> slots;
+
+    __device__ Pack<T, MATRIX ? WIDTH : 1> operator()(int step, int r) const { return slots[slot(step, r)]; }
+
+    __device__ void fetch(int step, int r) const {
+      slots.fetch(slot(step, r), array, MATRIX ? offset(step, r) : row(step, r), inside(step, r));
+    }
+  };
+
+  template <bool MATRIX = true, typename T>
+  __device__ Queue<T, MATRIX> queue(const T* array) {
+    return {array, decltype(Queue<T, MATRIX>::slots)(unused_)};
+  }
+
+  template <typename T>
+  __device__ Queue<T, false> queue_per_row(const T* vector) {
+    return queue<false>(vector);
+  }
+
+  /// The thread's pack of a vector with one value for each column.
+  template <typename T>
+  __device__ static Pack<T, WIDTH> load_columns(const T* vector) {
+    return has_columns() ? load_reused<WIDTH>(vector + column()) : Pack<T, WIDTH>{};
+  }
+
+  /// Calls `work(step)` for each step, once the queues hold its rows.
+  template <typename Work, typename... Queues>
+  __device__ static void run(Work work, const Queues&... queues) {
+#pragma unroll
+    for (int step = 0; step < STAGES - 1; ++step) fetch(step, queues...);
+    let_next_start();
+#pragma unroll 1
+    for (int step = 0; step < STEPS; ++step) {
+      fetch(step + STAGES - 1, queues...);
+      wait_for_copies<STAGES - 1>();
+      work(step);
+    }
+  }
+
+  /// Over the threads of a row. Steps take turns with two buffers, so one barrier is enough for each.
+  template <typename Value>
+  __device__ static Value sum_along(int step, const Value& own) {
+    return step % 2 == 0 ? group_reduce<THREADS, 0>(own, Sum{}) : group_reduce<THREADS, 1>(own, Sum{});
+  }
+
+  template <typename T, typename Value>
+  __device__ static void store(T* matrix, int step, int r, Value value) {
+    if (inside(step, r)) store_pack<WIDTH>(matrix + offset(step, r), value);
+  }
+
+  /// Writes the block's row of each matrix of partial sums, as finish_columns() reads them.
+  template <int COUNT>
+  __device__ static void store_sums(float* partial, const float (&own)[COUNT][WIDTH]) {
+#pragma unroll
+    for (int k = 0; k < COUNT; ++k) {
+      float* const sums = partial + (long long)(k * gridDim.x + blockIdx.x) * N;
+      if constexpr (GROUPS == 1) {
+        if (has_columns()) store_pack<WIDTH>(sums + column(), [&](int i) { return own[k][i]; });
+      } else {
+        __shared__ ColumnTable<GROUPS, THREADS, WIDTH> table;
+        if (k > 0) __syncthreads();
+        table.put(own[k]);
+        __syncthreads();
+        table.store_totals(sums, N);
+      }
+    }
+  }
+
+ private:
+  __device__ static int column() { return threadIdx.x % THREADS * WIDTH; }
+  __device__ static bool has_columns() { return THREADS * WIDTH == N || column() < N; }
+  __device__ static int slot(unsigned step, int r) { return step % STAGES * ROWS + r; }
+  __device__ static long long offset(int step, int r) { return (long long)row(step, r) * N + column(); }
+
+  __device__ static int row(int step, int r) {
+    return blockIdx.x * CHUNK + (step * ROWS + r) * GROUPS + (GROUPS > 1 ? threadIdx.x / THREADS : 0);
+  }
+
+  __device__ static bool inside(int step, int r) {
+    return has_columns() && row(step, r) < min(int(blockIdx.x + 1) * CHUNK, M);
+  }
+
+  template <typename... Queues>
+  __device__ static void fetch(int step, const Queues&... queues) {
+    if (step < STEPS) {
+#pragma unroll
+      for (int r = 0; r < ROWS; ++r) (queues.fetch(step, r), ...);
+    }
+    commit_copies();
+  }
+
+  char* unused_ = dynamic_shared<char>();
+};
+
+}  // namespace isokern

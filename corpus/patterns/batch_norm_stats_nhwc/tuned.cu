@@ -1,0 +1,74 @@
+// One pass. All the blocks square about the same pivot, the mean of four far-apart pixels: it is near enough
+// to the mean that the variance does not cancel, and the parts then merge by plain addition.
+//@ M = B * H * W
+//@ WIDTH = min(16 // itemsize(T), C & -C)
+//@ STRIP = tune(8, 32)
+//@ BLOCK = tune(256, 512)
+//@ LANES = min(STRIP, C // WIDTH)
+//@ GROUPS = BLOCK // LANES
+//@ WAVES = tune(2, 1, 4)
+//@ TILES = cdiv(C, LANES * WIDTH)
+//@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), 1)
+//@ PARTS = cdiv(M, CHUNK)
+//@ DEPTH = min(cdiv(CHUNK, GROUPS), 13)
+//@ constants(T, M, C, BLOCK, WIDTH, LANES, GROUPS, CHUNK, PARTS, DEPTH)
+//@ partial = scratch(f32, [2, PARTS, C])
+//@ launch(sum_rows, grid=[TILES, PARTS], block=GROUPS * LANES, args=[x, partial, mean])
+//@ launch(finish, grid=cdiv(C, 8), block=256, args=[partial, mean, rstd], overlap=True)
+#include <isokern/column.cuh>
+#include <isokern/row.cuh>
+#include <isokern/welford.cuh>
+
+using namespace isokern;
+
+/// Leaves the pivots in `mean`.
+extern "C" __global__ void __launch_bounds__(BLOCK, 512 / BLOCK)
+    sum_rows(const T* x, float* partial, float* mean) {
+  const int left = blockIdx.x * LANES * WIDTH,
+            channel = min(left + int(threadIdx.x % LANES) * WIDTH, C - WIDTH);
+  const int first = blockIdx.y * CHUNK + threadIdx.x / LANES;
+  Pack<T, WIDTH> samples[4];
+#pragma unroll
+  for (int k = 0; k < 4; ++k) samples[k] = load_reused<WIDTH>(x + (2LL * k + 1) * M / 8 * C + channel);
+  let_next_start();
+
+  float pivots[WIDTH] = {}, sums[WIDTH] = {}, squares[WIDTH] = {};
+  bool started = false;
+  walk<DEPTH, GROUPS>(
+      first, min(int(blockIdx.y + 1) * CHUNK, M),
+      [&](long long row) { return load_once<WIDTH>(x + row * C + channel); },
+      [&](const Pack<T, WIDTH>& pack) {
+        // Before the loop, this would wait for the samples with no other load in flight.
+        if (!started) {
+          keep_packed(samples);
+#pragma unroll
+          for (int i = 0; i < WIDTH; ++i)
+            pivots[i] = (samples[0][i] + samples[1][i] + samples[2][i] + samples[3][i]) / 4;
+          started = true;
+        }
+#pragma unroll
+        for (int i = 0; i < WIDTH; ++i) {
+          sums[i] += pack[i];
+          squares[i] = fmaf(pack[i] - pivots[i], pack[i] - pivots[i], squares[i]);
+        }
+      });
+  if (first == 0 && left + threadIdx.x * WIDTH < C)
+    store_pack<WIDTH>(mean + channel, [&](int i) { return pivots[i]; });
+
+  __shared__ ColumnTable<GROUPS, LANES, WIDTH> tables[2];
+  tables[0].put(sums);
+  tables[1].put(squares);
+  __syncthreads();
+  tables[0].store_totals(partial + blockIdx.y * C + left, C - left);
+  tables[1].store_totals(partial + (PARTS + blockIdx.y) * C + left, C - left);
+}
+
+extern "C" __global__ void __launch_bounds__(256) finish(const float* partial, float* mean, float* rstd) {
+  wait_for_previous();
+  const float pivot = __ldcg(mean + min(int(blockIdx.x * 8 + threadIdx.x % 8), C - 1));
+  finish_columns<2, PARTS, C, 8>(partial, [&](int channel, const float* totals) {
+    const Moments moments = ShiftedSums{pivot, totals[0], totals[1]}.moments(M);
+    mean[channel] = moments.mean;
+    rstd[channel] = rsqrtf(moments.variance() + 1e-5f);
+  });
+}

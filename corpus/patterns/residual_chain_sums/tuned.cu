@@ -1,0 +1,72 @@
+// Reads each of the six matrices once, and writes no intermediate. A block walks down a chunk of rows with
+// the three column sums in registers. A second launch, which starts while it drains, adds the blocks' shares.
+//@ WIDTH = min(16 // itemsize(T), N & -N)
+//@ THREADS = next_pow2(N // WIDTH) if N <= 32 * WIDTH else cdiv(N, 32 * WIDTH) * 32
+//@ WAVES = tune(1, 2)
+//@ RESIDENT = tune(512, 640, 384)
+//@ GROUPS = max(1, RESIDENT // WAVES // THREADS)
+//@ SLOT = GROUPS * THREADS * (5 * WIDTH * itemsize(T) + WIDTH + 8)
+//@ MOST_STAGES = tune(3, 2)
+//@ STAGES = min(MOST_STAGES, 200 * 1024 // SLOT)
+//@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 2, 2), 1)
+//@ PARTS = cdiv(M, CHUNK)
+//@ require(THREADS <= 1024)
+//@ constants(T, M, N, WIDTH, THREADS, GROUPS, STAGES, CHUNK, PARTS)
+//@ partial = scratch(f32, [3, PARTS, N])
+//@ launch(backward, grid=PARTS, block=GROUPS * THREADS, shared=STAGES * SLOT,
+//@        args=[grad_skip, grad_q, grad_k, grad_v, x, kept, mean, rstd, weight, grad_x, grad_dense, partial])
+//@ launch(finish, grid=cdiv(N, 16), block=256, args=[partial, grad_weight, grad_bias, grad_dense_bias],
+//@        overlap=True)
+#include <isokern/row_pipeline.cuh>
+
+using namespace isokern;
+
+extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
+    backward(const T* grad_skip, const T* grad_q, const T* grad_k, const T* grad_v, const T* x,
+             const unsigned char* kept, const float* mean, const float* rstd, const T* weight, T* grad_x,
+             T* grad_dense, float* partial) {
+  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, 1, STAGES> rows;
+  const auto skips = rows.queue(grad_skip), qs = rows.queue(grad_q), ks = rows.queue(grad_k),
+             vs = rows.queue(grad_v);
+  const auto xs = rows.queue(x);
+  const auto masks = rows.queue(kept);
+  const auto means = rows.queue_per_row(mean), rstds = rows.queue_per_row(rstd);
+  const auto w = rows.load_columns(weight);
+  float down[3][WIDTH] = {};
+
+  const auto work = [&](int step) {
+    const auto skip = skips(step, 0), q = qs(step, 0), k = ks(step, 0), v = vs(step, 0), h = xs(step, 0);
+    const auto mask = masks(step, 0);
+    const float centre = means(step, 0)[0], scale = rstds(step, 0)[0];
+    float g[WIDTH], normal[WIDTH];
+    Floats<2> along = {};
+#pragma unroll
+    for (int i = 0; i < WIDTH; ++i) {
+      const float dy = skip[i] + q[i] + k[i] + v[i];
+      normal[i] = (h[i] - centre) * scale;
+      g[i] = dy * w[i];
+      along[0] += g[i];
+      along[1] += g[i] * normal[i];
+      down[0][i] += dy * normal[i];
+      down[1][i] += dy;
+    }
+    along = rows.sum_along(step, along);
+
+    float dx[WIDTH], dropped[WIDTH];
+#pragma unroll
+    for (int i = 0; i < WIDTH; ++i) {
+      dx[i] = (g[i] - along[0] * (1.0f / N) - normal[i] * (along[1] * (1.0f / N))) * scale;
+      dropped[i] = mask.items[i] ? dx[i] * (1 / 0.9f) : 0;
+      down[2][i] += dropped[i];
+    }
+    rows.store(grad_x, step, 0, [&](int i) { return dx[i]; });
+    rows.store(grad_dense, step, 0, [&](int i) { return dropped[i]; });
+  };
+  rows.run(work, skips, qs, ks, vs, xs, masks, means, rstds);
+  rows.store_sums(partial, down);
+}
+
+extern "C" __global__ void __launch_bounds__(256)
+    finish(const float* partial, float* grad_weight, float* grad_bias, float* grad_dense_bias) {
+  finish_into<PARTS, N, 16>(partial, grad_weight, grad_bias, grad_dense_bias);
+}

@@ -1,0 +1,52 @@
+# Reads each matrix once. A block walks down a chunk of rows, writing the input's gradient as it goes and
+# keeping the scale's in a tile. A second launch adds the blocks' shares.
+#@ WAVES = tune(2, 1, 4)
+#@ STAGES = tune(3, 1)
+#@ COLUMNS = next_pow2(N)
+#@ ROWS = max(1, 4096 // COLUMNS)
+#@ WARPS = 8 if COLUMNS <= 4096 else 16
+#@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
+#@ PARTS = cdiv(M, CHUNK)
+#@ require(N <= 8192)
+#@ constants(M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
+#@ partial = scratch(f32, [PARTS, N])
+#@ launch(backward, grid=PARTS, args=[grad, x, view(rstd, [M]), weight, grad_x, partial],
+#@        options=dict(num_worker_warps=WARPS))
+#@ launch(finish, grid=cdiv(N, 16), args=[partial, grad_weight], options=dict(num_worker_warps=8))
+import cuda.tile as ct
+
+from isokern.cutile_columns import end_of, load_ahead, load_column, store_row, sum_down, sum_parts
+from isokern.cutile_tiles import Matrix, Vector, load_row, store
+
+
+@ct.kernel
+def backward(
+    grad: Matrix,
+    x: Matrix,
+    rstd: Vector,
+    weight: Vector,
+    grad_x: Matrix,
+    partial: Matrix,
+    M: ct.Constant[int],
+    N: ct.Constant[int],
+    STEPS: ct.Constant[int],
+    ROWS: ct.Constant[int],
+    COLUMNS: ct.Constant[int],
+    STAGES: ct.Constant[int],
+):
+    part, tile = ct.bid(0), (ROWS, COLUMNS)
+    w = load_row(weight, 0, COLUMNS)
+    for_weight = ct.zeros(tile, ct.float32)
+    for down in range(part * STEPS, end_of(part, STEPS, M, ROWS)):
+        dy, h = load_ahead(grad, (down, 0), tile, STAGES), load_ahead(x, (down, 0), tile, STAGES)
+        scale = load_column(rstd, down, ROWS)
+        normal, g = h * scale, dy * w
+        slope = ct.sum(g * normal, 1, keepdims=True) * (1 / N)
+        store(grad_x, (down, 0), (g - normal * slope) * scale)
+        for_weight += dy * normal
+    store(partial, (part, 0), sum_down(for_weight))
+
+
+@ct.kernel
+def finish(partial: Matrix, grad_weight: Vector, PARTS: ct.Constant[int]):
+    store_row(grad_weight, ct.bid(0), sum_parts(partial, ct.bid(0), PARTS, 16))

@@ -1,0 +1,55 @@
+# Reads each matrix once. A block walks down a chunk of rows, writing the input's gradient as it goes and
+# keeping the scale's in a tile. A second launch adds the blocks' shares.
+#@ WAVES = tune(2, 1, 4)
+#@ STAGES = tune(3, 1)
+#@ COLUMNS = next_pow2(N)
+#@ ROWS = max(1, 4096 // COLUMNS)
+#@ WARPS = 8 if COLUMNS <= 4096 else 16
+#@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
+#@ PARTS = cdiv(M, CHUNK)
+#@ require(N <= 8192)
+#@ constants(M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
+#@ partial = scratch(f32, [PARTS, N])
+#@ launch(backward, grid=PARTS, args=[grad, x, view(rstd, [M]), weight, grad_x, partial],
+#@        options=dict(num_warps=WARPS))
+#@ launch(finish, grid=cdiv(N, 16), args=[partial, grad_weight], options=dict(num_warps=8))
+import triton
+import triton.language as tl
+
+from isokern.triton_columns import end_of, load_column, store_row, sum_down, sum_parts
+from isokern.triton_tiles import load_once, load_row, locate
+
+
+@triton.jit
+def backward(
+    grad,
+    x,
+    rstd,
+    weight,
+    grad_x,
+    partial,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    STEPS: tl.constexpr,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+    STAGES: tl.constexpr,
+):
+    part = tl.program_id(0)
+    w = load_row(weight, 0, N, COLUMNS)
+    for_weight = tl.zeros([ROWS, COLUMNS], tl.float32)
+    for down in tl.range(part * STEPS, end_of(part, STEPS, M, ROWS), num_stages=STAGES):
+        offsets, inside = locate(down, 0, M, N, ROWS, COLUMNS)
+        dy, h = load_once(grad + offsets, inside), load_once(x + offsets, inside)
+        scale = load_column(rstd, down, M, ROWS)
+        normal, g = h * scale, dy * w
+        slope = tl.sum(g * normal, 1, keep_dims=True) * (1 / N)
+        tl.store(grad_x + offsets, (g - normal * slope) * scale, inside)
+        for_weight += dy * normal
+    store_row(partial, part, 0, N, sum_down(for_weight))
+
+
+@triton.jit
+def finish(partial, grad_weight, N: tl.constexpr, PARTS: tl.constexpr):
+    across = tl.program_id(0)
+    store_row(grad_weight, 0, across, N, sum_parts(partial, across, PARTS, N, 16))

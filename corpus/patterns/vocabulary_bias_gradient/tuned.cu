@@ -1,0 +1,68 @@
+// A vocabulary is seldom a multiple of 8, so most rows do not start on 16 bytes. But rows 8 apart are off by
+// the same amount. Each group of threads takes only such rows and loads aligned packs, a little wider than
+// its tile; the groups' sums are shifted back into line where they meet.
+//@ SPLIT = tune(1, 2, 4)
+//@ WAVES = tune(1, 2)
+//@ MOST_DEPTH = tune(8, 4)
+//@ COLUMNS = min(max(cdiv(N * SPLIT, WAVES * SMS), 121), 1024 // WAVES - 7)
+//@ LANES = cdiv(COLUMNS + 7, 8)
+//@ GROUPS = 1024 // WAVES // LANES // 8 * 8
+//@ TILES = cdiv(N, COLUMNS)
+//@ CHUNK = split_chunk(M, split_parts(M, TILES, max(WAVES * SMS * 7 // 8, 1), 128, 64), 8)
+//@ PARTS = cdiv(M, CHUNK)
+//@ DEPTH = min(MOST_DEPTH, cdiv(CHUNK, GROUPS))
+//@ constants(M, N, WAVES, DEPTH, COLUMNS, LANES, GROUPS, CHUNK, PARTS)
+//@ partial = scratch(f32, [PARTS, N], when=PARTS > 1)
+//@ launch(sum_rows, grid=[TILES, PARTS], block=GROUPS * LANES,
+//@        args=[grad, token_weight, partial if PARTS > 1 else grad_bias])
+//@ launch(finish, grid=cdiv(N, 128), block=256, args=[partial, grad_bias], overlap=True, when=PARTS > 1)
+#include <isokern/column.cuh>
+
+using namespace isokern;
+
+struct Token {
+  Pack<__nv_bfloat16, 8> grad;
+  float weight;
+};
+
+/// The last pack of all may reach past the matrix.
+__device__ inline Pack<__nv_bfloat16, 8> load_pack(const __nv_bfloat16* grad, long long at) {
+  constexpr long long COUNT = (long long)M * N;
+  if (COUNT % 8 == 0 || at + 8 <= COUNT) return load_reused<8>(grad + at);
+  Pack<__nv_bfloat16, 8> pack = {};
+#pragma unroll
+  for (int i = 0; i < COUNT % 8; ++i) pack.items[i] = grad[at + i];
+  return pack;
+}
+
+extern "C" __global__ void __launch_bounds__(GROUPS* LANES, WAVES)
+    sum_rows(const __nv_bfloat16* grad, const float* token_weight, float* partial) {
+  const int left = blockIdx.x * COLUMNS, width = min(COLUMNS, N - left), first = blockIdx.y * CHUNK;
+  const auto shift = [&](unsigned group) { return int((group * N + left) % 8); };
+  const int group = threadIdx.x / LANES, column = int(threadIdx.x % LANES * 8) - shift(group);
+  let_next_start();
+
+  float own[8] = {};
+  walk<DEPTH, GROUPS>(
+      first + group, column < width ? min(first + CHUNK, M) : 0,
+      [&](long long row) {
+        return Token{load_pack(grad, row * N + left + column), __ldg(token_weight + row)};
+      },
+      [&](const Token& token) {
+#pragma unroll
+        for (int i = 0; i < 8; ++i) own[i] = fmaf(token.grad[i], token.weight, own[i]);
+      });
+
+  __shared__ ColumnTable<GROUPS, LANES, 8> table;
+  table.put(own);
+  __syncthreads();
+  if (threadIdx.x >= width) return;
+  float sum = 0;
+#pragma unroll
+  for (int g = 0; g < GROUPS; ++g) sum += table.of_group(g, threadIdx.x + shift(g));
+  partial[(long long)blockIdx.y * N + left + threadIdx.x] = sum;
+}
+
+extern "C" __global__ void __launch_bounds__(256) finish(const float* partial, float* grad_bias) {
+  finish_into<PARTS, N, 128>(partial, grad_bias);
+}
