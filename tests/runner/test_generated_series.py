@@ -22,6 +22,8 @@ PRODUCTS = {
     "linear": product(
         "y = linear(a, b)", "bf16", {"shape": ["N", "K"], "strides": ["K + 8", 1], "offset": 8}
     ),
+    # So deep that the tensor cores' truncation is most of the error where the sum cancels.
+    "deep": product("y = mm(a, b)", "bf16") | {"points": {"large": {"M": 4096, "N": 4096, "K": 16384}}},
     "batched": product("y = matmul(a, b)", "f16", batch=[3]),
     "vector": product("y = mv(a, b)", b={"shape": ["K"]}),
 }
