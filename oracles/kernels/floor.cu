@@ -1,6 +1,7 @@
 // The floor: reads and writes as many bytes as a pattern must, and computes nothing. Each block reads one
 // tile of one input and writes one tile of one output, with all its loads in flight before its first store.
-// Constants: THREADS; READS and WRITES, the numbers of streams; READ_TILE and WRITE_TILE, in vectors.
+// Constants: THREADS; READS and WRITES, the numbers of streams; READ_TILE and WRITE_TILE, in vectors;
+// ONCE, whether loads are marked evict-first.
 #include "floor_abi.hpp"
 
 using isokern::tier0::Stream;
@@ -34,7 +35,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) isokern_floor(const __grid
 #pragma unroll
   for (int k = 0; k < LOADS; ++k) {
     const int at = k * THREADS + t;
-    loaded[k] = at < in.bytes / 16 ? __ldcs(reinterpret_cast<const uint4*>(in.data) + at) : uint4{};
+    const uint4* from = reinterpret_cast<const uint4*>(in.data) + at;
+    loaded[k] = at >= in.bytes / 16 ? uint4{} : ONCE ? __ldcs(from) : __ldg(from);
   }
   uint4 mixed{unsigned(t), blockIdx.x, 1, 2};
 #pragma unroll
