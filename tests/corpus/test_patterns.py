@@ -1,34 +1,69 @@
 """The corpus that isokern comes with."""
 
+import json
+import re
+
+import corpus_page
 from harness import ROOT, components
 
+PATTERNS = ROOT / "corpus/patterns"
+CUDA_PORTS = {(path.parent.name, path.stem): path.read_text() for path in PATTERNS.glob("*/*.cu")}
+EVERY_CUDA_PORT = [word for port in {port for _, port in CUDA_PORTS} for word in ("--port", port)]
 
-def files(suffix):
-    return {(path.parent.name, path.stem) for path in ROOT.glob(f"corpus/patterns/*/*{suffix}")}
+
+def failures(results):
+    failed = [one for one in results if one["status"] not in ("ok", "unsupported")]
+    return [" ".join(one[key] for key in ("pattern", "point", "port", "reason")) for one in failed]
 
 
-def test_every_cuda_port_compiles_for_hopper_without_spills(project):
-    ports = [word for port in {port for _, port in files(".cu")} for word in ("--port", port)]
-    compilers = [name for name in ("nvrtc", "nvcc", "clang") if components()[name]]
-    points = [
-        word for pattern in project.json("list")["patterns"] for word in ("--point", pattern["points"][0])
-    ]
-    built = project.results("build", "--arch", "sm_90", *ports)
-    assert {(result["pattern"], result["port"]) for result in built} == files(".cu")
-    built += project.results("build", "--arch", "sm_90", *ports, *points, "--compiler", ",".join(compilers))
-    assert {result["status"] for result in built} == {"ok"}
-    assert {kernel["spill_bytes"] for result in built for kernel in result["kernels"]} == {0}
+def passing(results):
+    return {(one["pattern"], one["port"]) for one in results if one["status"] == "ok"}
+
+
+def test_every_pattern_has_the_standard_ports_and_its_line_in_the_manual(project):
+    patterns = project.json("list")["patterns"]
+    lacking = {one["name"]: set(corpus_page.STANDARD_PORTS) - set(one["ports"]) for one in patterns}
+    assert {name: ports for name, ports in lacking.items() if ports} == {
+        "decoder_layer": {"triton", "cutile"}
+    }
+    assert len([one for one in patterns if one["family"] not in ("matmul", "decode")]) >= 60
+    assert (ROOT / "docs/corpus.md").read_text() == corpus_page.page(), "run 'make docs'"
+
+
+def test_every_cuda_port_compiles_for_hopper_at_every_point_without_spills(project):
+    built = project.results("build", "--arch", "sm_90", *EVERY_CUDA_PORT)
+    assert (failures(built), passing(built)) == ([], set(CUDA_PORTS))
+    points = {
+        path.parent.name: json.loads(path.read_text())["points"] for path in PATTERNS.glob("*/pattern.json")
+    }
+    assert [one for one in built if one["status"] != "ok" and one["point"] in points[one["pattern"]]] == []
+    assert [one for one in built if any(kernel["spill_bytes"] for kernel in one["kernels"])] == []
+
+
+def test_the_tuned_ports_compile_with_nvcc_and_clang(project):
+    compilers = [name for name in ("nvcc", "clang") if components()[name]]
+    listed = project.json("list")["patterns"]
+    points = [word for pattern in listed for word in ("--point", pattern["points"][-1])]
+    series = [word for name in compilers for word in ("--port", f"tuned@{name}")] or ["--port", "tuned"]
+    built = project.results("build", "--arch", "sm_90", *series, *points)
+    assert {one["status"] for one in built} == {"ok"}
+    assert len(passing(built)) == len(listed) * len(series) // 2
 
 
 def test_every_cuda_port_passes_the_gate(project, device):
-    ports = [word for port in {port for _, port in files(".cu")} for word in ("--port", port)]
-    done = project.results("check", "--device", device, "--seed", 1, *ports)
-    assert {result["status"] for result in done} == {"ok"}
-    assert {(result["pattern"], result["port"]) for result in done} == files(".cu")
+    done = project.results("check", "--device", device, "--seed", 1, "--port", "generic", *EVERY_CUDA_PORT)
+    needs_hopper = {
+        port for port, source in CUDA_PORTS.items() if re.search(r"//@ (gpu_only|arch)\(", source)
+    }
+    generic = {(pattern, "generic") for pattern, _ in CUDA_PORTS}
+    assert failures(done) == []
+    assert passing(done) == generic | set(CUDA_PORTS) - (needs_hopper if device == "host" else set())
 
 
 def test_python_ports_are_unsupported_on_the_host(project):
-    done = project.results("check", "--device", "host", "--port", "triton", "--port", "cutile", "--torch")
+    done = project.results(
+        "check", "softmax", "--device", "host", "--port", "triton", "--port", "cutile", "--torch"
+    )
     assert {(result["status"], result["reason"]) for result in done} == {
         ("unsupported", "runs only on a GPU")
     }

@@ -8,9 +8,11 @@ numpy = pytest.importorskip("numpy")
 
 import dumped  # noqa: E402
 import triton.language as tl  # noqa: E402
+from test_operators import rounding_once  # noqa: E402
 from triton.runtime.interpreter import InterpreterBuilder, TensorHandle  # noqa: E402
 from triton_plan import launches_of  # noqa: E402
 
+from isokern_bridge.pytorch.operators import TENSOR_OPERATORS  # noqa: E402
 from isokern_bridge.pytorch.tensors import TORCH_DTYPES  # noqa: E402
 
 PATTERNS = ROOT / "corpus/patterns"
@@ -22,7 +24,11 @@ def patterns_with(file):
 
 
 @pytest.mark.parametrize("pattern", patterns_with("pattern.json"))
-def test_reference_agrees_with_pytorch_and_allows_little(pattern, corpus_checks):
+def test_reference_agrees_with_pytorch_and_allows_little(pattern, corpus_checks, monkeypatch):
+    # Only on a CPU does it add in bf16.
+    monkeypatch.setitem(
+        TENSOR_OPERATORS, "avg_pool2d_backward", rounding_once(TENSOR_OPERATORS["avg_pool2d_backward"])
+    )
     for check in corpus_checks(pattern):
         assert dumped.disagreements(check, dumped.run_on_cpu(check)) == []
     # A check of one element may be all cancellation, so one tight check is enough.
