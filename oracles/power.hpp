@@ -10,6 +10,7 @@ struct OutputPower {
   std::string name;
   bool finite = false;
   bool varies = false;  ///< no one constant passes at every draw of a point
+  bool nonzero = false;
   bool refuses_zeros = false;
   bool refuses_tenth = false;
   bool refuses_missing_row = false;
@@ -29,5 +30,8 @@ void add_check(Power& pattern, const Power& check);
 
 /// Why the gate could not fail for this output; empty if it can.
 std::string weakness(const OutputPower& output);
+
+/// For an output that refuses zeros, the subtler spoiled answer that it accepts; empty if there is none.
+std::string spoiled_answer_that_passes(const OutputPower& output);
 
 }  // namespace isokern

@@ -35,8 +35,9 @@ enum class Type : int {
 /// The rounding to a declared f16 or bf16 is not yet in the allowance: whoever reads the cell adds it.
 struct alignas(16) Cell {
   double value;
-  float allowance;
-  float jump;
+  float signed_allowance;  ///< negative if `rest` is no jump
+  /// The bits of the jump; or three shares of the allowance, which cell.cuh explains.
+  unsigned rest;
 };
 
 struct Operand {
@@ -44,6 +45,8 @@ struct Operand {
   Type type = Type::none;
   Type rounding = Type::none;  ///< a port may have rounded it to this
   double immediate = 0;
+  bool read_once = false;     ///< no element is read twice, so errors that are independent stay so
+  bool rounds_apart = false;  ///< and so is the error of `rounding`
 };
 
 /// A loop over `sizes` in row-major order, with the strides of each operand.
@@ -59,6 +62,7 @@ struct Notes {
   int overflowed;         ///< a value left the range of its dtype
   int bad_index_line;     ///< 1 + the reference line that met an index out of range
   int huge_integer_line;  ///< 1 + the reference line that made an integer which f64 cannot hold
+  int stressed;           ///< the inputs were scaled or shifted, and so may have few distinct values
 };
 
 /// Where a kernel's cells go.
@@ -78,7 +82,9 @@ enum class Op : int {
   bit_and, bit_or, bit_xor, shift_left, shift_right,
   // Rounded.
   add, sub, mul, div, remainder, fmod, pow, sqrt, rsqrt, exp, exp2, expm1, log, log2, log10, log1p,
-  sin, cos, tanh, sigmoid, erf, rand
+  sin, cos, tanh, sigmoid, erf, rand, random_low, random_high,
+  // Memory that nothing has written.
+  unspecified
 };
 // clang-format on
 
@@ -92,7 +98,7 @@ struct MapArgs {
 
 /// A reduction's running state; reduce.cuh says what the fields hold in each pass.
 struct Partial {
-  double a, b, c, d;
+  double a, b, c, d, e;
 };
 
 enum class Pass : int { moments, drift, extreme, rivals, product };

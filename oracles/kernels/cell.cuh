@@ -72,6 +72,13 @@ __device__ inline double underflow(Type type) { return is_float(type) && type !=
 /// A Cell in registers.
 struct Estimate {
   double value, allowance, jump;
+  /// The part of the allowance that comes from 16-bit roundings which no other element has met. A sum may add
+  /// such parts in squares. Zero is always safe.
+  double independent = 0;
+  /// The bounds of those roundings, added in squares.
+  double root = 0;
+  /// The error, with its sign, of a port that makes every one of those roundings.
+  double lean = 0;
 
   __device__ double lower() const { return value + fmin(jump, 0.0) - allowance; }
   __device__ double upper() const { return value + fmax(jump, 0.0) + allowance; }
@@ -146,16 +153,45 @@ __device__ inline void store_value(void* data, Type type, i64 at, double v) {
   }
 }
 
+// In place of a jump, a cell can hold `independent`, `root` and `lean` as shares of its allowance, in 12, 10
+// and 10 bits. The first is rounded down and the second up, which is the safe way for each.
+__device__ inline Estimate unpack(const Cell& cell, bool with_shares) {
+  if (!(cell.signed_allowance < 0)) return {cell.value, cell.signed_allowance, __uint_as_float(cell.rest)};
+  const double allowance = -cell.signed_allowance;
+  if (!with_shares) return {cell.value, allowance, 0};
+  return {cell.value,
+          allowance,
+          0,
+          (cell.rest >> 20) * (allowance / 4095),
+          (cell.rest >> 10 & 1023) * (allowance / 1023),
+          (int(cell.rest & 1023) - 511) * (allowance / 511)};
+}
+
+__device__ inline Cell pack(const Estimate& x, float allowance, float jump) {
+  if (!(x.independent > 0 && jump == 0 && allowance > 0 && is_finite(allowance)))
+    return {x.value, allowance, __float_as_uint(jump)};
+  const auto share = [&](double part) { return fmax(fmin(part / allowance, 1.0), -1.0); };
+  return {x.value, -allowance,
+          unsigned(share(x.independent) * 4095) << 20 | unsigned(ceil(share(x.root) * 1023)) << 10 |
+              unsigned(rint(share(x.lean) * 511) + 511)};
+}
+
 __device__ inline Estimate load(const Operand& operand, i64 at) {
   if (kPlain) return {load_value(operand, at), 0, 0};
   Estimate x{};
   if (operand.type == Type::cell) {
-    const Cell cell = element<Cell>(operand.data, at);
-    x = {cell.value, cell.allowance, cell.jump};
+    x = unpack(element<Cell>(operand.data, at), operand.read_once);
   } else {
     x.value = load_value(operand, at);
   }
-  x.allowance += rounding_error(x, operand.rounding);
+  const double rounding = rounding_error(x, operand.rounding);
+  x.allowance += rounding;
+  if (operand.rounds_apart && rounding > 0) {
+    const double unrounded = x.value + x.lean;
+    x.independent += rounding;
+    x.root = sqrt(x.root * x.root + rounding * rounding);
+    x.lean = round_to_multiple(unrounded, ulp(operand.rounding, fabs(unrounded))) - x.value;
+  }
   return x;
 }
 
@@ -191,7 +227,7 @@ __device__ inline void store(const Destination& out, i64 at, Estimate x) {
   const double allowance = x.allowance + fabs(x.jump - jump);
   float narrow = allowance == allowance ? float(allowance) : float(infinity());
   if (narrow < allowance) narrow = __uint_as_float(__float_as_uint(narrow) + 1);
-  out.cells[at] = {x.value, narrow, jump};
+  out.cells[at] = pack(x, narrow, jump);
 }
 
 /// How far adding `terms` numbers, in any order that does not depend on them, may be from their sum.

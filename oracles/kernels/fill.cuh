@@ -58,6 +58,7 @@ __device__ inline void store_input(const FillArgs& args, i64 position, double v)
 }
 
 extern "C" __global__ void isokern_fill(const __grid_constant__ FillArgs args) {
+  if (thread_index() == 0 && (args.scale != 1 || args.shift != 0)) args.notes->stressed = 1;
   for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
     store_input(args, i, draw(args, i) * args.scale + args.shift);
   }

@@ -4,8 +4,8 @@
 
 namespace isokern::tier0 {
 
-/// Triton's tl.rand: the first word of Philox-4x32-10, folded into [0, 1).
-__device__ inline double philox_uniform(u64 counter, u64 seed) {
+/// The first two words of Philox-4x32-10, as Triton draws them.
+__device__ inline u64 philox_bits(u64 counter, u64 seed) {
   unsigned c0 = unsigned(counter), c1 = unsigned(counter >> 32), c2 = 0, c3 = 0;
   unsigned k0 = unsigned(seed), k1 = unsigned(seed >> 32);
   for (int round = 0; round < 10; ++round, k0 += 0x9E3779B9, k1 += 0xBB67AE85) {
@@ -15,7 +15,13 @@ __device__ inline double philox_uniform(u64 counter, u64 seed) {
     c1 = unsigned(p2);
     c3 = unsigned(p0);
   }
-  return float(int(c0) < 0 ? ~c0 : c0) * 4.6566127342e-10f;
+  return u64(c1) << 32 | c0;
+}
+
+/// Triton's tl.rand: the first word, folded into [0, 1).
+__device__ inline double philox_uniform(u64 counter, u64 seed) {
+  const auto word = unsigned(philox_bits(counter, seed));
+  return float(int(word) < 0 ? ~word : word) * 4.6566127342e-10f;
 }
 
 template <typename T>
@@ -88,6 +94,8 @@ __device__ inline i64 integer_function(Op op, double x, double y) {
     case Op::floor_divide: return a / b - rounds_down();
     case Op::fmod: return a % b;
     case Op::remainder: return a % b + (rounds_down() ? b : 0);
+    case Op::random_low: return i64(philox_bits(a, b) & 0xffffffff);
+    case Op::random_high: return i64(philox_bits(a, b) >> 32);
     case Op::bit_and: return a & b;
     case Op::bit_or: return a | b;
     case Op::bit_xor: return a ^ b;

@@ -59,6 +59,27 @@ __device__ inline Estimate apply(Op op, Type type, const Estimate& a, const Esti
   return result;
 }
 
+/// Finds how much of a result's allowance its operands' independent errors account for.
+__device__ inline void inherit_independent(Op op, Type type, const Estimate& a, const Estimate& b,
+                                           Estimate& result) {
+  if (a.independent + b.independent == 0 || is_step(op) || !is_float(type)) return;
+  const auto change = [&](double da, double db) {
+    return function(op, type, a.value + da, b.value + db) - result.value;
+  };
+  // The lesser of the two directions: what a curve or a kink adds to one of them has one sign, and is shared.
+  const auto least = [&](double da, double db) {
+    return da + db == 0 ? 0 : fmin(fabs(change(da, db)), fabs(change(-da, -db)));
+  };
+  const double from_a = least(a.independent, 0), from_b = least(0, b.independent),
+               lean = change(a.lean, b.lean);
+  if (!is_finite(from_a + from_b) || !is_finite(lean)) return;
+  result.independent = from_a + from_b;
+  // The two operands may have met the same rounding, so their roots add up.
+  result.root =
+      (from_a > 0 ? from_a * a.root / a.independent : 0) + (from_b > 0 ? from_b * b.root / b.independent : 0);
+  result.lean = lean;
+}
+
 __device__ inline Estimate select(const Estimate& condition, const Estimate& yes, const Estimate& no) {
   const Estimate chosen = condition.value != 0 ? yes : no;
   return condition.spread() == 0 ? chosen : either(chosen, condition.value != 0 ? no : yes);
@@ -72,8 +93,11 @@ extern "C" __global__ void isokern_map(const __grid_constant__ MapArgs args) {
     Estimate result = a;
     if (args.op == Op::where) {
       result = select(a, b, load(args.operands[2], at.of[2]));
+    } else if (args.op == Op::unspecified) {
+      result = {0, infinity(), 0};
     } else if (args.op != Op::identity || !is_float(args.out.type)) {
       result = apply(args.op, args.out.type, a, b);
+      inherit_independent(args.op, args.out.type, a, b, result);
       if (is_undefined(args.op, args.out.type, a.value, b.value)) args.out.notes->overflowed = 1;
       const bool past_f64 =
           (args.op == Op::exp || args.op == Op::exp2) && is_finite(a.value) && !is_finite(result.value);

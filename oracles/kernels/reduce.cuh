@@ -1,8 +1,8 @@
 // Reductions, as passes that each turn an output's terms into one Partial:
 //
-//   pass      a               b                  c                  d
-//   moments   sum             sum of squares     sum of allowances
-//   drift     drift
+//   pass      a               b                  c                  d                  e
+//   moments   sum             sum of squares     sum of allowances  sum of magnitudes  sum of roots
+//   drift     drift           independent parts  squares of roots   sum of leans
 //   extreme   the greatest    greatest upper     greatest lower     first position of the greatest
 //   rivals    their number    minus the first    the last
 //   product   product         that of the bounds
@@ -23,7 +23,7 @@ __device__ inline Partial empty_partial(Pass pass) {
 __device__ inline Partial merge(Pass pass, const Partial& x, const Partial& y) {
   if (pass == Pass::product) return {x.a * y.a, x.b * y.b, 0, 0};
   if (pass == Pass::rivals) return {x.a + y.a, fmax(x.b, y.b), fmax(x.c, y.c), 0};
-  if (pass != Pass::extreme) return {x.a + y.a, x.b + y.b, x.c + y.c, 0};
+  if (pass != Pass::extreme) return {x.a + y.a, x.b + y.b, x.c + y.c, x.d + y.d, x.e + y.e};
   // As in PyTorch, NaN is the greatest.
   const bool tie = x.a == y.a || (x.a != x.a && y.a != y.a);
   const bool first = tie ? x.d < y.d : x.a != x.a || x.a > y.a;
@@ -32,11 +32,13 @@ __device__ inline Partial merge(Pass pass, const Partial& x, const Partial& y) {
 
 __device__ inline Partial partial_of(const ReduceArgs& args, Estimate x, double position,
                                      const Partial& first) {
-  x = {args.sign * x.value, x.allowance, args.sign * x.jump};
+  x = {args.sign * x.value, x.allowance, args.sign * x.jump, x.independent, x.root, x.lean};
   const double upper = is_finite(x.allowance) ? x.upper() : infinity();
   switch (args.pass) {
-    case Pass::moments: return {x.value, x.value * x.value, x.spread(), 0};
-    case Pass::drift: return {drift_of(args.type, x.value, sum_magnitude(first.a, first.b)), 0, 0, 0};
+    case Pass::moments: return {x.value, x.value * x.value, x.spread(), fabs(x.value), x.root};
+    case Pass::drift:
+      return {drift_of(args.type, x.value, sum_magnitude(first.a, first.b)), x.independent, x.root * x.root,
+              x.lean};
     case Pass::extreme: return {x.value, upper, x.lower(), position};
     case Pass::product: return {x.value, fabs(x.value) + x.spread(), 0, 0};
     default: break;
@@ -71,12 +73,27 @@ extern "C" __global__ void isokern_fold(const __grid_constant__ FoldArgs args) {
   }
 }
 
+/// The terms' allowances add up, but for their independent parts. Those add in squares: each is uniform
+/// within its bound, so four roots are seven deviations. What they have in common all the same is allowed for
+/// in three ways: as it was measured, as far as the terms fail to cancel, and by a fixed share.
+__device__ inline Estimate finish_sum(const FinishArgs& args, const Partial& moments, const Partial& errors) {
+  const double own =
+      summation_error(args.out.type, double(args.terms), sum_magnitude(moments.a, moments.b), errors.a);
+  const double linear = errors.b, lean = errors.d;
+  if (!(linear > 0) || !is_finite(moments.c + moments.d) || args.out.notes->stressed)
+    return {moments.a, moments.c + own, 0};
+  const double random = fmin(linear, 4 * sqrt(errors.c));
+  const double coherence = moments.d > 0 ? fabs(moments.a) / moments.d : 1;
+  const double common = 2 * fabs(lean) + coherence * linear + moments.e / 32;
+  const double saved = fmax(linear - random - common, 0.0);
+  return {moments.a, moments.c - saved + own, 0, random, sqrt(errors.c), lean};
+}
+
 __device__ inline Estimate finish(const FinishArgs& args, const Partial& first, const Partial& second) {
   const Type type = args.out.type;
   const double terms = double(args.terms);
   switch (args.reduction) {
-    case Reduction::sum:
-      return {first.a, first.c + summation_error(type, terms, sum_magnitude(first.a, first.b), second.a), 0};
+    case Reduction::sum: return finish_sum(args, first, second);
     case Reduction::product:
       if (!is_finite(first.a)) return {first.a, 0, 0};
       return {first.a, first.b - fabs(first.a) + 2 * terms * roundoff(type) * first.b + underflow(type), 0};

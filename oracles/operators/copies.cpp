@@ -10,10 +10,14 @@ bool is_channels_last(const Tensor& source) {
          is_row_major(like(permute(source, {0, 2, 3, 1})));
 }
 
+Layout channels_last(DType dtype, const Shape& shape) {
+  return permute({0, row_major(dtype, {shape[0], shape[2], shape[3], shape[1]})}, {0, 3, 1, 2}).layout;
+}
+
 /// PyTorch keeps a channels-last format through cat and pad, and makes any other row-major.
 Layout keeping_format(DType dtype, const Shape& shape, const Tensors& sources) {
-  if (!std::ranges::all_of(sources, is_channels_last)) return row_major(dtype, shape);
-  return permute({0, row_major(dtype, {shape[0], shape[2], shape[3], shape[1]})}, {0, 3, 1, 2}).layout;
+  return std::ranges::all_of(sources, is_channels_last) ? channels_last(dtype, shape)
+                                                        : row_major(dtype, shape);
 }
 
 Tensors tensor_list(const Use& use) {
@@ -126,6 +130,29 @@ Traced repeat(const Use& use) {
   return copy(use.trace, tiled, row_major(tiled.dtype(), tiled.shape()));
 }
 
+Traced clone(const Use& use) {
+  const Tensor self = use.self();
+  const std::string format =
+      use.args.given("memory_format") ? use.args["memory_format"].as_string() : "preserve_format";
+  if (format == "preserve_format") return copy(use.trace, self, like(self));
+  if (format == "contiguous_format") return copy(use.trace, self, row_major(self.dtype(), self.shape()));
+  if (format != "channels_last" || self.rank() != 4)
+    fail("memory_format is 'preserve_format', 'contiguous_format' or, with four dimensions, 'channels_last'");
+  return copy(use.trace, self, channels_last(self.dtype(), self.shape()));
+}
+
+/// The memory of a complex64 tensor, as torch.view_as_real shows it.
+Traced as_complex(const Use& use) {
+  const Tensor self = use.self();
+  Layout pairs = layout_like(DType::f32, self.shape(), {self});
+  for (int64_t& stride : pairs.strides) stride *= 2;
+  pairs.shape.push_back(2);
+  pairs.strides.push_back(1);
+  const Tensor result = copy(use.trace, number_tensor({0.0}), pairs);
+  copy_into(use.trace, remove_dimension(narrow(result, self.rank(), 0, 1), self.rank()), self);
+  return result;
+}
+
 /// Where clone() closes the gaps between elements, the scatters of a slice keep them, as in PyTorch.
 Traced clone_with_gaps(const Use& use) {
   const Tensor self = use.self();
@@ -151,6 +178,7 @@ Traced copy_in_place(const Use& use) {
   Storage& storage = trace.storages[self.storage];
   storage.buffer = trace.storages[next.storage].buffer;
   storage.holds_cells = !trace.plain;
+  storage.rounds_alike = trace.storages[next.storage].rounds_alike;
   storage.updated = true;
   return self;
 }
@@ -160,7 +188,8 @@ Traced copy_in_place(const Use& use) {
 Operators copying_operators() {
   return {
       {"contiguous(self)", [](const Use& use) { return contiguous(use.trace, use.self()); }},
-      {"clone(self)", [](const Use& use) { return copy(use.trace, use.self(), like(use.self())); }},
+      {"clone(self, memory_format=None)", clone},
+      {"as_complex64(self)", as_complex},
       {"copy(self, src)",
        [](const Use& use) { return copy(use.trace, use.operand("src"), like(use.self())); }},
       {"copy_(self, src)", copy_in_place},
@@ -176,6 +205,9 @@ Operators copying_operators() {
           {"result = __clone_with_gaps(self)", "copy_(slice(result, dim, start, end, step), src)", "result"}),
       composed("select_scatter(self, src, dim, index)",
                {"result = __clone_with_gaps(self)", "copy_(select(result, dim, index), src)", "result"}),
+      composed("as_strided_scatter(self, src, size, stride, storage_offset=None)",
+               {"result = __clone_with_gaps(self)",
+                "copy_(as_strided(result, size, stride, storage_offset), src)", "result"}),
       composed("__diagonals(self)", {"arange(size(self, -1)) - arange(size(self, -2))[:, None]"}),
       composed("tril(self, diagonal=0)", {"masked_fill(self, __diagonals(self) > diagonal, 0)"}),
       composed("triu(self, diagonal=0)", {"masked_fill(self, __diagonals(self) < diagonal, 0)"}),

@@ -44,14 +44,29 @@ Traced iota(const Use& use) {
                   use.dtype_or(DType::i64));
 }
 
-Traced random(const Use& use) {
+Tensor unwritten(Trace& trace, const Layout& layout) {
+  const Tensor result = trace.allocate(layout);
+  map_into(trace, result, tier0::Op::unspecified, {}, DType::i64);
+  return result;
+}
+
+Traced empty(const Use& use) {
+  return unwritten(use.trace, row_major(use.dtype_or(DType::f32), use.args["size"].as_ints()));
+}
+
+Traced new_empty_strided(const Use& use) {
+  const Layout layout{use.dtype_or(use.self().dtype()), use.args["size"].as_ints(),
+                      use.args["stride"].as_ints()};
+  return Tensor{unwritten(use.trace, row_major(layout.dtype, {extent(layout)})).storage, layout};
+}
+
+Tensor draw(const Use& use, tier0::Op op, DType dtype) {
   const Tensor seed = use.operand("seed");
   if (seed.dtype() != DType::i64 || numel(seed.shape()) != 1)
     fail("the seed must be one element of an i64 input");
   const Shape shape = use.args["shape"].as_ints();
-  const Tensor result = use.trace.allocate(row_major(DType::f32, shape));
-  map_into(use.trace, result, tier0::Op::rand, {positions(shape), reshaped_view(seed, {}).value()},
-           DType::i64);
+  const Tensor result = use.trace.allocate(row_major(dtype, shape));
+  map_into(use.trace, result, op, {positions(shape), reshaped_view(seed, {}).value()}, DType::i64);
   return result;
 }
 
@@ -63,7 +78,17 @@ Operators factory_operators() {
       {"full_like(self, fill_value, dtype=None)", full_like},
       {"arange(start, end=None, step=1, dtype=None)", arange},
       {"iota(length, start=0, step=1, dtype=None)", iota},
-      {"rand(shape, seed)", random},
+      {"empty(size, dtype=None)", empty},
+      {"new_empty_strided(self, size, stride, dtype=None)", new_empty_strided},
+      {"rand(shape, seed)", [](const Use& use) { return draw(use, tier0::Op::rand, DType::f32); }},
+      {"__low_word(shape, seed)",
+       [](const Use& use) { return draw(use, tier0::Op::random_low, DType::i64); }},
+      {"__high_word(shape, seed)",
+       [](const Use& use) { return draw(use, tier0::Op::random_high, DType::i64); }},
+      // Inductor takes 64 random bits modulo the range. That goes word by word here, to stay exact in f64.
+      composed("randint(low, high, shape, seed)",
+               {"n = high - low", "__check(0 < n and n <= 2 ** 26, 'takes a range of 1 to 2^26 integers')",
+                "(__high_word(shape, seed) % n * (2 ** 32 % n) + __low_word(shape, seed)) % n + low"}),
       composed("zeros(size, dtype=f32)", {"full(size, 0, dtype)"}),
       composed("ones(size, dtype=f32)", {"full(size, 1, dtype)"}),
       composed("zeros_like(self, dtype=None)", {"full_like(self, 0, dtype)"}),

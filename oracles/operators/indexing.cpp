@@ -86,6 +86,18 @@ Traced index_put(const Use& use) {
   return result;
 }
 
+/// Where the mask is false, an index may be anything.
+Traced clamped_indices(const Use& use) {
+  List indices = use.args["indices"].as_list();
+  for (int d = 0; d < std::min<int64_t>(std::ssize(indices), use.self().rank()); ++d) {
+    if (indices[d].is<None>()) continue;
+    const int64_t size = use.self().size(d);
+    indices[d] =
+        operator_scope(use.trace, {}, true).call({"clamp", {indices[d], {-size}, {size - 1}}}).value();
+  }
+  return Value{indices};
+}
+
 Operator scattering_rows(const char* declaration, bool accumulate) {
   return {declaration, [=](const Use& use) {
             const Tensor result = row_major_copy(use);
@@ -122,6 +134,7 @@ Traced searchsorted(const Use& use) {
 Operators indexing_operators() {
   return {
       {"index(self, indices)", index},
+      {"_unsafe_index(self, indices)", index},
       {"index_select(self, dim, index)",
        [](const Use& use) {
          return gather_row_major(use.trace,
@@ -137,6 +150,9 @@ Operators indexing_operators() {
                                  index_each(use.self(), use.dim(use.self().rank()), use.tensor("index")));
        }},
       {"index_put(self, indices, values, accumulate=False)", index_put},
+      {"__clamped(self, indices)", clamped_indices},
+      composed("_unsafe_masked_index_put_accumulate(self, mask, indices, values)",
+               {"index_put(self, __clamped(self, indices), masked_fill(values, ~mask, 0), True)"}),
       scattering_rows("index_copy(self, dim, index, source)", false),
       scattering_rows("__index_add(self, dim, index, source)", true),
       composed("index_add(self, dim, index, source, alpha=1)",

@@ -114,6 +114,17 @@ Operators reduction_operators() {
       picking("argmin(self, dim=None, keepdim=False)", Reduction::position, -1),
       {"cumsum(self, dim, dtype=None)", cumsum},
       {"topk(self, k, dim=-1, largest=True, sorted=True)", topk},
+      // An element's place is the number of those that come before it. NaN is the greatest.
+      composed("sort(self, dim=-1, descending=False)",
+               {"x = transpose(self, dim, -1)", "at = arange(size(x, -1))", "own = x[..., None]",
+                "other = x[..., None, :]", "low, high = [own, other] if descending else [other, own]",
+                "ahead = (low < high) | isnan(high) & ~isnan(low)",
+                "tied = (low == high) | isnan(low) & isnan(high)",
+                "place = sum((at != at[:, None]) & ahead | (at < at[:, None]) & tied, [-1])",
+                "values = scatter(empty(size(x), __dtype(x)), -1, place, x)",
+                "order = scatter(empty(size(x), i64), -1, place, expand(at, size(x)))",
+                "[copy(self, transpose(values, dim, -1)), copy(zeros_like(self, i64), transpose(order, dim, "
+                "-1))]"}),
       {"__terms(self, dim)", count_terms},
       {"__is_pair(first, second)", is_pair},
       overloaded("max"),

@@ -166,6 +166,28 @@ Operators window_operators() {
                // Padding is chosen only from a window of -inf, where PyTorch takes the first real element.
                "at = where(row < 0, row % dh, row) * size(self, -1) + where(column < 0, column % dw, column)",
                "[__formatted(amax(w, [-2, -1]), [self]), __formatted(at, [self])]"}),
+      pooling(
+          "_low_memory_max_pool_with_offsets(self, kernel_size, stride, padding, dilation, ceil_mode)",
+          {"w = __windows(self, 2, kernel_size, stride, padding, dilation, ceil_mode, -inf, -inf)",
+           "[__formatted(amax(w, [-2, -1]), [self]), __formatted(cast(argmax(w, [-2, -1]), i8), [self])]"}),
+      composed("_low_memory_max_pool_offsets_to_indices(offsets, kernel_size, input_size, stride, padding, "
+               "dilation)",
+               {"kh, kw = __two(kernel_size)", "sh, sw = __two(stride)", "ph, pw = __two(padding)",
+                "dh, dw = __two(dilation)", "k = cast(offsets, i64)",
+                "row = k // kw * dh + (arange(size(k, -2))[:, None] * sh - ph)",
+                "row * input_size[1] + (k % kw * dw + (arange(size(k, -1)) * sw - pw))"}),
+      // Along the last dimension: window i of n goes from floor(i * size / n) to ceil((i + 1) * size / n).
+      composed("__adaptive_mean(x, n)",
+               {"length = size(x, -1)", "first = arange(n)[:, None] * length // n",
+                "end = (arange(n)[:, None] * length + (length + n - 1)) // n",
+                "at = first + arange(cdiv(length, n) + 1)",
+                "sum(where(at < end, x[..., minimum(at, length - 1)], 0), [-1]) / (end - first)[:, 0]"}),
+      composed(
+          "_adaptive_avg_pool2d(self, output_size)",
+          {"__check(__rank(self) == 3 or __rank(self) == 4, 'takes [N, C, H, W] or [C, H, W]')",
+           "h, w = __two(output_size)", "__check(h > 0 and w > 0, 'needs an output of at least one element')",
+           "y = __adaptive_mean(transpose(__adaptive_mean(__widen(self), w), -1, -2), h)",
+           "__formatted(cast(transpose(y, -1, -2), __dtype(self)), [self])"}),
       pooling("avg_pool2d(self, kernel_size, stride=[], padding=0, ceil_mode=False, count_include_pad=True, "
               "divisor_override=None)",
               {divisor, "w = __windows(__widen(self), 2, kernel_size, stride, padding, 1, ceil_mode, 0, 0)",

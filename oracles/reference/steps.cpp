@@ -28,6 +28,26 @@ std::optional<DType> rounding_of(const Trace& trace, const Tensor& operand, Op o
   return operand.dtype() == common || widens ? std::nullopt : std::optional(common);
 }
 
+/// Whether a walk over the view comes to some element more than once.
+bool repeats(const Trace& trace, const Tensor& view) {
+  if (view.storage < 0) return view.storage == Tensor::kNumber;
+  for (int d = 0; d < view.rank(); ++d) {
+    if (view.size(d) > 1 && view.layout.strides[d] == 0) return true;
+  }
+  return numel(view.shape()) > trace.storages[view.storage].elements;
+}
+
+bool rounds_alike(const Trace& trace, const Tensor& tensor) {
+  return tensor.storage >= 0 && trace.storages[tensor.storage].rounds_alike;
+}
+
+/// Tells a kernel which of an operand's errors are independent from one element of the view to the next.
+void note_independence(const Trace& trace, tier0::Operand& operand, const Tensor& view) {
+  const bool narrows = operand.rounding == tier0::Type::f16 || operand.rounding == tier0::Type::bf16;
+  operand.read_once = !repeats(trace, view);
+  operand.rounds_apart = operand.read_once && narrows && !rounds_alike(trace, view);
+}
+
 /// Launches one pass over the terms, and folds its partials until each output has one. Returns their buffer.
 int reduce_pass(Trace& trace, Packed<tier0::ReduceArgs> args, Pass pass, int first_pass) {
   constexpr int64_t kFanIn = 32;
@@ -84,8 +104,15 @@ void map_into(Trace& trace, const Tensor& result, Op op, const Tensors& operands
   std::vector<Shape> strides;
   for (size_t k = 0; k < std::size(args->operands); ++k) {
     const Tensor operand = k < operands.size() ? operands[k] : number_tensor({0.0});
-    strides.push_back(permute(broadcast_to(operand, result.shape()), order).layout.strides);
+    const Tensor spread = broadcast_to(operand, result.shape());
+    strides.push_back(permute(spread, order).layout.strides);
     trace.bind(args, args->operands[k], operand, rounding_of(trace, operand, op, common));
+    note_independence(trace, args->operands[k], spread);
+    const bool shifts = op == Op::add || op == Op::sub;
+    if (k < operands.size() && (shifts || op <= Op::minimum)) {
+      trace.storages[result.storage].rounds_alike |=
+          rounds_alike(trace, operand) || (shifts && !args->operands[k].read_once);
+    }
   }
   const Layout ordered = permute(result, order).layout;
   strides.push_back(ordered.strides);
@@ -148,6 +175,7 @@ Tensor reduce(Trace& trace, Reduction reduction, const Tensor& source, const std
   args->parts_adjacent = args->terms.rank > 0 && args->terms.strides[0][args->terms.rank - 1] == 1;
   trace.bind(args, args->in, source,
              reduction == Reduction::extreme ? std::nullopt : trace.pending_rounding(source));
+  note_independence(trace, args->in, source);
 
   Packed<tier0::FinishArgs> finish;
   *finish = {reduction, numel(kept), numel(terms), sign};
@@ -186,6 +214,7 @@ Tensor gather(Trace& trace, const Indexed& source, const Layout& layout) {
   bind_indexing(trace, args, source, layout.strides);
   trace.bind(args, args->source, source.base, std::nullopt);
   trace.bind(args, args->out, out);
+  trace.storages[out.storage].rounds_alike = true;  // Any of its elements may be copies of one.
   trace.launch("isokern_gather", args, args->indexing.walk.count);
   return out;
 }

@@ -13,6 +13,8 @@ struct Storage {
   int input = -1;  ///< the signature's buffer, for an input
   bool read = false;
   bool updated = false;
+  /// One number was added to many of its elements. If those lay on a 16-bit grid, all now round the same way.
+  bool rounds_alike = false;
 };
 
 /// The Plan of a reference as it grows, operator by operator, and the tensors that it has made.

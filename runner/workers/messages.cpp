@@ -19,8 +19,8 @@ ISOKERN_MEMBERS(Contender, name, plan, binaries, hosted, by_cublas, gated, stres
 ISOKERN_MEMBERS(Job, pattern_name, pattern_file, pattern_source, point, seed, timed, shares_device,
                 contestants)
 ISOKERN_MEMBERS(Attempt, result, structural)
-ISOKERN_MEMBERS(OutputPower, name, finite, varies, refuses_zeros, refuses_tenth, refuses_missing_row, lower,
-                upper)
+ISOKERN_MEMBERS(OutputPower, name, finite, varies, nonzero, refuses_zeros, refuses_tenth, refuses_missing_row,
+                lower, upper)
 ISOKERN_MEMBERS(Progress, contestant, compiling)
 ISOKERN_MEMBERS(Elimination, contestant, outcome)
 ISOKERN_MEMBERS(Fault, verdict)

@@ -37,10 +37,24 @@ def tritons_rand(device, shape, seed):
     return out
 
 
+@triton.jit
+def draw_integers(out, seed, low, high, count, SIZE: tl.constexpr):
+    positions = tl.arange(0, SIZE)
+    first, second, _, _ = tl.randint4x(tl.load(seed), positions)
+    bits = first.to(tl.uint64) | second.to(tl.uint64) << 32
+    tl.store(out + positions, (bits % (high - low).to(tl.uint64)).to(tl.int64) + low, positions < count)
+
+
+def inductors_randint(device, low, high, shape, seed):
+    out = torch.empty(shape, dtype=torch.int64)
+    draw_integers[(1,)](out, seed.reshape(1), low, high, out.numel(), triton.next_power_of_2(out.numel()))
+    return out
+
+
 def run_on_cpu(check, wrap=lambda function: function):
     """The outputs of the function that `eager` and `compile` are made from, by name."""
     contestant, inputs = check["contestant"], inputs_of(check)
-    with mock.patch.dict(FACTORIES, rand=tritons_rand):
+    with mock.patch.dict(FACTORIES, rand=tritons_rand, randint=inductors_randint):
         returned = wrap(generator.generate(contestant, CPU))(*inputs.values())
     return dict(zip(contestant["returned"], returned, strict=True)) | inputs
 

@@ -174,6 +174,14 @@ CASES = [
             "3 unbind(x)",
             "full([1], size(x, 1) + numel(y) + stride(x, -1) + len(size(x)) + stride(y)[0])",
             "copy(x, row)",
+            *each("preserve_format contiguous_format channels_last", "clone(image, '{}')"),
+            "as_complex64(x)",
+            "copy(new_empty_strided(x, [3, 4, 5], [1, 15, 3]), y)",
+            "index_put(empty([4], T), [order], column[:, 0])",
+            "as_strided_scatter(clone(x, 'contiguous_format'), left, [4, 5], [1, 9], 2)",
+            "_unsafe_index(x, [None, grid, picks])",
+            "2 sort(x)",
+            "2 sort(x, 1, True)",
             "copy(halves, x)",
             "copy_(x, y)",
             "copy_(x[1:, 2], row)",
@@ -243,6 +251,7 @@ CASES = [
             "clamp(x, row, positive)",
             "clamp(x, 1, positive)",
             "index_put(x, [picks], row, True)",
+            "_unsafe_masked_index_put_accumulate(left, order[:, None] < 2, [order * 2], left)",
             "index_add(x, 1, picks[:4], y, 2)",
             "scatter_add(x, 1, places, y)",
             "searchsorted(cumsum(positive[0, 0], 0, T), x + 4)",
@@ -265,6 +274,8 @@ CASES = [
             *each("maximum minimum mul eq ge", f"{{}}({AWKWARD}, floor(y))"),
             "softmax(where(row_mask & (arange(5) > 0), -inf, x), -1)",
             "softmax(x, -1, bf16)",
+            "glu(x, 1)",
+            *each("False True", f"2 sort({AWKWARD}, -1, {{}})"),
             "gelu(x, 'tanh')",
             "elu(x, 1.5, 2, 0.5)",
             "leaky_relu(x, 0.2)",
@@ -326,6 +337,13 @@ CASES = [
             "convolution(x, filters[:4, :1, :, 0], None, 1, 2, 1, False, 0, 4)",
             *each("[14,9] None,[2.0,3.0]", "upsample_nearest2d(photo, {})"),
             "pixel_shuffle(photo, 2)",
+            *each(
+                "[0,0],[1,1],True [1,1],[1,2],False",
+                "2 _low_memory_max_pool_with_offsets(relu(photo), [3, 2], [2, 2], {})",
+            ),
+            "_low_memory_max_pool_offsets_to_indices(cast(abs(photo), i8), [3, 2], [14, 13], [2, 2], "
+            "[1, 0], [1, 2])",
+            *each("[3,4] [7,3] [9,1]", "_adaptive_avg_pool2d(photo, {})"),
             *each("2 3,0 1,1,False", "2 topk(x, {})"),
             "tridiagonal_solve(x, positive + 9, row, y)",
             "tridiagonal_solve(tall, 9 + abs(tall), -tall, tall * tall)",
@@ -345,6 +363,7 @@ CASES = [
         [
             "rand([3, 70], seeds[1])",
             "rand([5], seeds[:1])",
+            *each("0,2 -5,44100", "randint({}, [3, 70], seeds[0])"),
             "round(ties)",
             "bincount(short_picks, 5)",
             "arange(7)",
@@ -368,7 +387,7 @@ CASES = [
 
 
 def split_case(case):
-    count, expression = re.fullmatch(r"(?:(\d) (?=[a-z]\w*\())?(.*)", case).groups()
+    count, expression = re.fullmatch(r"(?:(\d) (?=[a-z_]\w*\())?(.*)", case).groups()
     return int(count or 1), expression
 
 

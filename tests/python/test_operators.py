@@ -91,7 +91,7 @@ def test_reference_agrees_with_pytorch_and_allows_little(case, checks_of, monkey
 
 
 def test_dynamo_traces_every_case_without_a_break(checks_of):
-    firsts = [checks[0] for case, checks in checks_of.items() if "rand(" not in case]  # rand needs Inductor.
+    firsts = [checks[0] for case, checks in checks_of.items() if "rand" not in case]  # rand needs Inductor.
     # Only the positional spelling, and all in one graph, which takes a fraction of the time.
     halves = [check["contestant"] for check in firsts]
     halves = [

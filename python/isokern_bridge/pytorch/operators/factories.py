@@ -20,7 +20,17 @@ def rand(device: torch.device, shape: Any, seed: torch.Tensor) -> torch.Tensor:
     return inductor_prims.random(ints(shape), seed.reshape([]), "rand")
 
 
+def randint(device: torch.device, low: int, high: int, shape: Any, seed: torch.Tensor) -> torch.Tensor:
+    if not torch.compiler.is_compiling():
+        raise NotImplementedError("eager PyTorch cannot draw the random numbers of tl.randint4x")
+    return inductor_prims.randint(low, high, ints(shape), seed.reshape([]))
+
+
 FACTORIES: Table = {
+    "empty": lambda device, size, dtype=None: torch.empty(ints(size), dtype=dtype, device=device),
+    "new_empty_strided": lambda device, self, size, stride, dtype=None: self.new_empty_strided(
+        ints(size), ints(stride), dtype=dtype
+    ),
     "full": lambda device, size, fill_value, dtype=None: torch.full(
         ints(size), fill_value, dtype=dtype, device=device
     ),
@@ -35,4 +45,5 @@ FACTORIES: Table = {
         device, start, start + length * step, step, dtype or torch.int64
     ),
     "rand": rand,
+    "randint": randint,
 }

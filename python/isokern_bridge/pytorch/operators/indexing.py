@@ -14,6 +14,10 @@ def spread(src: Any, self: torch.Tensor, index: torch.Tensor) -> torch.Tensor:
 
 INDEXING: Table = {
     "index": lambda self, indices: aten.index(self, indices),
+    "_unsafe_index": lambda self, indices: aten._unsafe_index(self, indices),
+    "_unsafe_masked_index_put_accumulate": lambda self, mask, indices, values: (
+        aten._unsafe_masked_index_put_accumulate(self, mask, indices, values)
+    ),
     "index_select": lambda self, dim, index: self.index_select(dim, index),
     "embedding": lambda weight, indices, padding_idx=-1, scale_grad_by_freq=False, sparse=False: (
         torch.embedding(weight, indices, padding_idx, scale_grad_by_freq, sparse)

@@ -98,6 +98,7 @@ POINTWISE: Table = {
     "hardtanh": lambda self, min_val=-1, max_val=1: functional.hardtanh(self, min_val, max_val),
     "leaky_relu": lambda self, negative_slope=0.01: functional.leaky_relu(self, negative_slope),
     "elu": lambda self, alpha=1, scale=1, input_scale=1: torch.ops.aten.elu(self, alpha, scale, input_scale),
+    "glu": lambda self, dim=-1: functional.glu(self, dim),
     "silu": unary(functional.silu),
     "hardsigmoid": unary(functional.hardsigmoid),
     "hardswish": unary(functional.hardswish),

@@ -59,6 +59,9 @@ REDUCTIONS: Table = {
     "var": spreading(torch.var),
     "std": spreading(torch.std),
     "var_mean": spreading(torch.var_mean),
+    "sort": lambda self, dim=-1, descending=False: torch.sort(
+        self, dim=dim, descending=descending, stable=True
+    ),
     "cumsum": lambda self, dim, dtype=None: torch.cumsum(self, dim, dtype=dtype),
     "topk": lambda self, k, dim=-1, largest=True, sorted=True: torch.topk(self, k, dim, largest, sorted),
     "cross_entropy": lambda input, target, ignore_index=-100, reduction="mean": (

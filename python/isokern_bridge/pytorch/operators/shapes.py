@@ -40,7 +40,10 @@ VIEWS: Table = {
 
 COPIES: Table = {
     "contiguous": lambda self: self.contiguous(),
-    "clone": lambda self: self.clone(),
+    "clone": lambda self, memory_format=None: self.clone(
+        memory_format=getattr(torch, memory_format or "preserve_format")
+    ),
+    "as_complex64": lambda self: torch.view_as_real(self.to(torch.complex64)),
     "copy": lambda self, src: (
         torch.empty_like(self).copy_(src) if is_tensor(src) else torch.full_like(self, src)
     ),
@@ -54,6 +57,9 @@ COPIES: Table = {
         self, src, dim, start, end, step
     ),
     "select_scatter": lambda self, src, dim, index: torch.select_scatter(self, src, dim, index),
+    "as_strided_scatter": lambda self, src, size, stride, storage_offset=None: torch.as_strided_scatter(
+        self, src, ints(size), ints(stride), storage_offset
+    ),
     "tril": lambda self, diagonal=0: self.tril(diagonal),
     "triu": lambda self, diagonal=0: self.triu(diagonal),
 }

@@ -1,10 +1,11 @@
 from typing import Any
 
 import torch
+import torch._inductor.inductor_prims  # Registers the prims that are called below.
 
 from .operands import Table, ints
 
-aten = torch.ops.aten
+aten, prims = torch.ops.aten, torch.ops.prims
 
 
 def steps(stride: Any) -> list[int]:
@@ -21,6 +22,14 @@ def max_pool(
 ) -> Any:
     return aten.max_pool2d_with_indices(
         self, ints(kernel_size), steps(stride), ints(padding), ints(dilation), ceil_mode
+    )
+
+
+def offsets_to_indices(
+    offsets: Any, kernel_size: Any, input_size: Any, stride: Any, padding: Any, dilation: Any
+) -> Any:
+    return prims._low_memory_max_pool_offsets_to_indices(
+        offsets, kernel_size, input_size, stride, padding, dilation
     )
 
 
@@ -70,6 +79,11 @@ def convolution(
 
 WINDOWS: Table = {
     "max_pool2d_with_indices": max_pool,
+    "_low_memory_max_pool_with_offsets": lambda self, kernel_size, stride, padding, dilation, ceil_mode: (
+        prims._low_memory_max_pool_with_offsets(self, kernel_size, stride, padding, dilation, ceil_mode)
+    ),
+    "_low_memory_max_pool_offsets_to_indices": offsets_to_indices,
+    "_adaptive_avg_pool2d": lambda self, output_size: aten._adaptive_avg_pool2d(self, output_size),
     "avg_pool2d": average_pool,
     "avg_pool2d_backward": average_pool_backward,
     "convolution": convolution,
