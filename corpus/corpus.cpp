@@ -33,6 +33,10 @@ std::vector<fs::path> pattern_folders(const fs::path& corpus) {
 /// The files of one stem, by extension.
 using PortFiles = std::map<std::string, fs::path>;
 
+bool has_port_extension(const fs::path& path) {
+  return contains(Names{".cu", ".py", ".ptx", ".cubin", ".plan"}, path.extension().string());
+}
+
 const fs::path* first_of(const PortFiles& files, const Names& extensions) {
   for (const std::string& extension : extensions) {
     if (const auto found = files.find(extension); found != files.end()) return &found->second;
@@ -59,6 +63,14 @@ Port load_port(const PortFiles& files) {
     if (image->extension() == ".ptx") port.image = decode_text(port.image);
   }
   return port;
+}
+
+Port port_or_error(const std::string& name, const PortFiles& files) {
+  try {
+    return load_port(files);
+  } catch (const Error& error) {
+    return {.name = name, .file = files.begin()->second.string(), .error = error.what()};
+  }
 }
 
 }  // namespace
@@ -93,21 +105,27 @@ Pattern load_pattern(const fs::path& folder) {
 }
 
 std::vector<Port> load_ports(const fs::path& folder) {
-  const Names extensions{".cu", ".py", ".ptx", ".cubin", ".plan"};
   std::map<std::string, PortFiles> stems;
   for (const fs::path& path : entries_of(folder)) {
-    if (contains(extensions, path.extension().string()))
-      stems[path.stem().string()][path.extension().string()] = path;
+    if (has_port_extension(path)) stems[path.stem().string()][path.extension().string()] = path;
   }
   std::vector<Port> ports;
-  for (const auto& [name, files] : stems) {
-    try {
-      ports.push_back(load_port(files));
-    } catch (const Error& error) {
-      ports.push_back({.name = name, .file = files.begin()->second.string(), .error = error.what()});
-    }
-  }
+  for (const auto& [name, files] : stems) ports.push_back(port_or_error(name, files));
   return ports;
+}
+
+bool is_port_path(const std::string& word) { return contains(word, '/') || has_port_extension(word); }
+
+Port load_port_file(const fs::path& file) {
+  if (!fs::is_regular_file(file)) fail_at({file.string()}, "there is no such file");
+  if (!has_port_extension(file)) fail_at({file.string()}, "a port ends in .cu, .py, .ptx, .cubin or .plan");
+  PortFiles files{{file.extension().string(), file}};
+  const bool is_source = files.contains(".cu") || files.contains(".py");
+  for (const std::string extension : {".cubin", ".ptx", ".plan"}) {
+    const fs::path beside = fs::path(file).replace_extension(extension);
+    if (fs::exists(beside) && !(is_source && extension == ".plan")) files[extension] = beside;
+  }
+  return port_or_error(file.stem().string(), files);
 }
 
 }  // namespace isokern

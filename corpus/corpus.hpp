@@ -16,4 +16,10 @@ Pattern load_pattern(const fs::path& folder);
 /// The ports in a pattern's folder, by name. One that cannot be read is returned with its `error`.
 std::vector<Port> load_ports(const fs::path& folder);
 
+/// Whether a word on the command line is the path of a port, and not the name of a series.
+bool is_port_path(const std::string& word);
+
+/// A port from anywhere. Throws if there is no such file; any other fault is the port's `error`.
+Port load_port_file(const fs::path& file);
+
 }  // namespace isokern

@@ -81,6 +81,20 @@ void parse_points(const JsonNode& group, Pattern& pattern) {
   }
 }
 
+void parse_models(const JsonNode& points, Pattern& pattern) {
+  for (const JsonNode& node : points.members()) {
+    Point* point = find_named(pattern.points, node.name);
+    if (!point)
+      fail_at(node.where, "there is no point '{}'{}", node.name,
+              suggestion(node.name, names_of(pattern.points)));
+    for (const JsonNode& model : node.members()) {
+      if (!model.scalar.is<int64_t>() || model.scalar.as_int() < 0)
+        fail_at(model.where, "'{}' must be a number of occurrences", model.name);
+      point->models[model.name] = model.scalar.as_int();
+    }
+  }
+}
+
 void parse_reference(const JsonNode& lines, Pattern& pattern) {
   if (lines.items().size() > limits::kStatements) {
     fail_at(lines.where, "the reference has too many lines; the limit is {}", limits::kStatements);
@@ -111,14 +125,16 @@ Pattern parse_pattern(const std::string& name, const std::string& file, const st
             kFormat);
   }
   root.allow_keys({"$schema", "format", "summary", "family", "inputs", "reference", "outputs", "points",
-                   "checks", "bytes_read", "bytes_written", "tf32"});
+                   "checks", "bytes_read", "bytes_written", "tf32", "origin", "models"});
 
   Pattern pattern{name, file, source, text_or(root, "summary", ""), text_or(root, "family", "other")};
   for (const JsonNode& input : root.at("inputs").members()) pattern.inputs.push_back(parse_input(input));
   parse_reference(root.at("reference"), pattern);
   parse_outputs(root.at("outputs"), pattern);
   parse_points(root.at("points"), pattern);
-  parse_points(root.at("checks"), pattern);
+  pattern.origin = text_or(root, "origin", "");
+  if (pattern.origin.empty() || root.find("checks")) parse_points(root.at("checks"), pattern);
+  if (const JsonNode* models = root.find("models")) parse_models(*models, pattern);
   pattern.bytes_read = optional_formula(root, "bytes_read");
   pattern.bytes_written = optional_formula(root, "bytes_written");
   pattern.tf32 = root.find("tf32") && root.at("tf32").boolean();

@@ -22,11 +22,15 @@ struct InputSpec {
   bool stress = true;
 };
 
+/// How many times a model runs a point in one pass, by the model's name.
+using Occurrences = std::map<std::string, int64_t>;
+
 struct Point {
   std::string name;
   Location where;
   bool is_check = false;  ///< a small awkward size rather than a real one
   Bindings values;
+  Occurrences models;
 };
 
 /// What is to be computed: one pattern.json.
@@ -44,6 +48,8 @@ struct Pattern {
   std::optional<Formula> bytes_read;
   std::optional<Formula> bytes_written;
   bool tf32 = false;  ///< whether f32 matrix products may round their operands to TF32
+  /// What wrote it, if no person did. Such a pattern may have no checks, or outputs that are constant.
+  std::string origin;
 };
 
 Pattern parse_pattern(const std::string& name, const std::string& file, const std::string& source);

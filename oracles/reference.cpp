@@ -4,6 +4,7 @@
 
 #include "oracles/operators/operators.hpp"
 #include "oracles/reference/reuse.hpp"
+#include "oracles/traced_tensors.hpp"
 
 namespace isokern {
 namespace {
@@ -153,7 +154,8 @@ void find_product(const Trace& trace, Reference& reference) {
   if (is_output && product.left.buffer >= 0 && product.right.buffer >= 0) reference.product = product;
 }
 
-Reference trace_lines(const Pattern& pattern, const Point& point, Trace& trace) {
+/// `set` receives the names as the last line leaves them.
+Reference trace_lines(const Pattern& pattern, const Point& point, Trace& trace, Bindings* set = nullptr) {
   Reference reference{trace.target, resolve_inputs(pattern, point)};
   trace.tf32 = pattern.tf32;
   Bindings names = declare_inputs(reference, trace);
@@ -170,6 +172,7 @@ Reference trace_lines(const Pattern& pattern, const Point& point, Trace& trace) 
     ++trace.line;
   }
   at_point(pattern.outputs_where, point, [&] { declare_outputs(pattern, scope, trace, reference); });
+  if (set) *set = std::move(scope.names);
   return reference;
 }
 
@@ -182,6 +185,22 @@ Reference trace_reference(const Pattern& pattern, const Point& point, const Targ
   find_product(trace, reference);
   assemble_plan(trace, reference);
   return reference;
+}
+
+TracedTensors trace_tensors(const Pattern& pattern, const Point& point) {
+  Trace trace(Target{});
+  Bindings names;
+  Reference reference = trace_lines(pattern, point, trace, &names);
+  count_work(pattern, point, trace, reference);
+  TracedTensors traced{.bytes_read = total_bytes(reference.reads)};
+  for (const auto& [name, value] : names) {
+    if (value.is<Handle>()) traced.named[name] = trace.tensor(value);
+  }
+  for (const Storage& storage : trace.storages) {
+    traced.largest = std::max(traced.largest, storage.elements);
+    if (storage.read) traced.storages_read.insert(storage.input);
+  }
+  return traced;
 }
 
 Plan plan_generic(const Pattern& pattern, const Point& point, const Target& target) {

@@ -1,3 +1,4 @@
+#include "reports/models.hpp"
 #include "reports/wording.hpp"
 
 namespace isokern {
@@ -98,6 +99,7 @@ Document comparison_document(const Judgement& judgement, bool all_rows) {
   const Comparison& comparison = judgement.comparison;
   const Summary& summary = judgement.summary;
   Document document{coverage_section(judgement), result_section(judgement), movement_section(judgement)};
+  if (judgement.models) document.push_back(models_section(*judgement.models, all_rows));
   if (all_rows || summary.ranked.size() <= kShortList) {
     document.push_back(pairs_section("Points", summary.ranked, comparison));
   } else {

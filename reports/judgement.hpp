@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compare/models.hpp"
 #include "compare/movement.hpp"
 #include "compare/summary.hpp"
 #include "reports/document.hpp"
@@ -17,6 +18,7 @@ struct Judgement {
   Summary summary = summarise(comparison);
   std::optional<Movement> movement;
   Names breaches;  ///< of the --fail-* limits
+  std::optional<std::vector<ModelWorth>> models;
 };
 
 /// For people. A long comparison shows its ends and not every row, unless `all_rows`.

@@ -1,3 +1,4 @@
+#include "reports/models.hpp"
 #include "reports/wording.hpp"
 
 namespace isokern {
@@ -132,6 +133,7 @@ std::string comparison_json(const Judgement& judgement) {
                        {"by_port", groups_json(summary.by_port)},
                        {"by_family", groups_json(summary.by_family)},
                        {"by_pattern", groups_json(summary.by_pattern)},
+                       {"by_model", judgement.models ? table_json(model_rows(*judgement.models)) : Json()},
                        {"top_slower", Json::list(top_ten(summary, Outcome::slower), row_json)},
                        {"top_faster", Json::list(top_ten(summary, Outcome::faster), row_json)},
                        {"rows", Json::list(comparable, row_json)},

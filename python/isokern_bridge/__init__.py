@@ -21,6 +21,11 @@ tensor map {"argument", "box", "swizzle_bytes"}.
                                                         -> graph, outputs (with addresses), own_kernels
     release                                             -> nothing; what was captured is freed
 
+`bridge.py capture QUESTION ANSWER_FILE` answers one question, for `isokern capture`:
+
+    capture     files, names, backward, operators, out, scratch
+                                                        -> models (name, regions, left_out); fills "scratch"
+
 A contestant is {"series": "eager", "compile" or "port", "file", "source", "folders", "constants",
-"reference", "values", "tf32", "buffer_bytes", "inputs", "outputs", "returned"}.
+"reference", "point", "values", "tf32", "buffer_bytes", "inputs", "outputs", "returned"}.
 """

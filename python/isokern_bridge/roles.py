@@ -1,12 +1,14 @@
-"""The two processes that isokern starts: a helper that compiles, and a worker that hosts PyTorch."""
+"""The processes that isokern starts: a helper that compiles, a worker that hosts PyTorch, and a tracer."""
 
 import ctypes
 import importlib
+import importlib.util
 import json
 import os
 import sys
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 
 from . import channel
 from .failures import Failure, summary
@@ -16,7 +18,8 @@ from .values import Json
 Handlers = dict[str, Callable[[Json], Json]]
 
 USAGE = (
-    "usage: bridge.py serve | bridge.py host LIBRARY DEVICE (isokern starts it; it is no command of its own)"
+    "usage: bridge.py serve | bridge.py host LIBRARY DEVICE | bridge.py capture QUESTION ANSWER_FILE "
+    "(isokern starts it; it is no command of its own)"
 )
 
 
@@ -72,6 +75,16 @@ def host(library: str, device: int) -> None:
     ctypes.CDLL(library).isokern_serve(ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)(callback))
 
 
+def capture_models(question: Json) -> Json:
+    if importlib.util.find_spec("torch") is None:
+        raise Failure(
+            "unsupported", f"{sys.executable} has no PyTorch; run 'make extras', or set ISOKERN_PYTHON"
+        )
+    from .pytorch import regions
+
+    return regions.capture_models(question)
+
+
 def main(arguments: list[str]) -> None:
     os.environ.pop("TRITON_INTERPRET", None)  # Left on after debugging, it would make no kernel a kernel.
     match arguments:
@@ -81,6 +94,8 @@ def main(arguments: list[str]) -> None:
         case ["host", library, device]:
             channel.end_with_parent()
             host(library, int(device))
+        case ["capture", question, answer_file]:
+            Path(answer_file).write_bytes(respond({"capture": capture_models}, question.encode()))
         case _:
             sys.exit(USAGE)
     os._exit(0)  # Taking PyTorch apart again would cost a second.

@@ -150,7 +150,8 @@ void Checks::refuse_if_powerless(const Power& power) const {
   for (const OutputPower& output : power) {
     if (std::string weak = weakness(output); !weak.empty()) weaknesses.push_back(std::move(weak));
   }
-  if (weaknesses.size() == power.size()) {
+  // A model may well fill a tensor with a constant. Its points are then flagged, and nobody has to mend it.
+  if (weaknesses.size() == power.size() && pattern_->origin.empty()) {
     throw BrokenPattern(fmt::format(
         "{}: the pattern {} is unable to check anything: at every check, {}. Change its fills or its checks",
         pattern_->file, pattern_->name, join(weaknesses, ", and ")));

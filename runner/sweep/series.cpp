@@ -3,6 +3,7 @@
 #include <set>
 
 #include "corpus/corpus.hpp"
+#include "corpus/support/log.hpp"
 #include "oracles/reference.hpp"
 
 namespace isokern {
@@ -79,15 +80,57 @@ void add_port_series(const std::shared_ptr<const Port>& port, const CorpusChoice
   }
 }
 
-ChosenPattern choose_from(const fs::path& folder, const CorpusChoice& choice, Filter& ports, Filter& points) {
+/// Loads the ports that were named by their paths, and leaves their names in place of those.
+std::vector<Port> take_port_files(Names& named) {
+  std::vector<Port> files;
+  const Names words = named;
+  for (std::string& word : named) {
+    if (!is_port_path(word)) continue;
+    Port port = load_port_file(word);
+    if (contains(words, port.name) || find_named(files, port.name))
+      fail("--port {}: another --port is called {} too; rename the file", word, port.name);
+    word = files.emplace_back(std::move(port)).name;
+  }
+  return files;
+}
+
+/// A file is a port of one pattern: the one that is named, the one that it lies beside, or the only one.
+std::vector<fs::path> folders_for(const CorpusChoice& choice, const std::vector<Port>& files) {
+  if (files.empty() || !choice.patterns.empty()) return find_patterns(choice.corpus, choice.patterns);
+  const fs::path beside = fs::absolute(files.front().file).lexically_normal().parent_path();
+  if (fs::exists(beside / "pattern.json")) return {beside};
+  std::vector<fs::path> folders = find_patterns(choice.corpus, {});
+  if (folders.size() > 1) fail("--port {}: name the pattern that it is a port of", files.front().file);
+  return folders;
+}
+
+std::vector<Port> ports_of(const fs::path& folder, const std::vector<Port>& files) {
+  std::vector<Port> ports = load_ports(folder);
+  for (const Port& file : files) {
+    Port* own = find_named(ports, file.name);
+    if (!own) {
+      ports.push_back(file);
+      continue;
+    }
+    if (fs::weakly_canonical(own->file) != fs::weakly_canonical(file.file))
+      log::warn("{} takes the place of {}, and its results go by the name {}", file.file, own->file,
+                file.name);
+    *own = file;
+  }
+  return ports;
+}
+
+ChosenPattern choose_from(const fs::path& folder, const CorpusChoice& choice, const std::vector<Port>& files,
+                          Filter& ports, Filter& points) {
   ChosenPattern chosen{std::make_shared<const Pattern>(load_pattern(folder))};
   bool is_product = false;
   for (const Point& point : chosen.pattern->points) {
     // A fault at any point is found before anything runs.
-    is_product |= trace_reference(*chosen.pattern, point, {}).product.has_value();
+    if (choice.retrace || chosen.pattern->origin.empty())
+      is_product |= trace_reference(*chosen.pattern, point, {}).product.has_value();
     if (points.names(point.name) || points.empty()) chosen.points.push_back(&point);
   }
-  for (Port& port : load_ports(folder)) {
+  for (Port& port : ports_of(folder, files)) {
     add_port_series(chosen.ports.emplace_back(std::make_shared<const Port>(std::move(port))), choice, ports,
                     chosen.series);
   }
@@ -107,12 +150,14 @@ ChosenPattern choose_from(const fs::path& folder, const CorpusChoice& choice, Fi
 }  // namespace
 
 ChosenCorpus choose(const CorpusChoice& choice) {
-  Filter ports(choice.ports);
+  Names port_names = choice.ports;
+  const std::vector<Port> files = take_port_files(port_names);
+  Filter ports(port_names);
   Filter points(choice.points);
   ChosenCorpus corpus;
-  for (const fs::path& folder : find_patterns(choice.corpus, choice.patterns)) {
+  for (const fs::path& folder : folders_for(choice, files)) {
     try {
-      corpus.patterns.push_back(choose_from(folder, choice, ports, points));
+      corpus.patterns.push_back(choose_from(folder, choice, files, ports, points));
     } catch (const Error& error) {
       corpus.errors.emplace_back(error.what());
     }

@@ -33,6 +33,8 @@ struct CorpusChoice {
   Names points;
   std::vector<CompilerSpec> compilers;  ///< none for each port's own
   bool with_torch = false;              ///< `eager` and `compile` even though `ports` does not name them
+  /// Whether a pattern that a tool wrote, and traced as it did, is traced again to find faults early.
+  bool retrace = true;
 };
 
 struct ChosenPattern {

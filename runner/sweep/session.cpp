@@ -18,10 +18,15 @@ void refuse(Built& built, const Verdict& verdict) {
 }
 
 void flag_weak_outputs(const Power& power, Result& result) {
+  Names weak;
+  Names loose;
   for (const OutputPower& output : power) {
-    if (!output.refuses_zeros || !output.finite)
-      return result.flags.push_back({"weakly_checked", weakness(output)});
+    if (!output.refuses_zeros || !output.finite) weak.push_back(weakness(output));
+    if (const std::string spoiled = spoiled_answer_that_passes(output); !spoiled.empty())
+      loose.push_back(spoiled);
   }
+  if (!weak.empty()) result.flags.push_back({"weakly_checked", join(weak, "; ")});
+  if (!loose.empty()) result.flags.push_back({"loosely_checked", join(loose, "; ")});
 }
 
 }  // namespace
@@ -175,7 +180,7 @@ std::vector<Result> Session::measure(const Task& task, const std::vector<FutureB
     } else {
       // A port that no check can run meets the scaled and shifted inputs at the point instead.
       const auto ran = [](const Attempt& one) { return one.result.status == Status::ok; };
-      built.contestant.stressed = !at_checks.empty() && std::ranges::none_of(at_checks, ran);
+      built.contestant.stressed = task.series[i].port && std::ranges::none_of(at_checks, ran);
     }
   }
 

@@ -57,6 +57,7 @@ std::string hosted_request(const std::string& series, const Port* port, const Bi
                          {"folders", folders},
                          {"constants", to_bridge(constants)},
                          {"reference", lines},
+                         {"point", point.name},
                          {"values", to_bridge(point.values)},
                          {"tf32", pattern.tf32},
                          {"buffer_bytes", buffer_bytes},

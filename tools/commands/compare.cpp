@@ -2,11 +2,14 @@
 #include <memory>
 
 #include "compare/limits.hpp"
+#include "corpus/corpus.hpp"
 #include "corpus/support/error.hpp"
 #include "corpus/support/log.hpp"
 #include "reports/escape.hpp"
 #include "reports/judgement.hpp"
+#include "reports/models.hpp"
 #include "tools/commands/judging.hpp"
+#include "tools/commands/measuring.hpp"
 #include "tools/store_options.hpp"
 
 namespace isokern {
@@ -20,6 +23,8 @@ struct Arguments {
   Names point_limit;
   std::string format;
   std::string layout;
+  std::string by;
+  std::string corpus;
   bool all_rows = false;
 };
 
@@ -44,12 +49,28 @@ void write_study_layout(const Comparison& comparison) {
   write_table(std::cout, study_rows(comparison), Format::csv);
 }
 
+/// The store knows a point's time, and the corpus how often each model runs it.
+std::vector<Pattern> patterns_with_models(const fs::path& corpus) {
+  std::vector<Pattern> patterns;
+  for (const fs::path& folder : find_patterns(corpus, {})) {
+    Pattern pattern = load_pattern(folder);
+    if (std::ranges::any_of(pattern.points, [](const Point& point) { return !point.models.empty(); }))
+      patterns.push_back({.name = pattern.name, .points = std::move(pattern.points)});
+  }
+  if (patterns.empty())
+    fail("no pattern in {} names a model; give --corpus the folder that capture or import-corpus wrote",
+         corpus.string());
+  return patterns;
+}
+
 void print(const Judgement& judgement, const Arguments& arguments) {
   const Format format = format_named(arguments.format);
   if (arguments.layout == "study") {
     write_study_layout(judgement.comparison);
   } else if (format == Format::csv) {
-    write_table(std::cout, comparison_rows(judgement.comparison), format);
+    write_table(std::cout,
+                judgement.models ? model_rows(*judgement.models) : comparison_rows(judgement.comparison),
+                format);
   } else if (format == Format::json) {
     std::cout << comparison_json(judgement) << '\n';
   } else {
@@ -61,6 +82,8 @@ ExitCode run(const Arguments& arguments) {
   if (!arguments.layout.empty() && arguments.format != "csv") fail("--layout needs --format csv");
   if (!arguments.before.empty() && arguments.format == "csv")
     fail("--before has no CSV form; use --format json");
+  if (!arguments.by.empty() && !arguments.layout.empty()) fail("--layout has no place for --by");
+  if (arguments.by.empty() && !arguments.corpus.empty()) fail("--corpus is for --by model");
   const Limits limits{limit_from("--fail-if-slower", arguments.geomean_limit),
                       limit_from("--fail-if-any-slower", arguments.point_limit)};
   const Request request = arguments.pair.request();
@@ -74,6 +97,8 @@ ExitCode run(const Arguments& arguments) {
     earlier = compare(store, earlier_request(request, comparison.rules.time, arguments.before));
     judgement.movement = movement_between(*earlier, comparison);
   }
+  if (!arguments.by.empty())
+    judgement.models = worth_to_models(comparison, patterns_with_models(corpus_folder(arguments.corpus)));
   print(judgement, arguments);
   for (const std::string& breach : judgement.breaches) log::write(log::Level::error, printable(breach));
   return judgement.breaches.empty() ? kExitOk : kExitPortFailed;
@@ -93,6 +118,13 @@ Command compare_command() {
                       {"--fail-if-slower", "Exit with 1 if the geomean is past this and beyond the noise",
                        &arguments->geomean_limit, "PERCENT"},
                       {"--fail-if-any-slower", "The same for each point", &arguments->point_limit, "PERCENT"},
+                      {"--by",
+                       "Also weight each point by how often each model runs it",
+                       &arguments->by,
+                       "GROUP",
+                       {"model"}},
+                      {"--corpus", "For --by model, the patterns that name the models", &arguments->corpus,
+                       "DIR"},
                       {"--all-rows", "Show every point of a long comparison", &arguments->all_rows},
                       format_option(arguments->format),
                       {"--layout",

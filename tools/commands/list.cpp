@@ -39,6 +39,7 @@ JsonText to_json(const ChosenPattern& chosen) {
 }
 
 ExitCode run(ListArguments& arguments) {
+  arguments.corpus.choice.retrace = false;
   const ChosenCorpus corpus = arguments.corpus.choose();
   Table table{{{"pattern"}, {"family"}, {"points"}, {"checks"}, {"ports"}}};
   for (const ChosenPattern& chosen : corpus.patterns) {

@@ -43,26 +43,31 @@ std::optional<Number> parse_whole(std::string_view text) {
 }  // namespace
 
 std::vector<Command> measuring_commands() {
-  return {list_command(),   build_command(),  check_command(), sweep_command(),
-          tune_command(),   show_command(),   diff_command(),  selftest_command(),
-          doctor_command(), worker_command(), nvrtc_command()};
+  return {list_command(),          build_command(),   check_command(),    sweep_command(),  tune_command(),
+          show_command(),          diff_command(),    selftest_command(), doctor_command(), new_command(),
+          import_corpus_command(), capture_command(), worker_command(),   nvrtc_command()};
 }
 
 Options CorpusArguments::options() {
   return {
       {"PATTERN", "Names or globs; all by default", &choice.patterns},
       {"--corpus", "A folder of patterns; isokern's own by default", &folder, "DIR"},
-      {"--port", "Only this series, such as tuned, tuned@clang, floor or compile; repeatable", &choice.ports,
-       "NAME"},
+      {"--port",
+       "Only this series, such as tuned, tuned@clang or floor, or a file such as ./try.cu; repeatable",
+       &choice.ports, "NAME"},
       {"--point", "Only this point or check; repeatable", &choice.points, "NAME"},
       {"--compiler", "Build .cu ports with these: nvrtc,nvcc,clang or LABEL=KIND:PATH", &compilers, "LIST"},
       {"--torch", "Add PyTorch's series, eager and compile", &choice.with_torch}};
 }
 
+fs::path corpus_folder(const std::string& named) {
+  if (!named.empty()) return named;
+  const fs::path own = resource_root() / "corpus/patterns";
+  return fs::proximate(own).string().starts_with("..") ? own : fs::proximate(own);
+}
+
 ChosenCorpus CorpusArguments::choose() {
-  choice.corpus = folder.empty() ? fs::proximate(resource_root() / "corpus/patterns") : fs::path(folder);
-  if (folder.empty() && choice.corpus.string().starts_with(".."))
-    choice.corpus = resource_root() / "corpus/patterns";
+  choice.corpus = corpus_folder(folder);
   for (const std::string& list : compilers) {
     for (const std::string& text : split(list, ',')) choice.compilers.push_back(parse_compiler_spec(text));
   }

@@ -14,6 +14,12 @@ Command show_command();
 Command diff_command();
 Command selftest_command();
 Command doctor_command();
+Command new_command();
+Command import_corpus_command();
+Command capture_command();
+
+/// The folder that --corpus names, or isokern's own patterns.
+fs::path corpus_folder(const std::string& named);
 
 /// Which patterns, points and ports.
 struct CorpusArguments {

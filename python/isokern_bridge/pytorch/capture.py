@@ -3,9 +3,11 @@
 import contextlib
 import functools
 import importlib.util
+import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
+from unittest import mock
 
 import torch
 import torch._inductor.compile_fx  # Seconds of importing, which must not wait until the GPU's lock is held.
@@ -19,8 +21,8 @@ INDUCTOR_KERNELS = "triton_*"
 
 
 @contextlib.contextmanager
-def triton_launches() -> Iterator[set[str]]:
-    """The names of the kernels that go through Triton's launcher meanwhile."""
+def own_launches() -> Iterator[set[str]]:
+    """The names, as globs, of the kernels that go through Triton's or cuTile's launcher meanwhile."""
     names: set[str] = set()
     with contextlib.ExitStack() as undo:
         if importlib.util.find_spec("triton"):
@@ -32,6 +34,14 @@ def triton_launches() -> Iterator[set[str]]:
 
             knobs.runtime.launch_enter_hook.add(note)
             undo.callback(knobs.runtime.launch_enter_hook.remove, note)
+        if tile := sys.modules.get("cuda.tile"):
+            real_launch = tile.launch
+
+            def launch_tile(stream: Any, grid: Any, kernel: Any, *rest: Any, **named: Any) -> Any:
+                names.add(f"{kernel._pyfunc.__name__}*")  # The symbol goes on with the signature.
+                return real_launch(stream, grid, kernel, *rest, **named)
+
+            undo.enter_context(mock.patch.object(tile, "launch", launch_tile))
         yield names
 
 
@@ -117,7 +127,7 @@ class Studio:
             )
             # Aliases, so that a port which transposes or rebinds its input in place does not move ours.
             warm_up(run, {name: tensor.detach() for name, tensor in inputs.items()}, contestant)
-            with triton_launches() as launched:
+            with own_launches() as launched:
                 graph, returned = record(
                     run, {name: tensor.detach() for name, tensor in inputs.items()}, contestant
                 )

@@ -46,6 +46,8 @@ def port_function(run: Any, contestant: Json) -> Run:
     constants = {
         name: value for name, value in constants.items() if takes_any or name in signature.parameters
     }
+    if "POINT" in signature.parameters and "POINT" not in names:
+        constants.setdefault("POINT", contestant["point"])
     try:
         signature.bind(**dict.fromkeys(names), **constants)
     except TypeError as error:

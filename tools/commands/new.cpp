@@ -1,0 +1,59 @@
+#include <iostream>
+
+#include "corpus/corpus.hpp"
+#include "corpus/support/log.hpp"
+#include "tools/commands/measuring.hpp"
+#include "tools/workflows/scaffold.hpp"
+
+namespace isokern {
+namespace {
+
+struct NewArguments {
+  std::string pattern;
+  std::string port;
+  std::string language;
+  std::string corpus;
+};
+
+std::vector<fs::path> scaffold(const NewArguments& arguments) {
+  fs::path corpus = corpus_folder(arguments.corpus);
+  if (arguments.port.empty()) {
+    if (!arguments.language.empty()) fail("--language is for a port; name one after the pattern");
+    // As when patterns are read, a corpus may keep them in a folder of that name.
+    if (fs::is_directory(corpus / "patterns") && !fs::exists(corpus / "patterns/pattern.json"))
+      corpus /= "patterns";
+    return scaffold_pattern(corpus, arguments.pattern);
+  }
+  const std::vector<fs::path> folders = find_patterns(corpus, {arguments.pattern});
+  if (folders.size() > 1)
+    fail("'{}' matches {} patterns; a port is of one", arguments.pattern, folders.size());
+  return scaffold_port(folders.front(), arguments.port, arguments.language);
+}
+
+ExitCode run(const NewArguments& arguments) {
+  for (const fs::path& file : scaffold(arguments)) std::cout << file.string() << '\n';
+  log::info("Edit, and then: isokern check {}{}{}", shell_quoted(arguments.pattern),
+            arguments.port.empty() ? "" : " --port " + arguments.port,
+            arguments.corpus.empty() ? "" : " --corpus " + shell_quoted(arguments.corpus));
+  return kExitOk;
+}
+
+}  // namespace
+
+Command new_command() {
+  const auto arguments = std::make_shared<NewArguments>();
+  return {"new",
+          "Start a pattern, or a port of one",
+          {"isokern new my_kernel --corpus mine", "isokern new softmax mine --language triton"},
+          {{.name = "PATTERN",
+            .help = "The new pattern, or the one to port",
+            .target = &arguments->pattern,
+            .required = true},
+           {"PORT", "The new port", &arguments->port},
+           {"--language", "Of the port; cuda, unless its name starts with triton or cutile",
+            &arguments->language, "LANGUAGE", scaffold_languages()},
+           {"--corpus", "A folder of patterns; isokern's own by default", &arguments->corpus, "DIR"}},
+          [arguments] { return run(*arguments); }};
+}
+
+}  // namespace isokern

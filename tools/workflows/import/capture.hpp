@@ -1,0 +1,18 @@
+#pragma once
+
+#include "tools/workflows/import/corpus_import.hpp"
+
+namespace isokern {
+
+struct ModelCapture {
+  Names files;  ///< each has a function build() that returns a model and its inputs
+  fs::path out;
+  fs::path cache;
+  bool backward = false;
+  bool force = false;  ///< whether a pattern that was edited since its capture is replaced
+};
+
+/// Adds the models' fusible regions to a corpus. A model that is captured again gets its counts anew.
+std::vector<Conversion> capture_models(const ModelCapture& request);
+
+}  // namespace isokern

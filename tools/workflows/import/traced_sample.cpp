@@ -1,0 +1,144 @@
+#include "tools/workflows/import/traced_sample.hpp"
+
+#include <utility>
+
+#include "corpus/language/evaluate.hpp"
+
+namespace isokern {
+namespace {
+
+/// The input whose values, or else zeros and the like, these indices are.
+std::string source_of_indices(const FxRegion& region, const Expr& indices) {
+  const Statement* line = region.definition(indices.name);
+  if (!line) return indices.name;
+  const Expr& call = line->value;
+  if (only_moves(call.name)) return source_of_indices(region, call.operands.at(0));
+  // A loss replaces the labels that it ignores by 0.
+  const Statement* other = call.name == "where" ? region.definition(call.operands.at(2).name) : nullptr;
+  const bool zeroed = other && other->value.name == "full" && to_text(other->value.operands.at(1)) == "0";
+  return zeroed ? source_of_indices(region, call.operands[1]) : "";
+}
+
+/// The dimensions of its first argument that a call indexes, each with its indices.
+std::map<int, const Expr*> indexed_dimensions(const Expr& call, int rank) {
+  static const std::map<std::string, size_t> kListAt{
+      {"index", 1}, {"_unsafe_index", 1}, {"index_put", 1}, {"_unsafe_masked_index_put_accumulate", 2}};
+  static const Names kAlongOne{"gather", "scatter", "scatter_add", "index_select", "index_add", "index_copy"};
+  std::map<int, const Expr*> indexed;
+  if (call.name == "embedding") {
+    indexed[0] = &call.operands.at(1);
+  } else if (contains(kAlongOne, call.name)) {
+    indexed[dimension_index(evaluate(call.operands.at(1), {}).as_int(), rank)] = &call.operands.at(2);
+  } else if (kListAt.contains(call.name)) {
+    int dim = 0;
+    for (const Expr& indices : call.operands.at(kListAt.at(call.name)).operands) {
+      if (indices.kind == Expr::Kind::name) indexed[dim] = &indices;
+      ++dim;
+    }
+  }
+  return indexed;
+}
+
+void collect_tensors(const Expr& expr, const TracedTensors& traced, std::vector<const Tensor*>& found) {
+  if (const Tensor* tensor = tensor_of(&expr, traced)) found.push_back(tensor);
+  for (const Expr& operand : expr.operands) collect_tensors(operand, traced, found);
+}
+
+std::string annotation_of(const Layout& layout) {
+  return std::string(layout.dtype == DType::boolean ? "b8" : name_of(layout.dtype)) +
+         shape_text(layout.shape);
+}
+
+}  // namespace
+
+TracedTensors trace_sample(const FxRegion& region, const Sample& sample) {
+  Pattern pattern{.reference = region.lines, .outputs = region.outputs, .outputs_where = {region.file}};
+  const auto fixed = [&](Value value) { return Formula{{.literal = std::move(value)}, sample.where}; };
+  for (const auto& given : sample.tensors) {
+    const Layout& layout = given.layout;
+    pattern.inputs.push_back({given.name, sample.where, fixed({layout.dtype}), fixed(make_list(layout.shape)),
+                              fixed(make_list(layout.strides)), fixed({layout.offset}), std::nullopt,
+                              given.storage});
+  }
+  return trace_tensors(pattern, {sample.name, sample.where, false, sample.values});
+}
+
+const Tensor* tensor_of(const Expr* argument, const TracedTensors& traced) {
+  if (!argument || argument->kind != Expr::Kind::name) return nullptr;
+  const auto found = traced.named.find(argument->name);
+  return found == traced.named.end() ? nullptr : &found->second;
+}
+
+std::vector<Lookup> lookups_of(const FxRegion& region, const TracedTensors& traced) {
+  std::vector<Lookup> lookups;
+  for (const Statement& line : region.lines) {
+    const Tensor* table = tensor_of(argument_of(line.value, 0), traced);
+    if (!table) continue;
+    for (const auto& [dim, indices] : indexed_dimensions(line.value, table->rank()))
+      lookups.push_back({table->size(dim), source_of_indices(region, *indices)});
+  }
+  return lookups;
+}
+
+void fit_index_fills(const FxRegion& region, const TracedTensors& traced, Sample& sample) {
+  for (const Lookup& lookup : lookups_of(region, traced)) {
+    Given* given = find_named(sample.tensors, lookup.input);
+    if (!given || given->fill != "index") continue;
+    if (std::exchange(given->spans_table, false) || given->fill_arguments[0].as_int() > lookup.size)
+      given->fill_arguments[0] = {lookup.size};
+  }
+}
+
+int64_t least_bytes_read(const FxRegion& region, const TracedTensors& traced) {
+  static const Names kGathers{"embedding", "gather", "index", "_unsafe_index", "index_select"};
+  static const Names kSplits{"split", "split_with_sizes", "unbind", "chunk"};
+  std::map<int, int64_t> whole;
+  std::map<int, int64_t> touched;
+  for (const std::string& name : region.parameters) {
+    if (!traced.named.contains(name)) continue;
+    const auto& [storage, layout, number] = traced.named.at(name);
+    whole[storage] += distinct_elements(layout) * info(layout.dtype).bytes;
+  }
+  std::vector<std::pair<int, Layout>> counted_views;
+  for (const Statement& line : region.lines) {
+    if (contains(kSplits, line.value.name)) continue;
+    const auto result = traced.named.find(line.targets[0]);
+    std::vector<const Tensor*> operands;
+    collect_tensors(line.value, traced, operands);
+    for (const Tensor* operand : operands) {
+      const bool is_viewed = result != traced.named.end() && result->second.storage == operand->storage;
+      const std::pair view(operand->storage, operand->layout);
+      if (!whole.contains(operand->storage) || is_viewed || contains(counted_views, view)) continue;
+      int64_t elements = distinct_elements(operand->layout);
+      if (contains(kGathers, line.value.name) && operand == operands[0]) {
+        elements = std::min(elements, numel(result->second.shape()));
+      } else {
+        counted_views.push_back(view);
+      }
+      touched[operand->storage] += elements * info(operand->dtype()).bytes;
+    }
+  }
+  int64_t unread = 0;
+  for (const auto& [storage, bytes] : whole) {
+    if (traced.storages_read.contains(storage) && touched[storage] > 0)
+      unread += std::max<int64_t>(bytes - touched[storage], 0);
+  }
+  return std::max<int64_t>(traced.bytes_read - unread, 0);
+}
+
+std::optional<std::string> first_disagreement(const FxRegion& region, const TracedTensors& traced,
+                                              bool inputs_only) {
+  Names names = region.parameters;
+  for (const Statement& line : inputs_only ? std::vector<Statement>{} : region.lines)
+    names.push_back(line.targets[0]);
+  for (const std::string& name : names) {
+    if (!region.annotations.contains(name) || !traced.named.contains(name)) continue;
+    const std::string ours = annotation_of(traced.named.at(name).layout);
+    if (!region.annotations.at(name).starts_with(ours))
+      return fmt::format("PyTorch made '{}' {}, but the reference makes it {}", name,
+                         region.annotations.at(name), ours);
+  }
+  return std::nullopt;
+}
+
+}  // namespace isokern

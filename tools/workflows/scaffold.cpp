@@ -1,0 +1,227 @@
+#include "tools/workflows/scaffold.hpp"
+
+#include <cctype>
+#include <functional>
+#include <set>
+
+#include "corpus/corpus.hpp"
+#include "corpus/templates.hpp"
+#include "oracles/reference.hpp"
+#include "reports/escape.hpp"
+#include "reports/json_text.hpp"
+#include "runner/system/locations.hpp"
+
+namespace isokern {
+namespace {
+
+constexpr const char* kSchema = "corpus/pattern.schema.json";
+
+bool is_word(char c) { return c == '_' || std::isalnum(static_cast<unsigned char>(c)); }
+
+void require_plain(const std::string& name, const char* what) {
+  const bool plain = std::ranges::all_of(name, [](char c) { return is_word(c) || c == '-'; });
+  if (name.empty() || !plain || name[0] == '_' || name[0] == '-')
+    fail("'{}' cannot name a {}; start with a letter or digit, and go on with those, '_' and '-'",
+         printable(name), what);
+}
+
+/// Hands out identifiers that neither language reserves, and that are not yet taken.
+class Identifiers {
+ public:
+  Identifiers() {
+    for (const std::string& word : split("as assert auto break case catch char class const continue ct def "
+                                         "default del delete do double elif "
+                                         "enum except export extern false finally float for friend from "
+                                         "global goto import in inline int is "
+                                         "lambda long namespace new operator pass private public raise "
+                                         "register return short signed sizeof "
+                                         "static struct switch template this throw tl triton true try "
+                                         "typedef union unsigned using virtual void "
+                                         "volatile while with xor yield",
+                                         ' ')) {
+      taken_.insert(word);
+    }
+  }
+
+  bool is_free(const std::string& name) const { return !taken_.contains(name); }
+
+  std::string take(std::string name) {
+    while (!taken_.insert(name).second) name += '_';
+    return name;
+  }
+
+ private:
+  std::set<std::string> taken_;
+};
+
+/// A pattern, and what its ports are given at each point.
+class Draft {
+ public:
+  Draft(const Pattern& pattern, const std::string& language) : pattern_(pattern), language_(language) {
+    for (const Point& point : pattern.points)
+      signatures_.push_back(trace_reference(pattern, point, {}).signature);
+  }
+
+  std::string text() {
+    name_constants();
+    for (const View& view : signature().inputs) add_buffer(view);
+    for (const View& view : signature().outputs) {
+      // Outputs that share a buffer are written once, through the view that named it.
+      const Buffer& buffer = signature().buffers[view.buffer];
+      if (buffer.role == Role::output && buffer.name == view.name) add_buffer(view);
+    }
+    if (output_.empty())
+      fail("every output of {} is a view of an input, so a port has nothing to write", pattern_.name);
+
+    const std::string block = identifiers_.take("BLOCK");
+    const std::string count = identifiers_.take("COUNT");
+    constants_.insert(constants_.end(), {{block, {int64_t{}}}, {count, {int64_t{}}}});
+    Names constant_names;
+    for (const auto& [name, value] : constants_) {
+      constant_names.push_back(name);
+      if (language_ != "cuda") parameters_.push_back(name + ": " + constant_annotation(value));
+    }
+    std::string kernel = pattern_.name + "_kernel";
+    std::ranges::replace_if(kernel, std::not_fn(is_word), '_');
+    return fill_template(
+        language_,
+        {{"output", output_},
+         {"description", description()},
+         {"BLOCK", block},
+         {"COUNT", count},
+         {"constants", join(constant_names)},
+         {"kernel",
+          identifiers_.take(std::isalpha(static_cast<unsigned char>(kernel[0])) ? kernel : "k" + kernel)},
+         {"arguments", join(arguments_)},
+         {"includes", join(includes_, "")},
+         {"parameters", join(parameters_, ",\n    ")},
+         {"i", identifiers_.take("i")}});
+  }
+
+ private:
+  const Signature& signature() const { return signatures_.front(); }
+
+  std::string constant_annotation(const Value& value) const {
+    if (language_ == "triton") return "tl.constexpr";
+    return value.is<int64_t>() ? "ct.Constant[int]" : "ct.Constant";
+  }
+
+  /// The names that every point has, as far as they can be constants.
+  void name_constants() {
+    for (const auto& [name, value] : pattern_.points.front().values) {
+      const auto has = [&, &name = name](const Point& point) {
+        return point.values.contains(name) && !point.values.at(name).is<List>();
+      };
+      const bool needed = language_ == "cuda" || !value.is<DType>();  // In Python a buffer knows its dtype.
+      if (needed && identifiers_.is_free(name) && std::ranges::all_of(pattern_.points, has))
+        constants_.emplace_back(name, value);
+      identifiers_.take(name);
+    }
+  }
+
+  /// A C++ type; where the dtype changes by point, the constant that changes with it.
+  std::string element_type(const std::string& name) {
+    std::vector<DType> dtypes;
+    for (const Signature& one : signatures_) {
+      const View* input = find_named(one.inputs, name);
+      const DType dtype = dtypes.emplace_back((input ? input : find_named(one.outputs, name))->layout.dtype);
+      if (!info(dtype).cuda_header.empty())
+        includes_.insert(fmt::format("#include <{}>\n", info(dtype).cuda_header));
+    }
+    if (std::ranges::count(dtypes, dtypes[0]) == std::ssize(dtypes))
+      return std::string(info(dtypes[0]).cuda_type);
+    for (const auto& constant : constants_) {
+      const auto follows = [&](const Point& point, DType dtype) {
+        return point.values.at(constant.first).text() == name_of(dtype);
+      };
+      if (std::equal(pattern_.points.begin(), pattern_.points.end(), dtypes.begin(), follows))
+        return constant.first;
+    }
+    return "void";
+  }
+
+  void add_buffer(const View& view) {
+    const Buffer& buffer = signature().buffers[view.buffer];
+    const bool written = buffer.role == Role::output || buffer.updated;
+    if (written &&
+        (output_.empty() || (buffer.role == Role::output && find_named(signature().inputs, output_))))
+      output_ = view.name;
+    arguments_.push_back(view.name);
+    const std::string name = identifiers_.take(view.name);
+    parameters_.push_back(
+        language_ != "cuda" ? name : (written ? "" : "const ") + element_type(view.name) + "* " + name);
+  }
+
+  /// The tensors at the first point, and the reference, as comments.
+  std::string description() const {
+    constexpr size_t kMostLines = 40;
+    Names lines{fmt::format(" At '{}':", pattern_.points.front().name)};
+    for (const auto* views : {&signature().inputs, &signature().outputs}) {
+      for (const View& view : *views) {
+        const Layout& layout = view.layout;
+        std::string& line = lines.emplace_back(
+            fmt::format("   {}: {} {}", view.name, name_of(layout.dtype), shape_text(layout.shape)));
+        if (!is_row_major(layout)) line += ", strides " + shape_text(layout.strides);
+        if (const std::string& owner = signature().buffers[view.buffer].name; owner != view.name)
+          line += ", in the buffer of " + owner;
+      }
+    }
+    lines.emplace_back(pattern_.reference.size() > kMostLines ? " The reference is in pattern.json."
+                                                              : " The reference:");
+    for (size_t i = 0; pattern_.reference.size() <= kMostLines && i < pattern_.reference.size(); ++i)
+      lines.push_back("   " + to_text(pattern_.reference[i]));
+    for (std::string& line : lines) line = (language_ == "cuda" ? "//" : "#") + printable(line);
+    return join(lines, "\n");
+  }
+
+  const Pattern& pattern_;
+  const std::string& language_;
+  std::vector<Signature> signatures_;
+  Identifiers identifiers_;
+  std::vector<std::pair<std::string, Value>> constants_;
+  Names arguments_;
+  Names parameters_;
+  std::set<std::string> includes_;
+  std::string output_;
+};
+
+}  // namespace
+
+std::vector<fs::path> scaffold_pattern(const fs::path& corpus, const std::string& name) {
+  require_plain(name, "pattern");
+  const fs::path folder = corpus / name;
+  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
+    fail_at({folder.string()}, "it exists already; to add a port, name that too");
+  std::vector<fs::path> written{folder / "pattern.json", folder / "naive.cu"};
+  // Another corpus gets a copy of the schema, so that it still has one on another machine.
+  const bool is_own =
+      fs::weakly_canonical(corpus) == fs::weakly_canonical(resource_root() / "corpus/patterns");
+  const fs::path schema = is_own ? resource_root() / kSchema : corpus / fs::path(kSchema).filename();
+  if (!fs::exists(schema)) write_file(written.emplace_back(schema), template_files().at(kSchema));
+  write_file(written[1], fill_template("naive.cu", {}));
+  write_file(
+      written[0],
+      fill_template("pattern.json", {{"schema", JsonText(fs::proximate(schema, folder).string()).text()}}));
+  return written;
+}
+
+const Names& scaffold_languages() {
+  static const Names kLanguages{"cuda", "triton", "cutile"};
+  return kLanguages;
+}
+
+std::vector<fs::path> scaffold_port(const fs::path& folder, const std::string& port, std::string language) {
+  require_plain(port, "port");
+  if (contains(reserved_port_names(), port))
+    fail("'{}' is a series that isokern makes itself; choose another name", port);
+  if (language.empty())
+    language = port.starts_with("triton") ? "triton" : port.starts_with("cutile") ? "cutile" : "cuda";
+  const std::vector<Port> ports = load_ports(folder);
+  if (const Port* existing = find_named(ports, port))
+    fail_at({existing->file}, "it exists already; choose another name");
+  const fs::path file = folder / (port + (language == "cuda" ? ".cu" : ".py"));
+  write_file(file, Draft(load_pattern(folder), language).text());
+  return {file};
+}
+
+}  // namespace isokern
