@@ -58,14 +58,37 @@ struct WordOf<1> {
   using Type = unsigned char;
 };
 
-template <typename Packed, bool ONCE>
+enum class Caching { reused, once, plain };
+
+/// In assembly for the reason that store_word() gives.
+template <typename Word>
+__device__ inline Word load_word(const Word* from) {
+#ifndef ISOKERN_HOST
+  if constexpr (sizeof(Word) >= 8) {
+    Word word;
+    if constexpr (sizeof word == 8) {
+      asm volatile("ld.global.v2.b32 {%0, %1}, [%2];" : "=r"(word.x), "=r"(word.y) : "l"(from));
+    } else {
+      asm volatile("ld.global.v4.b32 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(word.x), "=r"(word.y), "=r"(word.z), "=r"(word.w)
+                   : "l"(from));
+    }
+    return word;
+  }
+#endif
+  return *from;
+}
+
+template <typename Packed, Caching CACHING>
 __device__ inline Packed load_words(const void* from) {
   using Word = typename WordOf<sizeof(Packed)>::Type;
   Word words[sizeof(Packed) / sizeof(Word)];
 #pragma unroll
   for (unsigned i = 0; i < sizeof(Packed) / sizeof(Word); ++i) {
     const Word* word = static_cast<const Word*>(from) + i;
-    words[i] = ONCE ? __ldcs(word) : __ldg(word);
+    words[i] = CACHING == Caching::once     ? __ldcs(word)
+               : CACHING == Caching::reused ? __ldg(word)
+                                            : load_word(word);
   }
   Packed pack;
   memcpy(&pack, words, sizeof pack);
@@ -76,13 +99,24 @@ __device__ inline Packed load_words(const void* from) {
 /// For what many threads read, such as weights: it stays in L1.
 template <int WIDTH, typename T>
 __device__ inline Pack<T, WIDTH> load_reused(const T* from) {
-  return detail::load_words<Pack<T, WIDTH>, false>(from);
+  return detail::load_words<Pack<T, WIDTH>, detail::Caching::reused>(from);
 }
 
 /// For what is read once: the caches drop it first, and keep what is still needed.
 template <int WIDTH, typename T>
 __device__ inline Pack<T, WIDTH> load_once(const T* from) {
-  return detail::load_words<Pack<T, WIDTH>, true>(from);
+  return detail::load_words<Pack<T, WIDTH>, detail::Caching::once>(from);
+}
+
+/// Evict-first loads leave L2 to the output, which pays while much of the output fits there. In a longer
+/// stream they cost up to a tenth. The two were level at this many bytes, read and written, on an H200.
+constexpr long long kShortStreamBytes = 72'000'000;
+
+/// For what is read once by a kernel that also writes, and moves BYTES in all.
+template <int WIDTH, long long BYTES, typename T>
+__device__ inline Pack<T, WIDTH> load_streamed(const T* from) {
+  constexpr auto kCaching = BYTES <= kShortStreamBytes ? detail::Caching::once : detail::Caching::plain;
+  return detail::load_words<Pack<T, WIDTH>, kCaching>(from);
 }
 
 template <typename T, int WIDTH>

@@ -14,20 +14,25 @@ class Philox {
     }
   }
 
-  /// The word at index `first + step`. A pack's elements share `first`, and with it one multiplication. The
-  /// compiler drops the words that are zero, hoists those that only the seed decides, and skips the unused.
+  /// The word at index `first + step`. A pack's elements share `first`, and with it one multiplication.
   __device__ unsigned bits(unsigned first, unsigned step = 0) const {
-    unsigned c0 = 0, c1 = 0, c2 = 0, c3 = 0;
+    // The counter's other three words are zero, so round 0 has one product, and one of round 1 is the seed's.
+    // The shared product is made in halves, or ptxas would repeat it in a multiply-add for each step.
+    const Wide shared = Wide(__umulhi(first, kFactor0)) << 32 | first * kFactor0;
+    const Product start = split(shared + Wide(step) * kFactor0);
+    Wide c0 = key0_[0], c2 = start.high ^ key1_[0];
+    unsigned c1 = 0, c3 = start.low;
 #pragma unroll
-    for (int round = 0; round < kRounds; ++round) {
-      const unsigned long long p0 = round == 0 ? first * kFactor0 + step * kFactor0 : c0 * kFactor0;
-      const unsigned long long p2 = c2 * kFactor2;
-      c0 = unsigned(p2 >> 32) ^ c1 ^ key0_[round];
-      c2 = unsigned(p0 >> 32) ^ c3 ^ key1_[round];
-      c1 = unsigned(p2);
-      c3 = unsigned(p0);
+    for (int round = 1; round < kRounds; ++round) {
+      // One chain of products, of c0 and c2 in turn, ends in the result. Its last five go to the f64 unit.
+      const Product p0 = multiply(c0, kFactor0, round >= 5 && round % 2 == 0);
+      const Product p2 = multiply(c2, kFactor2, round >= 5 && round % 2 == 1);
+      c0 = p2.high ^ (c1 ^ key0_[round]);
+      c2 = p0.high ^ (c3 ^ key1_[round]);
+      c1 = p2.low;
+      c3 = p0.low;
     }
-    return c0;
+    return unsigned(c0);
   }
 
   /// In [0, 1).
@@ -49,7 +54,40 @@ class Philox {
 
  private:
   static constexpr int kRounds = 10;
-  static constexpr unsigned long long kFactor0 = 0xD2511F53, kFactor2 = 0xCD9E8D57;
+  static constexpr unsigned kFactor0 = 0xD2511F53, kFactor2 = 0xCD9E8D57;
+
+  /// A 32-bit word in a pair of registers, where the f64 unit can take it without a move.
+  using Wide = unsigned long long;
+
+  struct Product {
+    Wide high;
+    unsigned low;
+  };
+
+  __device__ static Product split(Wide product) { return {product >> 32, unsigned(product)}; }
+
+  /// From C++, NVRTC makes a 64-bit multiplication of it, and ptxas then adds the zeros of the upper halves.
+  __device__ static Wide wide_product(unsigned word, unsigned factor) {
+#ifdef ISOKERN_HOST
+    return Wide(word) * factor;
+#else
+    Wide product;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(word), "r"(factor));
+    return product;
+#endif
+  }
+
+  /// Wide integer products are what bounds Philox. Read as a subnormal double and scaled by factor / 2^32,
+  /// rounding down, a word turns into its product's high word exactly. That pays only where f64 is fast.
+  __device__ static Product multiply(Wide word, unsigned factor, bool in_f64) {
+#if __CUDA_ARCH__ == 900 && !defined(ISOKERN_HOST)
+    if (in_f64) {
+      const double high = __dmul_rz(__longlong_as_double(word), factor * 0x1p-32);
+      return {Wide(__double_as_longlong(high)), unsigned(word) * factor};
+    }
+#endif
+    return split(wide_product(unsigned(word), factor));
+  }
 
   __host__ __device__ static constexpr float to_uniform(unsigned word) {
     return float(int(word >> 31 ? ~word : word)) * 4.6566127342e-10f;

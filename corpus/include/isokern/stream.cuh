@@ -1,10 +1,10 @@
-// Pointwise kernels. A thread issues all its loads before it uses any, since bandwidth is bytes in flight:
+// Pointwise kernels. A thread loads all its packs, then computes and stores them:
 //
-//   using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;    // grid = cdiv(COUNT, BLOCK * PACKS * WIDTH)
+//   using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;  // grid = cdiv(COUNT, BLOCK * PACKS * WIDTH)
 //   Own::store(y, [](float v, float b) { return v + b; }, Own::load(x), Own::load_row<N>(bias));
 //
-// Declare the kernel with __launch_bounds__(BLOCK, 1). Without the 1, ptxas aims at 32 registers, and gets
-// there by moving loads behind the arithmetic that waits for the first.
+// One pack a thread is best for long streams, where more bytes in flight only lower the rate. More pay where
+// they let a short stream's blocks all run at once, or where a thread has work to share among them.
 #pragma once
 #include "pack.cuh"
 
@@ -22,7 +22,8 @@ struct IndexOf<false> {
 }  // namespace detail
 
 /// A thread's part of COUNT elements: PACKS packs of WIDTH. Neighbouring threads hold neighbouring packs.
-template <long long COUNT, int BLOCK, int PACKS, int WIDTH>
+/// BYTES is all that the kernel moves, as load_streamed() takes it.
+template <long long COUNT, int BLOCK, int PACKS, int WIDTH, long long BYTES = 0>
 struct Stream {
   static_assert(COUNT % WIDTH == 0);
   using Index = typename detail::IndexOf<(COUNT <= 1ll << 31)>::Type;
@@ -49,7 +50,7 @@ struct Stream {
   template <typename T, typename Place>
   __device__ static Share<T> load(const T* from, Place place) {
     Share<T> share;
-    each([&](int k, Index at) { share.packs[k] = load_once<WIDTH>(from + place(at)); });
+    each([&](int k, Index at) { share.packs[k] = load_streamed<WIDTH, BYTES>(from + place(at)); });
     return share;
   }
 

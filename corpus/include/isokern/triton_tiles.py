@@ -4,6 +4,7 @@ import triton
 import triton.language as tl
 
 LOG2E = tl.constexpr(1.4426950408889634)
+SHORT_STREAM_BYTES = tl.constexpr(72_000_000)  # See pack.cuh.
 
 
 @triton.jit
@@ -27,6 +28,13 @@ def locate(down, across, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, C
 def load_once(pointers, inside, padding=0.0):
     """In f32. What is read only once should not push out of the cache what is read again."""
     return tl.load(pointers, inside, padding, eviction_policy="evict_first").to(tl.float32)
+
+
+@triton.jit
+def load_streamed(pointers, inside, BYTES: tl.constexpr, padding=0.0):
+    """As load_once, in a kernel that also writes, and moves BYTES. Long streams do without the hint."""
+    policy: tl.constexpr = "evict_first" if BYTES <= SHORT_STREAM_BYTES else ""
+    return tl.load(pointers, inside, padding, eviction_policy=policy).to(tl.float32)
 
 
 @triton.jit

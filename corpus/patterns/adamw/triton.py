@@ -1,5 +1,5 @@
 # A block takes a flat tile, and loads all four tensors before its first store.
-#@ TILE = tune(1024, 512, 2048)
+#@ TILE = tune(512, 1024, 2048)
 #@ WARPS = tune(4, 8)
 #@ COUNT = M * N
 #@ RATE = 0.001 / (1 - 0.9**STEP)
@@ -12,7 +12,7 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, span
+from isokern.triton_tiles import load_streamed, span
 
 
 @triton.jit
@@ -26,9 +26,10 @@ def adamw(
     COUNT: tl.constexpr,
     TILE: tl.constexpr,
 ):
+    BYTES: tl.constexpr = 28 * COUNT
     at, inside = span(tl.program_id(0), TILE, COUNT)
-    p, g = load_once(param + at, inside), load_once(grad + at, inside)
-    m, v = load_once(moment + at, inside), load_once(variance + at, inside)
+    p, g = load_streamed(param + at, inside, BYTES), load_streamed(grad + at, inside, BYTES)
+    m, v = load_streamed(moment + at, inside, BYTES), load_streamed(variance + at, inside, BYTES)
     m, v = m + 0.1 * (g - m), 0.999 * v + 0.001 * g * g
     tl.store(moment + at, m, inside)
     tl.store(variance + at, v, inside)

@@ -1,19 +1,20 @@
 // Streams four tensors in and three out, 16 bytes at a time, with all the loads ahead of the first store.
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(1, 2, 4)
 //@ COUNT = M * N
 //@ WIDTH = 4 if COUNT % 4 == 0 else 1
 //@ RATE = 0.001 / (1 - 0.9**STEP)
 //@ UNBIAS = rsqrt(1 - 0.999**STEP)
-//@ constants(RATE, UNBIAS, COUNT, BLOCK, PACKS, WIDTH)
+//@ BYTES = 28 * COUNT
+//@ BLOCK = tune(256, 128)
+//@ PACKS = tune(1, 2, 4)
+//@ constants(RATE, UNBIAS, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(adamw, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[param, grad, moment, variance])
 #include <isokern/math.cuh>
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK)
     adamw(float* param, const float* grad, float* moment, float* variance) {
   const auto p = Own::load(param), g = Own::load(grad), old_m = Own::load(moment),
              old_v = Own::load(variance);

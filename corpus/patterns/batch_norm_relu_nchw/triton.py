@@ -1,7 +1,7 @@
 # A block takes a flat tile, as rows of eight so that it moves 16 bytes at a time even at 7x7. Such a row may
 # straddle two planes, so it folds the statistics of both into a scale and a shift, and each element picks
 # one.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ PLANE = H * W
 #@ WIDTH = 8 if numel(x) % 8 == 0 and PLANE >= 8 else 1
@@ -16,7 +16,7 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import relu
-from isokern.triton_tiles import load_once, locate
+from isokern.triton_tiles import load_streamed, locate
 
 
 @triton.jit
@@ -40,7 +40,7 @@ def batch_norm_relu_nchw(
     WIDTH: tl.constexpr,
 ):
     offsets, inside = locate(tl.program_id(0), 0, PACKS, WIDTH, ROWS, WIDTH)
-    v = load_once(x + offsets, inside)
+    v = load_streamed(x + offsets, inside, 4 * PACKS * WIDTH)
     plane = (tl.program_id(0) * ROWS + tl.arange(0, ROWS))[:, None] * WIDTH // PLANE
     h = normalise(v, plane % C, mean, variance, weight, bias)
     if PLANE % WIDTH != 0:

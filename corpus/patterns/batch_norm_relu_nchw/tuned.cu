@@ -1,21 +1,22 @@
 // Streams 16 bytes at a time whatever the size of a plane: at 7x7 a pack may straddle two, and each element
 // picks one. The block folds the statistics of its few planes into a scale and a shift while its loads are in
 // flight.
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(4, 1, 2, 8)
 //@ PLANE = H * W
 //@ COUNT = B * C * PLANE
 //@ WIDTH = 8 if COUNT % 8 == 0 and PLANE >= 8 else 1
-//@ constants(C, PLANE, COUNT, BLOCK, PACKS, WIDTH)
+//@ BYTES = 4 * COUNT
+//@ BLOCK = tune(128, 256)
+//@ PACKS = tune(4 if BYTES < 32e6 else 2, 1, 2, 4)
+//@ constants(C, PLANE, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(batch_norm_relu_nchw, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[x, mean, variance, weight, bias, y])
 #include <isokern/activation.cuh>
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK)
     batch_norm_relu_nchw(const __nv_bfloat16* x, const float* mean, const float* variance,
                          const float* weight, const float* bias, __nv_bfloat16* y) {
   constexpr int TILE = BLOCK * PACKS * WIDTH,

@@ -1,6 +1,6 @@
 # A block takes a tile of pixels by channels, and folds the statistics of its channels into a scale and a
 # shift once.
-#@ TILE = tune(4096, 2048, 8192)
+#@ TILE = tune(2048, 1024, 4096)
 #@ WARPS = tune(4, 8)
 #@ M = B * H * W
 #@ COLUMNS = 256 if C % 256 == 0 else min(64, next_pow2(C))

@@ -1,6 +1,6 @@
 # A block takes a tile of pixels by channels, and folds the statistics of its channels into a scale and a
 # shift once.
-#@ TILE = tune(4096, 2048, 8192)
+#@ TILE = tune(2048, 1024, 4096)
 #@ WARPS = tune(4, 8)
 #@ M = B * H * W
 #@ COLUMNS = 256 if C % 256 == 0 else min(64, next_pow2(C))
@@ -13,7 +13,7 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import relu
-from isokern.triton_tiles import load_once, load_row, locate
+from isokern.triton_tiles import load_row, load_streamed, locate
 
 
 @triton.jit
@@ -31,7 +31,7 @@ def batch_norm_relu_nhwc(
 ):
     down, across = tl.program_id(0) // tl.cdiv(C, COLUMNS), tl.program_id(0) % tl.cdiv(C, COLUMNS)
     offsets, inside = locate(down, across, M, C, ROWS, COLUMNS)
-    v = load_once(x + offsets, inside)
+    v = load_streamed(x + offsets, inside, 4 * M * C)
     scale = load_row(weight, across, C, COLUMNS) * tl.rsqrt(load_row(variance, across, C, COLUMNS) + 1e-5)
     shift = load_row(bias, across, C, COLUMNS) - load_row(mean, across, C, COLUMNS) * scale
     tl.store(y + offsets, relu(v * scale + shift), inside)

@@ -1,20 +1,21 @@
 // The block is a whole number of pixels wide, so a thread meets the same eight channels in each of its packs,
 // and folds their statistics into a scale and a shift once.
-//@ THREADS = tune(256, 128, 512)
-//@ PACKS = tune(4, 1, 2, 8)
 //@ COUNT = numel(x)
 //@ WIDTH = 8 if C % 8 == 0 else 1
 //@ LANES = C // WIDTH
+//@ BYTES = 4 * COUNT
+//@ THREADS = tune(128, 256)
+//@ PACKS = tune(4 if BYTES < 32e6 else 2, 2, 4, 8)
 //@ BLOCK = LANES * max(1, THREADS // next_pow2(LANES))
 //@ require(BLOCK <= 1024)
-//@ constants(C, COUNT, BLOCK, PACKS, WIDTH)
+//@ constants(C, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(batch_norm_relu_nhwc, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[x, mean, variance, weight, bias, y])
 #include <isokern/activation.cuh>
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     batch_norm_relu_nhwc(const __nv_bfloat16* x, const float* mean, const float* variance,

@@ -10,11 +10,12 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import relu
-from isokern.triton_tiles import load_once, load_row, locate
+from isokern.triton_tiles import load_row, load_streamed, locate
 
 
 @triton.jit
 def bias_relu(x, bias, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
     down, across = tl.program_id(0) // tl.cdiv(N, COLUMNS), tl.program_id(0) % tl.cdiv(N, COLUMNS)
     offsets, inside = locate(down, across, M, N, ROWS, COLUMNS)
-    tl.store(y + offsets, relu(load_once(x + offsets, inside) + load_row(bias, across, N, COLUMNS)), inside)
+    v = load_streamed(x + offsets, inside, 4 * M * N) + load_row(bias, across, N, COLUMNS)
+    tl.store(y + offsets, relu(v), inside)

@@ -4,7 +4,7 @@
 #@ COLUMNS = min(64, next_pow2(S))
 #@ ROWS = TILE // COLUMNS
 #@ SCALE = rsqrt(D)
-#@ constants(S, SCALE, ROWS, COLUMNS)
+#@ constants(HEADS, S, SCALE, ROWS, COLUMNS)
 #@ launch(causal_mask_scale, grid=[cdiv(S, COLUMNS), cdiv(S, ROWS), HEADS], args=[x, y],
 #@        options=dict(num_worker_warps=WARPS))
 import cuda.tile as ct

@@ -10,10 +10,10 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import gelu
-from isokern.triton_tiles import load_once, span
+from isokern.triton_tiles import load_streamed, span
 
 
 @triton.jit
 def activate(x, y, COUNT: tl.constexpr, TILE: tl.constexpr):
     at, inside = span(tl.program_id(0), TILE, COUNT)
-    tl.store(y + at, gelu(load_once(x + at, inside)), inside)
+    tl.store(y + at, gelu(load_streamed(x + at, inside, 4 * COUNT)), inside)

@@ -1,5 +1,5 @@
 # A block takes a flat tile. The slope is a polynomial and two exponentials, with no erf.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ COUNT = M * N
 #@ require(COUNT < 2**31)
@@ -11,10 +11,12 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import gelu_slope
-from isokern.triton_tiles import load_once, span
+from isokern.triton_tiles import load_streamed, span
 
 
 @triton.jit
 def gelu_backward(dy, x, dx, COUNT: tl.constexpr, TILE: tl.constexpr):
+    BYTES: tl.constexpr = 6 * COUNT
     at, inside = span(tl.program_id(0), TILE, COUNT)
-    tl.store(dx + at, load_once(dy + at, inside) * gelu_slope(load_once(x + at, inside)), inside)
+    g, v = load_streamed(dy + at, inside, BYTES), load_streamed(x + at, inside, BYTES)
+    tl.store(dx + at, g * gelu_slope(v), inside)

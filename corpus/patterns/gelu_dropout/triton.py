@@ -12,13 +12,13 @@ import triton.language as tl
 
 from isokern.triton_activation import gelu
 from isokern.triton_philox import rand
-from isokern.triton_tiles import load_once, span
+from isokern.triton_tiles import load_streamed, span
 
 
 @triton.jit
 def gelu_dropout(x, seed, y, keep, P: tl.constexpr, COUNT: tl.constexpr, TILE: tl.constexpr):
     at, inside = span(tl.program_id(0), TILE, COUNT)
-    v = load_once(x + at, inside)
+    v = load_streamed(x + at, inside, 5 * COUNT)
     kept = rand(tl.load(seed), at) > P
     tl.store(y + at, gelu(v) * tl.where(kept, 1 / (1 - P), 0.0), inside)
     tl.store(keep + at, kept, inside)

@@ -1,18 +1,19 @@
 // Bound by arithmetic, not by memory: each element costs ten rounds of Philox. So the keys are made once for
 // many elements, the mask is decided on the raw word, and GELU is a polynomial and one exponential.
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(2, 1, 4, 8)
 //@ COUNT = M * N
 //@ WIDTH = 8 if COUNT % 8 == 0 else 1
 //@ require(COUNT <= 2**32)
-//@ constants(P, COUNT, BLOCK, PACKS, WIDTH)
+//@ BYTES = 5 * COUNT
+//@ BLOCK = tune(128, 256)
+//@ PACKS = tune(2 if BYTES < 32e6 else 4, 1, 2, 4)
+//@ constants(P, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(gelu_dropout, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, seed, y, keep])
 #include <isokern/activation.cuh>
 #include <isokern/philox.cuh>
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
 extern "C" __global__ void __launch_bounds__(BLOCK)
     gelu_dropout(const __nv_bfloat16* x, const long long* seed, __nv_bfloat16* y, bool* keep) {

@@ -1,19 +1,20 @@
 // Adding 1.5 * 2^23 rounds to an integer and leaves it in the low bits of the float, which spares two
 // conversions at an eighth of the rate of an addition.
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(4, 1, 2, 8)
 //@ COUNT = M * N
 //@ WIDTH = 8 if COUNT % 8 == 0 else 1
-//@ constants(COUNT, BLOCK, PACKS, WIDTH)
+//@ BYTES = 3 * COUNT
+//@ BLOCK = tune(128, 256)
+//@ PACKS = tune(2, 1, 4)
+//@ constants(COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(quantize_int8, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[x, scale, zero_point, q])
 #include <isokern/math.cuh>
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK)
     quantize_int8(const __nv_bfloat16* x, const float* scale, const int* zero_point, signed char* q) {
   const auto values = Own::load(x);
   const int zero = *zero_point;

@@ -1,5 +1,5 @@
 # A block takes a tile of a few rows, which share one load of the scale.
-#@ TILE = tune(1024, 512, 2048)
+#@ TILE = tune(512, 1024, 2048)
 #@ WARPS = tune(4, 8)
 #@ COLUMNS = min(128, next_pow2(N))
 #@ ROWS = TILE // COLUMNS

@@ -1,18 +1,19 @@
 // Packs of four: 16 bytes of f32 and 8 of bf16. With packs of eight, each f32 access of a warp would touch
 // only half of each sector.
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(2, 1, 4, 8)
 //@ COUNT = M * N
 //@ WIDTH = 4 if N % 4 == 0 else 1
-//@ constants(N, COUNT, BLOCK, PACKS, WIDTH)
+//@ BYTES = 12 * COUNT
+//@ BLOCK = tune(256, 128)
+//@ PACKS = tune(2 if BYTES < 32e6 else 1, 1, 2, 4)
+//@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(residual_scale_cast, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[residual, branch, scale, h, y])
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK)
     residual_scale_cast(const float* residual, const __nv_bfloat16* branch, const float* scale, float* h,
                         __nv_bfloat16* y) {
   const auto r = Own::load(residual);

@@ -7,7 +7,7 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, locate, span
+from isokern.triton_tiles import load_streamed, locate, span
 
 
 @triton.jit
@@ -15,5 +15,5 @@ def slice_mask(x, keep, y, M: tl.constexpr, K: tl.constexpr, ROWS: tl.constexpr)
     in_x, _ = locate(tl.program_id(0), 0, M, K, ROWS, 4)
     in_y, inside = locate(tl.program_id(0), 0, M, 4, ROWS, 4)
     rows, real_rows = span(tl.program_id(0), ROWS, M)
-    v, kept = load_once(x + in_x, inside), tl.load(keep + rows, real_rows, eviction_policy="evict_first")
+    v, kept = load_streamed(x + in_x, inside, M * (4 * K + 17)), tl.load(keep + rows, real_rows)
     tl.store(y + in_y, tl.where(kept[:, None], v, 0.0), inside)

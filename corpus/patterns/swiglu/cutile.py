@@ -1,5 +1,5 @@
 # A block takes a tile of the output, and the same tile of each half of the input.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ COLUMNS = min(256, next_pow2(N))
 #@ ROWS = TILE // COLUMNS

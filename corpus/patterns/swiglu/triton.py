@@ -1,5 +1,5 @@
 # A block takes a tile of the output, and the same tile of each half of the input.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ COLUMNS = min(256, next_pow2(N))
 #@ ROWS = TILE // COLUMNS
@@ -10,13 +10,14 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import sigmoid
-from isokern.triton_tiles import load_once, locate
+from isokern.triton_tiles import load_streamed, locate
 
 
 @triton.jit
 def swiglu(x, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    BYTES: tl.constexpr = 6 * M * N
     down, across = tl.program_id(0) // tl.cdiv(N, COLUMNS), tl.program_id(0) % tl.cdiv(N, COLUMNS)
     offsets, inside = locate(down, across, M, N, ROWS, COLUMNS)
     in_x, _ = locate(down, across, M, 2 * N, ROWS, COLUMNS)
-    gate, up = load_once(x + in_x, inside), load_once(x + N + in_x, inside)
+    gate, up = load_streamed(x + in_x, inside, BYTES), load_streamed(x + N + in_x, inside, BYTES)
     tl.store(y + offsets, gate * sigmoid(gate) * up, inside)

@@ -1,18 +1,19 @@
 // Streams over the output, so no block is left half empty by the end of a row. With N a constant, finding the
 // row is a multiplication.
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(2, 1, 4, 8)
 //@ COUNT = M * N
 //@ WIDTH = 8 if N % 8 == 0 else 1
-//@ constants(N, COUNT, BLOCK, PACKS, WIDTH)
+//@ BYTES = 6 * COUNT
+//@ BLOCK = tune(256, 128)
+//@ PACKS = tune(1, 2, 4)
+//@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(swiglu, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, y])
 #include <isokern/activation.cuh>
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1) swiglu(const __nv_bfloat16* x, __nv_bfloat16* y) {
+extern "C" __global__ void __launch_bounds__(BLOCK) swiglu(const __nv_bfloat16* x, __nv_bfloat16* y) {
   const auto in_x = [](Own::Index at) { return at + at / N * N; };
   const auto gates = Own::load(x, in_x), ups = Own::load(x + N, in_x);
   Own::store(y, [](float gate, float up) { return gate * sigmoid(gate) * up; }, gates, ups);

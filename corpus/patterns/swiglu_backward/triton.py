@@ -1,5 +1,5 @@
 # A block takes a flat tile. Both gradients share one sigmoid.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ COUNT = M * N
 #@ require(COUNT < 2**31)
@@ -12,13 +12,15 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import sigmoid
-from isokern.triton_tiles import load_once, span
+from isokern.triton_tiles import load_streamed, span
 
 
 @triton.jit
 def swiglu_backward(dy, gate, up, dgate, dup, COUNT: tl.constexpr, TILE: tl.constexpr):
+    BYTES: tl.constexpr = 10 * COUNT
     at, inside = span(tl.program_id(0), TILE, COUNT)
-    d, g, u = load_once(dy + at, inside), load_once(gate + at, inside), load_once(up + at, inside)
+    d = load_streamed(dy + at, inside, BYTES)
+    g, u = load_streamed(gate + at, inside, BYTES), load_streamed(up + at, inside, BYTES)
     s = sigmoid(g)
     tl.store(dup + at, d * s * g, inside)
     tl.store(dgate + at, d * s * u * (1 + g * (1 - s)), inside)

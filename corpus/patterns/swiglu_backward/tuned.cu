@@ -1,18 +1,19 @@
 // Streams three tensors in and two out, 16 bytes at a time. Both gradients share one sigmoid.
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(1, 2, 4)
 //@ COUNT = M * N
 //@ WIDTH = 8 if COUNT % 8 == 0 else 1
-//@ constants(COUNT, BLOCK, PACKS, WIDTH)
+//@ BYTES = 10 * COUNT
+//@ BLOCK = tune(256, 128)
+//@ PACKS = tune(1, 2, 4)
+//@ constants(COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(swiglu_backward, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[dy, gate, up, dgate, dup])
 #include <isokern/activation.cuh>
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK)
     swiglu_backward(const __nv_bfloat16* dy, const __nv_bfloat16* gate, const __nv_bfloat16* up,
                     __nv_bfloat16* dgate, __nv_bfloat16* dup) {
   const auto d = Own::load(dy), g = Own::load(gate), u = Own::load(up);
