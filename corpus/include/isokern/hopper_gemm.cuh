@@ -5,24 +5,23 @@
 #pragma once
 #include "activation.cuh"
 #include "cluster.cuh"
+#include "outbox.cuh"
 #include "overlap.cuh"
 #include "stage_ring.cuh"
-#include "tile_order.cuh"
 
 namespace isokern {
 
 /// What follows the product. The sum is rounded between the bias and GELU, as it is between two operators.
 enum class Epilogue { kNone, kBias, kBiasGelu };
 
-/// The launch has BLOCKS blocks of 2 * TILE_M + 128 threads and SHARED bytes. Its clusters are either
-/// CLUSTER_M x CLUSTER_N neighbouring tiles, each of which loads a slice of what they share for all of them,
-/// or the parts of one tile, CHUNK of K each. The maps' boxes are
-///   a: [TILE_M / CLUSTER_N, 64]
-///   b: [TILE_N / CLUSTER_M, 64]
+/// The launch has BLOCKS blocks of 2 * TILE_M + 128 threads and SHARED bytes. Its clusters are either STACK
+/// tiles, one above the other, that share their tile of b, or the parts of one tile, CHUNK of K each. The
+/// maps' boxes are swizzled over their whole row:
+///   a: [min(M, TILE_M), 64]
+///   b: [TILE_N / STACK, 64]
 ///   c: [16, 64], or [16, 32] if 64 does not divide TILE_N
-/// each swizzled over its whole row.
-template <int M, int N, int K, int TILE_M, int TILE_N, int CLUSTER_M, int CLUSTER_N, int CHUNK, int BLOCKS,
-          int SHARED, Epilogue EPILOGUE = Epilogue::kNone, int BAND = 16>
+template <int M, int N, int K, int TILE_M, int TILE_N, int STACK, int CHUNK, int BLOCKS, int SHARED,
+          Epilogue EPILOGUE = Epilogue::kNone>
 class HopperGemm {
  public:
   /// If the launch OVERLAPS the one before it, only `a` may come from that.
@@ -51,20 +50,14 @@ class HopperGemm {
 
  private:
   static constexpr int WARPS = TILE_M / 16, STEPS = CHUNK / kDepth, PARTS = (K + CHUNK - 1) / CHUNK;
-  static constexpr int SHARERS = CLUSTER_M * CLUSTER_N, CLUSTER = SHARERS * PARTS,
-                       CLUSTERS = BLOCKS / CLUSTER;
-  static constexpr int SPAN_M = CLUSTER_M * TILE_M, SPAN_N = CLUSTER_N * TILE_N;
-  static constexpr int SPANS = (M + SPAN_M - 1) / SPAN_M * ((N + SPAN_N - 1) / SPAN_N);
+  static constexpr int CLUSTER = STACK * PARTS, CLUSTERS = BLOCKS / CLUSTER;
+  static constexpr int STACKS = (M + STACK * TILE_M - 1) / (STACK * TILE_M) * ((N + TILE_N - 1) / TILE_N);
   static constexpr bool NEEDS_REGISTERS = TILE_M == 128 && TILE_N > 128;
-  static_assert(PARTS == 1 || (SHARERS == 1 && CLUSTERS == SPANS));
+  static_assert(PARTS == 1 || (STACK == 1 && CLUSTERS == STACKS));
 
-  /// A piece is 16 x 16. A warp gathers pieces into boxes, and has OUTBOX_BYTES for the boxes on their way
-  /// out.
-  static constexpr int PIECES = TILE_N / 16, BOX = TILE_N % 64 == 0 ? 64 : 32;
-  static constexpr int OUTBOX_BYTES = 4096, BOX_BYTES = 16 * BOX * sizeof(bf16),
-                       BOXES = OUTBOX_BYTES / BOX_BYTES;
+  static constexpr int PIECES = TILE_N / 16;
   /// The steps over which the tile before is stored.
-  static constexpr int SPREAD = CLUSTERS == SPANS ? 0 : STEPS < 8 ? STEPS : 8;
+  static constexpr int SPREAD = CLUSTERS == STACKS ? 0 : STEPS < 8 ? STEPS : 8;
 
   /// Where K is split, the cluster's blocks take turns to own a warp's rows, and the others send their sums.
   static constexpr int OWNED = PARTS == 1 ? 0 : (WARPS + PARTS - 1) / PARTS;
@@ -73,93 +66,75 @@ class HopperGemm {
     Mbarrier landed;
   };
 
+  using WarpOutbox = Outbox<TILE_N % 64 == 0 ? 64 : 32>;
   static constexpr int STAGE_BYTES = (TILE_M + TILE_N) * kDepth * sizeof(bf16);
-  static constexpr int STAGES = (SHARED - 2048 - WARPS * OUTBOX_BYTES - OWNED * sizeof(Inbox)) / STAGE_BYTES;
-  using Ring = StageRing<TILE_M, TILE_N, STAGES, SHARERS>;
+  static constexpr int STAGES =
+      (SHARED - 2048 - WARPS * sizeof(WarpOutbox) - OWNED * sizeof(Inbox)) / STAGE_BYTES;
+  using Ring = StageRing<TILE_M, TILE_N, STAGES, STACK>;
   using Tile = WarpgroupTile<TILE_N>;
 
   struct Shared {
     Ring ring;
-    char outbox[WARPS][BOXES][BOX_BYTES];
+    WarpOutbox outboxes[WARPS];
     __device__ Inbox* inboxes() { return reinterpret_cast<Inbox*>(this + 1); }
   };
   static_assert(STAGES >= 2 && sizeof(Shared) + OWNED * sizeof(Inbox) + 1024 <= SHARED);
 
   __device__ static int rank() { return blockIdx.x % CLUSTER; }
-  __device__ static int rank_down() { return rank() % CLUSTER_M; }
-  __device__ static int rank_across() { return rank() / CLUSTER_M % CLUSTER_N; }
 
-  /// Calls `visit(corner)` for each of this block's tiles.
+  /// Calls `visit(corner)` for each of this block's tiles. TMA makes up zeros for rows past an edge several
+  /// times more slowly than it copies real ones. So the last tile moves back inside, and repeats some of its
+  /// neighbour's results, bit for bit.
   template <typename Visit>
   __device__ static void each_tile(Visit visit) {
-    unsigned span = blockIdx.x / CLUSTER;
+    unsigned stack = blockIdx.x / CLUSTER;
 #pragma unroll 1
     do {
-      const Corner corner = corner_of<M, N, SPAN_M, SPAN_N, BAND / CLUSTER_M>(span);
-      visit(Corner{corner.row + rank_down() * TILE_M, corner.column + rank_across() * TILE_N});
-    } while (CLUSTERS < SPANS && (span += CLUSTERS) < SPANS);
-  }
-
-  /// Loads this block's slice of ROWS rows, for each of the COUNT blocks, STRIDE ranks apart, that need them.
-  template <int ROWS, int COUNT, int STRIDE>
-  __device__ static void load_slice(const TensorMap& map, bf16 (&to)[ROWS][kDepth], int row, int depth,
-                                    int slice, Mbarrier& landed) {
-    if constexpr (COUNT == 1) {
-      map.load(to, row, depth, landed);
-    } else {
-      constexpr int kEveryStride = ((1 << COUNT * STRIDE) - 1) / ((1 << STRIDE) - 1);
-      const int first = slice * (ROWS / COUNT);
-      map.multicast(to[first], row + first, depth, landed, kEveryStride << (rank() - slice * STRIDE));
-    }
+      const auto [top, left] = corner_of<M, N, STACK * TILE_M, TILE_N, 2048 / (STACK * TILE_M)>(stack);
+      visit(Corner{max(min(top + rank() % STACK * TILE_M, M - TILE_M), 0), max(min(left, N - TILE_N), 0)});
+    } while (CLUSTERS < STACKS && (stack += CLUSTERS) < STACKS);
   }
 
   template <bool OVERLAPS>
   __device__ static void produce(Ring& ring, const TensorMap& a, const TensorMap& b) {
-    const int start = rank() / SHARERS * CHUNK;
+    // Rows of a stage that `a` does not have stay as they are. They only reach sums that are not stored.
+    constexpr int BYTES = ((M < TILE_M ? M : TILE_M) + TILE_N) * kDepth * sizeof(bf16);
+    const int start = rank() / STACK * CHUNK, slice = rank() % STACK * (TILE_N / STACK);
     unsigned n = 0;
     each_tile([&](Corner corner) {
       if (OVERLAPS && n == 0) {
 #pragma unroll 1
         for (int step = 0; step < min(STEPS, 2 * STAGES); ++step)
-          b.prefetch(corner.column + rank_down() * (TILE_N / CLUSTER_M), start + step * kDepth);
+          b.prefetch(corner.column + slice, start + step * kDepth);
         wait_for_previous();
       }
 #pragma unroll 1
       for (int depth = start; depth < start + CHUNK; depth += kDepth, ++n) {
-        auto& stage = ring.claim(n);
-        load_slice<TILE_N, CLUSTER_M, 1>(b, stage.b, corner.column, depth, rank_down(), ring.landed(n));
-        load_slice<TILE_M, CLUSTER_N, CLUSTER_M>(a, stage.a, corner.row, depth, rank_across(),
-                                                 ring.landed(n));
+        auto& stage = ring.claim(n, BYTES);
+        if constexpr (STACK == 1) {
+          b.load(stage.b, corner.column, depth, ring.landed(n));
+        } else {
+          b.multicast(stage.b[slice], corner.column + slice, depth, ring.landed(n), (1 << STACK) - 1);
+        }
+        a.load(stage.a, corner.row, depth, ring.landed(n));
       }
     });
-    if constexpr (SHARERS > 1) ring.drain(n);
+    if constexpr (STACK > 1) ring.drain(n);
   }
 
-  /// A warp's 16 rows of a finished tile.
+  /// A warp's 16 rows of a finished tile. A corner below the matrix says that there is nothing to store.
   struct Finished {
     unsigned pieces[PIECES][4];
     Corner corner = {M, 0};
     unsigned boxes_sent = 0;
 
-    __device__ void store(int piece, char (&outbox)[BOXES][BOX_BYTES], const TensorMap& c) {
-      const int lane = threadIdx.x % 32, column = piece * 16 % BOX;
-      char* box = outbox[boxes_sent % BOXES];
+    __device__ void store(int piece, WarpOutbox& outbox, const TensorMap& c) {
       if constexpr (EPILOGUE == Epilogue::kBiasGelu) {
 #pragma unroll
         for (unsigned& pair : pieces[piece])
           pair = round_pair(gelu_tanh(first_of(pair)), gelu_tanh(second_of(pair)));
       }
-      if (column == 0) {
-        wait_for_stores<BOXES - 1>();
-        __syncwarp();
-      }
-      store_matrices(box + swizzled<2 * BOX>(2 * (lane % 16 * BOX + column + lane / 16 * 8)), pieces[piece]);
-      if (column + 16 == BOX) {
-        fence_for_engines();
-        __syncwarp();
-        if (elected()) c.store(box, corner.row, corner.column + piece * 16 - column);
-        ++boxes_sent;
-      }
+      outbox.put(pieces[piece], piece, c, corner, boxes_sent);
     }
   };
 
@@ -174,7 +149,7 @@ class HopperGemm {
         if (finished.corner.row >= M) continue;
 #pragma unroll
         for (int piece = 0; piece < PIECES; ++piece) {
-          if (piece * SPREAD / PIECES == step) finished.store(piece, shared.outbox[warp], c);
+          if (piece * SPREAD / PIECES == step) finished.store(piece, shared.outboxes[warp], c);
         }
       }
       // Asked for now, into the registers that the pieces have left, the bias is there when the sums are.
@@ -199,7 +174,7 @@ class HopperGemm {
     });
     if (finished.corner.row < M) {
 #pragma unroll
-      for (int piece = 0; piece < PIECES; ++piece) finished.store(piece, shared.outbox[warp], c);
+      for (int piece = 0; piece < PIECES; ++piece) finished.store(piece, shared.outboxes[warp], c);
     }
     wait_for_stores();
   }
@@ -208,7 +183,7 @@ class HopperGemm {
     const int column = first_column + threadIdx.x % 4 * 2;
 #pragma unroll
     for (int j = 0; j < TILE_N / 8; ++j) {
-      const bool inside = N % SPAN_N == 0 || column + 8 * j < N;
+      const bool inside = N >= TILE_N || column + 8 * j < N;
       pairs[j] = inside ? reinterpret_cast<const unsigned*>(bias + column)[4 * j] : 0;
     }
   }

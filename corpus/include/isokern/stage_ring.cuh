@@ -36,10 +36,10 @@ class alignas(1024) StageRing {
     publish_barriers();
   }
 
-  /// One thread waits for a stage to be free. It must then have all of it loaded, counted at landed(n).
-  __device__ Stage& claim(unsigned n) {
+  /// One thread waits for a stage to be free. It must then have `bytes` of it loaded, counted at landed(n).
+  __device__ Stage& claim(unsigned n, int bytes = sizeof(Stage)) {
     free_[n % STAGES].wait(n / STAGES - 1);
-    landed(n).arrive_expecting(sizeof(Stage));
+    landed(n).arrive_expecting(bytes);
     return stages_[n % STAGES];
   }
 

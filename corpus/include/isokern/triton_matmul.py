@@ -56,12 +56,14 @@ def linear(
     STEPS: tl.constexpr = CHUNK // 64
     # As deep as lets two blocks share a multiprocessor, so that one multiplies while the other stores.
     STAGES: tl.constexpr = 4 if ROWS + COLUMNS > 256 else min(6, 880 // (ROWS + COLUMNS))
+    # The last tile moves back inside, since TMA is slow to make up rows past the edge.
+    top = tl.minimum(down * ROWS, max(M - ROWS, 0))
     sums = tl.zeros([ROWS, COLUMNS], tl.float32)
     for step in tl.range(part * STEPS, tl.minimum((part + 1) * STEPS, tl.cdiv(K, 64)), num_stages=STAGES):
-        sums = tl.dot(x.load([down * ROWS, step * 64]), w.load([across * COLUMNS, step * 64]).T, sums)
+        sums = tl.dot(x.load([top, step * 64]), w.load([across * COLUMNS, step * 64]).T, sums)
     if CHUNK >= K:
         sums = finish(sums, bias, across, N, COLUMNS, EPILOGUE)
-    y.store([part, down * ROWS, across * COLUMNS], sums.to(y.dtype)[None, :, :])
+    y.store([part, top, across * COLUMNS], sums.to(y.dtype)[None, :, :])
 
 
 @triton.jit

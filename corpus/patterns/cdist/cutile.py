@@ -1,7 +1,7 @@
 # |x - y|^2 = |x|^2 + |y|^2 - 2 x.y makes this a matrix product, with half the arithmetic of the differences.
 # That cancels for points that are close, so a tile in which it loses more than a bit starts again from the
 # differences. Points of few dimensions, which are often close, start there.
-#@ ROWS = tune(128 if K >= 64 else 32, 64, 128)
+#@ ROWS = tune(128 if K >= 64 else 16, 64, 32)
 #@ COLUMNS = tune(128, 64)
 #@ constants(M, N, K, ROWS, COLUMNS)
 #@ launch(cdist, grid=[cdiv(M, ROWS), cdiv(N, COLUMNS)], args=[x, y, distances],
@@ -20,6 +20,15 @@ def by_differences(x, y, rows, columns):
     return squares
 
 
+def norms_of(points, tile, rows):
+    """In a loop of their own: within the product's, they would take the registers that it needs."""
+    squares = ct.zeros((rows, 32), ct.float32)
+    for step in range(ct.cdiv(points.shape[1], 32)):
+        values = load(points, (tile, step), (rows, 32))
+        squares += values * values
+    return ct.sum(squares, 1)
+
+
 @ct.kernel
 def cdist(
     x: Matrix,
@@ -33,17 +42,15 @@ def cdist(
     if K < 64:
         squares = by_differences(x, y, ROWS, COLUMNS)
     else:
+        x_norms, y_norms = norms_of(x, down, ROWS), norms_of(y, across, COLUMNS)
         dots = ct.zeros((ROWS, COLUMNS), ct.float32)
-        x_squares, y_squares = ct.zeros((ROWS, 16), ct.float32), ct.zeros((COLUMNS, 16), ct.float32)
-        for step in range(ct.cdiv(K, 16)):
+        for step in range(ct.cdiv(K, 8)):
             from_x, from_y = (
-                load_tile(x, (down, step), (ROWS, 16)),
-                load_tile(y, (across, step), (COLUMNS, 16)),
+                load_tile(x, (down, step), (ROWS, 8)),
+                load_tile(y, (across, step), (COLUMNS, 8)),
             )
             dots = ct.mma(from_x, ct.transpose(from_y), dots)
-            x_squares += from_x * from_x
-            y_squares += from_y * from_y
-        norms = ct.sum(x_squares, 1)[:, None] + ct.sum(y_squares, 1)[None, :]
+        norms = x_norms[:, None] + y_norms[None, :]
         squares = norms - 2 * dots
         if ct.min((4 * dots <= norms).astype(ct.int32)) == 0:
             squares = by_differences(x, y, ROWS, COLUMNS)

@@ -1,7 +1,7 @@
 # |x - y|^2 = |x|^2 + |y|^2 - 2 x.y makes this a matrix product, with half the arithmetic of the differences.
 # That cancels for points that are close, so a tile in which it loses more than a bit starts again from the
 # differences. Points of few dimensions, which are often close, start there.
-#@ ROWS = tune(128 if K >= 64 else 32, 64, 128)
+#@ ROWS = tune(128 if K >= 64 else 16, 64, 32)
 #@ COLUMNS = tune(128, 64)
 #@ constants(M, N, K, ROWS, COLUMNS)
 #@ launch(cdist, grid=[cdiv(M, ROWS), cdiv(N, COLUMNS)], args=[x, y, distances],
@@ -29,6 +29,16 @@ def by_differences(
 
 
 @triton.jit
+def norms_of(points, tile, COUNT: tl.constexpr, K: tl.constexpr, ROWS: tl.constexpr):
+    """In a loop of their own: within the product's, they would take the registers that it needs."""
+    squares = tl.zeros([ROWS, 32], tl.float32)
+    for step in tl.range(tl.cdiv(K, 32), loop_unroll_factor=2):
+        values = load_tile(points, tile, step, COUNT, K, ROWS, 32)
+        squares += values * values
+    return tl.sum(squares, 1)
+
+
+@triton.jit
 def cdist(
     x,
     y,
@@ -43,17 +53,15 @@ def cdist(
     if K < 64:
         squares = by_differences(x, y, M, N, K, ROWS, COLUMNS)
     else:
+        x_norms, y_norms = norms_of(x, down, M, K, ROWS), norms_of(y, across, N, K, COLUMNS)
         dots = tl.zeros([ROWS, COLUMNS], tl.float32)
-        x_squares, y_squares = tl.zeros([ROWS, 16], tl.float32), tl.zeros([COLUMNS, 16], tl.float32)
         for step in range(tl.cdiv(K, 16)):
             from_x, from_y = (
                 load_tile(x, down, step, M, K, ROWS, 16),
                 load_tile(y, across, step, N, K, COLUMNS, 16),
             )
             dots = tl.dot(from_x, from_y.T, dots, input_precision="ieee")
-            x_squares += from_x * from_x
-            y_squares += from_y * from_y
-        norms = tl.sum(x_squares, 1)[:, None] + tl.sum(y_squares, 1)[None, :]
+        norms = x_norms[:, None] + y_norms[None, :]
         squares = norms - 2 * dots
         if tl.min((4 * dots <= norms).to(tl.int32)) == 0:
             squares = by_differences(x, y, M, N, K, ROWS, COLUMNS)

@@ -1,10 +1,9 @@
 // |x - y|^2 = |x|^2 + |y|^2 - 2 x.y makes this the product of gemm_f32, with half the arithmetic of the
 // differences. That cancels for points that are close, so a tile in which it loses more than a bit starts
 // again from the differences. Points of few dimensions, which are often close, start there.
-//@ SIZE = tune(0 if K < 64 or M * N < SMS * 64 * 128 else 2, 0, 1, 2, 3, 4)
-//@ TILE_M, TILE_N, THREAD_M, THREAD_N, RESIDENT = [[32, 64, 4, 4, 4], [64, 128, 8, 8, 3],
-//@     [128, 128, 8, 8, 2], [128, 128, 16, 8, 2], [64, 64, 4, 4, 2]][SIZE]
-//@ TILE_K = tune(4 if K <= 4 else 16, 8)
+//@ SMALL = K < 64 or M * N < SMS * 64 * 128
+//@ TILE_M, TILE_N, THREAD_M, THREAD_N, RESIDENT = [32, 64, 4, 4, 4] if SMALL else [128, 128, 8, 8, 2]
+//@ TILE_K = tune(4 if K <= 4 else 8 if K <= 128 else 16, 8, 16)
 //@ STAGES = 2 if K <= TILE_K else 3
 //@ constants(M, N, K, TILE_M, TILE_N, TILE_K, THREAD_M, THREAD_N, RESIDENT, STAGES)
 //@ launch(cdist, grid=[cdiv(M, TILE_M), cdiv(N, TILE_N)], block=TILE_M * TILE_N // (THREAD_M * THREAD_N),

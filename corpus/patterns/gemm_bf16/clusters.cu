@@ -1,5 +1,6 @@
-// Faster than persistent because two blocks, one above the other, form a cluster and share their tile of w.
-// Each loads half of it for both, which takes a third off the reads from L2.
+// Two blocks, one above the other, form a cluster and share their tile of w. Each loads half of it for both,
+// which takes a third off the reads from L2. That is faster than tma_stores only where L2 or power sets the
+// pace.
 //@ gpu_only()
 //@ arch(sm_90a)
 //@ require(K % 8 == 0 and N % 8 == 0)
@@ -8,22 +9,29 @@
 //@ constants(M, N, K, TILE_M, TILE_N, STAGES, PAIRS)
 //@ map_a = tma(a, box=[TILE_M, 64], swizzle=128)
 //@ map_w = tma(w, box=[TILE_N // 2, 64], swizzle=128)
+//@ map_c = tma(c, box=[16, 64], swizzle=128)
 //@ launch(gemm, grid=2 * min(PAIRS, SMS // 2), block=384, cluster=2,
-//@        shared=STAGES * (TILE_M + TILE_N) * 128 + 2048, args=[map_a, map_w, c])
+//@        shared=STAGES * (TILE_M + TILE_N) * 128 + 2048 + 8 * 4096, args=[map_a, map_w, map_c])
 #include <isokern/cluster.cuh>
+#include <isokern/outbox.cuh>
 #include <isokern/stage_ring.cuh>
-#include <isokern/tile_order.cuh>
 
 using namespace isokern;
 
+struct Shared {
+  StageRing<TILE_M, TILE_N, STAGES, 2> ring;
+  Outbox<64> outboxes[8];
+};
+
 extern "C" __global__ void __launch_bounds__(384, 1)
-    gemm(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap w, bf16* c) {
-  auto& ring = aligned_shared<StageRing<TILE_M, TILE_N, STAGES, 2>>();
+    gemm(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap w,
+         const __grid_constant__ TensorMap c) {
+  auto& [ring, outboxes] = aligned_shared<Shared>();
   const int warp = uniform_warp(), rank = cluster_rank();
   ring.init();
   cluster_sync();
 
-  unsigned step = 0;
+  unsigned step = 0, boxes_sent = 0;
   if (warp >= 8) {
     give_registers<40>();
     if (warp > 8 || !elected()) return;
@@ -46,7 +54,8 @@ extern "C" __global__ void __launch_bounds__(384, 1)
 #pragma unroll 1
       for (int depth = 0; depth < K; depth += kDepth) ring.multiply(step++, tile, warp, depth == 0);
       ring.finish(step - 1, tile);
-      tile.store<M, N>(c, top + rank * TILE_M + 16 * warp, left);
+      outboxes[warp].put_all(tile.sums, c, {top + rank * TILE_M + 16 * warp, left}, boxes_sent);
     }
+    wait_for_stores();
   }
 }

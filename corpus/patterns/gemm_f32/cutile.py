@@ -1,7 +1,7 @@
 # A block takes the largest tile that still leaves enough of them for the device, and K is split where even
 # small tiles are too few. The products are in full f32. There is no bias, so any vector stands in its place.
-#@ ROWS = 32 if M <= 32 or M * N <= 512 * 512 else 64 if M * N <= 1024 * 1024 else 128
-#@ COLUMNS = tune(32 if M * N <= 256 * 256 else 128 if M <= 32 or ROWS > 32 else 64, 64, 128)
+#@ ROWS = 32 if M <= 32 or M * N <= 512 * 512 else 64
+#@ COLUMNS = tune(32 if M * N <= 256 * 256 else 128 if M <= 32 or M * N > 1024 * 1024 else 64, 64, 128, 256)
 #@ DEPTH = tune(32, 16)
 #@ TILES = cdiv(M, ROWS) * cdiv(N, COLUMNS)
 #@ CHUNK = split_chunk(K, split_parts(K, TILES, 4 * SMS - 16, 520, 256) if TILES < SMS // 2 else 1, DEPTH)
@@ -25,16 +25,17 @@ def gemm(
     c: Stack,
     ROWS: ct.Constant[int],
     COLUMNS: ct.Constant[int],
-    DEPTH: ct.Constant[int],
     CHUNK: ct.Constant[int],
 ):
     down, across = place_of(ct.bid(0), ct.cdiv(a.shape[0], ROWS), ct.cdiv(b.shape[1], COLUMNS))
-    part, steps = ct.bid(1), CHUNK // DEPTH
+    # With more than 512 multiply-adds a thread in a step, cuTile spills registers. So it does not take DEPTH.
+    depth = 8 if ROWS * COLUMNS >= 64 * 128 else 16
+    part, steps = ct.bid(1), CHUNK // depth
     sums = ct.zeros((ROWS, COLUMNS), ct.float32)
-    for step in range(part * steps, ct.minimum((part + 1) * steps, ct.cdiv(a.shape[1], DEPTH))):
+    for step in range(part * steps, ct.minimum((part + 1) * steps, ct.cdiv(a.shape[1], depth))):
         from_a, from_b = (
-            load_tile(a, (down, step), (ROWS, DEPTH)),
-            load_tile(b, (step, across), (DEPTH, COLUMNS)),
+            load_tile(a, (down, step), (ROWS, depth)),
+            load_tile(b, (step, across), (depth, COLUMNS)),
         )
         sums = ct.mma(from_a, from_b, sums)
     ct.store(c, (part, down, across), sums[None, :, :])

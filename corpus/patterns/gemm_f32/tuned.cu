@@ -1,24 +1,26 @@
 // Faster than double_buffered because nothing is left to wait for: copies run several steps ahead, and loads
-// from shared memory one column ahead. The tile suits the size, and where tiles are too few to fill the
-// device, a cluster splits K and adds its parts through shared memory.
-//@ SIZE = tune(0 if M * N <= 256 * 256 else 1 if M <= 32 else 2 if M * N <= 512 * 512 else 3, 3, 4, 5, 6, 7, 8)
-//@ TILE_M, TILE_N, THREAD_M, THREAD_N, RESIDENT = [[32, 32, 4, 4, 4], [32, 128, 8, 4, 2], [64, 64, 8, 4, 2],
-//@     [128, 128, 8, 8, 2], [128, 128, 16, 8, 2], [128, 256, 16, 8, 1], [64, 128, 8, 8, 3],
-//@     [128, 256, 8, 16, 1], [128, 128, 8, 16, 2]][SIZE]
-//@ TILE_K = tune(16, 8)
-//@ require(SIZE < 3 or M * N > 512 * 512)
-//@ STAGES = 4
-//@ WARPS = TILE_M * TILE_N // (32 * THREAD_M * THREAD_N)
+// from shared memory one column ahead. The tile suits the size, and K is split where tiles are too few to
+// keep the device evenly busy. A few parts meet in a cluster's shared memory; many, in an overlapped second
+// launch.
+//@ SIZE = 0 if M <= 32 and K >= 512 else 1 if M * N <= 256 * 256 else 2 if M * N <= 512 * 512 else 3
+//@ TILE_M, TILE_N, THREAD_M, THREAD_N, MOST_PARTS = [[32, 128, 8, 4, 16], [32, 32, 4, 4, 4],
+//@                                                   [64, 64, 8, 4, 2], [64, 128, 8, 8, 2]][SIZE]
 //@ TILES = cdiv(M, TILE_M) * cdiv(N, TILE_N)
-//@ SPLIT = min(split_parts(K, TILES * WARPS, 7 * SMS, 64, 32), 8)
-//@ CHUNK = split_chunk(K, SPLIT, TILE_K)
+//@ TILE_K = tune(8 if SIZE == 3 and TILES <= SMS else 16, 8, 16, 32)
+//@ RESIDENT = tune(4 if SIZE < 2 else 3, 3, 4)
+//@ STAGES = 4 if TILE_K < 32 else 2
+//@ CHUNK = split_chunk(K, min(split_parts(K, TILES, 8 * SMS, 64, 32), MOST_PARTS), TILE_K)
 //@ PARTS = cdiv(K, CHUNK)
-//@ constants(M, N, K, TILE_M, TILE_N, TILE_K, THREAD_M, THREAD_N, RESIDENT, STAGES, CHUNK, PARTS)
-//@ launch(gemm, grid=TILES * PARTS, block=32 * WARPS, cluster=PARTS,
-//@        shared=4 * max(STAGES * TILE_K * (TILE_M + TILE_N + 8), TILE_M * TILE_N if PARTS > 1 else 0),
-//@        args=[a, b, c])
+//@ CLUSTER = PARTS if PARTS <= 4 else 1
+//@ constants(M, N, K, TILE_M, TILE_N, TILE_K, THREAD_M, THREAD_N, RESIDENT, STAGES, CHUNK, PARTS, CLUSTER)
+//@ parts = scratch(f32, [PARTS, M, N], when=PARTS > CLUSTER)
+//@ launch(gemm, grid=TILES * PARTS, block=TILE_M * TILE_N // (THREAD_M * THREAD_N), cluster=CLUSTER,
+//@        shared=4 * max(STAGES * TILE_K * (TILE_M + TILE_N + 8), TILE_M * TILE_N if CLUSTER > 1 else 0),
+//@        args=[a, b, parts if PARTS > CLUSTER else c])
+//@ launch(add_parts, grid=cdiv(M * N, 256), block=256, args=[parts, c], overlap=True, when=PARTS > CLUSTER)
 #include <isokern/cluster.cuh>
 #include <isokern/float_tile.cuh>
+#include <isokern/overlap.cuh>
 #include <isokern/tile_order.cuh>
 
 using namespace isokern;
@@ -51,7 +53,7 @@ __device__ inline void store_sum_of_parts(const Tile& tile, float* c, Corner cor
 extern "C" __global__ void __launch_bounds__(Tile::THREADS, RESIDENT)
     gemm(const float* a, const float* b, float* c) {
   const Corner corner = corner_of<M, N, TILE_M, TILE_N, 16>(blockIdx.x / PARTS);
-  const long long start = blockIdx.x % PARTS * CHUNK;
+  const long long part = blockIdx.x % PARTS, start = part * CHUNK;
   const Tile::TransposingCopy<TILE_M, K> from_a(a + corner.row * (long long)K + start,
                                                 M % TILE_M == 0 ? TILE_M : M - corner.row);
   const Tile::StraightCopy<N> from_b(b + start * N + corner.column,
@@ -60,9 +62,20 @@ extern "C" __global__ void __launch_bounds__(Tile::THREADS, RESIDENT)
   tile.accumulate<K % TILE_K != 0>(
       from_a, from_b, min(CHUNK, K - int(start)), [](float x, float y, float sum) { return fmaf(x, y, sum); },
       [](const Tile::Stage&) {});
-  if constexpr (PARTS > 1) {
+  if constexpr (PARTS > CLUSTER) let_next_start();
+  if constexpr (CLUSTER > 1) {
     store_sum_of_parts(tile, c, corner);
   } else {
-    tile.store<M, N>(c, corner.row, corner.column);
+    tile.store<M, N>(c + part * M * N, corner.row, corner.column);
   }
+}
+
+extern "C" __global__ void __launch_bounds__(256) add_parts(const float* parts, float* c) {
+  const long long count = (long long)M * N, i = blockIdx.x * 256LL + threadIdx.x;
+  wait_for_previous();
+  if (i >= count) return;
+  float sum = 0;
+#pragma unroll
+  for (int part = 0; part < PARTS; ++part) sum += parts[part * count + i];
+  c[i] = sum;
 }

@@ -3,20 +3,20 @@
 //@ gpu_only()
 //@ arch(sm_90a)
 //@ require(K % 8 == 0 and N % 8 == 0)
-//@ TILE_M = tune(128 if M > 64 and cdiv(M, 128) * cdiv(N, 128) > SMS // 4 else 64, 64, 128)
-//@ CLUSTER = tune(2 if TILE_M == 128 and cdiv(M, 128) % 2 == 0 else 1, 1, 2)
-//@ WIDEST = tune(256, 192, 128)
-//@ DOWN = cdiv(M, CLUSTER * TILE_M)
-//@ WAVES = cdiv(DOWN * cdiv(N, WIDEST), SMS // CLUSTER)
-//@ TILE_N = 32 * cdiv(N, 32 * (WAVES * (SMS // CLUSTER) // DOWN))
-//@ BLOCKS = CLUSTER * cdiv(DOWN * cdiv(N, TILE_N), WAVES)
+//@ WAVES_64, WAVES_128 = [cdiv(cdiv(M, 64) * cdiv(N, 256), SMS), cdiv(cdiv(M, 128) * cdiv(N, 256), SMS)]
+//@ WIDTH_64 = 32 * cdiv(N, 32 * (WAVES_64 * SMS // cdiv(M, 64)))
+//@ WIDTH_128 = 32 * cdiv(N, 32 * (WAVES_128 * SMS // cdiv(M, 128)))
+//@ TILE_M = tune(64 if 1.06 * WAVES_64 * 64 * WIDTH_64 < WAVES_128 * 128 * WIDTH_128 else 128, 64, 128)
+//@ WAVES, TILE_N = [WAVES_64, WIDTH_64] if TILE_M == 64 else [WAVES_128, WIDTH_128]
+//@ STACK = tune(2 if WAVES > 1 and TILE_M == 128 and cdiv(M, 128) % 2 == 0 else 1, 1, 2)
+//@ BLOCKS = STACK * cdiv(cdiv(M, STACK * TILE_M) * cdiv(N, TILE_N), WAVES)
 //@ SHARED = 227 * 1024
 //@ BOX = 64 if TILE_N % 64 == 0 else 32
-//@ constants(M, N, K, TILE_M, TILE_N, CLUSTER, BLOCKS, SHARED, CHUNK=64 * cdiv(K, 64))
-//@ map_x = tma(x, box=[TILE_M, 64], swizzle=128)
-//@ map_w = tma(w, box=[TILE_N // CLUSTER, 64], swizzle=128)
+//@ constants(M, N, K, TILE_M, TILE_N, STACK, BLOCKS, SHARED, CHUNK=64 * cdiv(K, 64))
+//@ map_x = tma(x, box=[min(M, TILE_M), 64], swizzle=128)
+//@ map_w = tma(w, box=[TILE_N // STACK, 64], swizzle=128)
 //@ map_y = tma(y, box=[16, BOX], swizzle=2 * BOX)
-//@ launch(linear_bias_gelu, grid=BLOCKS, block=2 * TILE_M + 128, cluster=CLUSTER, shared=SHARED,
+//@ launch(linear_bias_gelu, grid=BLOCKS, block=2 * TILE_M + 128, cluster=STACK, shared=SHARED,
 //@        args=[map_x, map_w, map_y, bias])
 #include <isokern/hopper_gemm.cuh>
 
@@ -25,6 +25,5 @@ using namespace isokern;
 extern "C" __global__ void __launch_bounds__(2 * TILE_M + 128, 1)
     linear_bias_gelu(const __grid_constant__ TensorMap x, const __grid_constant__ TensorMap w,
                      const __grid_constant__ TensorMap y, const bf16* bias) {
-  HopperGemm<M, N, K, TILE_M, TILE_N, CLUSTER, 1, CHUNK, BLOCKS, SHARED, Epilogue::kBiasGelu>::run(x, w, y,
-                                                                                                   bias);
+  HopperGemm<M, N, K, TILE_M, TILE_N, STACK, CHUNK, BLOCKS, SHARED, Epilogue::kBiasGelu>::run(x, w, y, bias);
 }
