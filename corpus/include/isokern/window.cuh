@@ -40,12 +40,11 @@ class Patch {
   }
 
   /// Fills `packs` from the start of a row. Those in the padding are left as they are.
-  template <bool ONCE, typename Packed, int COLUMNS>
+  template <typename Packed, int COLUMNS>
   __device__ void load(int row, Packed (&packs)[COLUMNS]) const {
 #pragma unroll
     for (int column = 0; column < COLUMNS; ++column) {
-      if (!has(row, column)) continue;
-      packs[column] = ONCE ? load_once<WIDTH>(at(row, column)) : load_reused<WIDTH>(at(row, column));
+      if (has(row, column)) packs[column] = load_reused<WIDTH>(at(row, column));
     }
   }
 

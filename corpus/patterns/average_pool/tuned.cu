@@ -1,13 +1,12 @@
 // A thread takes a strip of windows, one below another. It sums each row of the strip once, and windows that
 // overlap share those sums; the overlap sideways is left to L1.
-//@ STRIP = tune(5 if S == 1 else 2, 1, 2, 3, 5, 7)
-//@ ONCE = tune(1, 0)
-//@ BLOCK = 128
+//@ STRIP = tune(1 if K <= S else 7 if S == 1 else 3, 1, 3, 7, 12)
+//@ BLOCK = tune(128, 64)
 //@ OH = (H + 2 * P - K) // S + 1
 //@ OW = (W + 2 * P - K) // S + 1
 //@ STRIPS = cdiv(OH, STRIP)
 //@ WIDTH = 8 if C % 8 == 0 else 1
-//@ constants(N, H, W, C, K, S, P, OH, OW, STRIP, STRIPS, BLOCK, ONCE, WIDTH)
+//@ constants(N, H, W, C, K, S, P, OH, OW, STRIP, STRIPS, BLOCK, WIDTH)
 //@ launch(average_pool, grid=cdiv(N * STRIPS * OW * C // WIDTH, BLOCK), block=BLOCK, args=[x, y])
 #include <isokern/window.cuh>
 
@@ -24,7 +23,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) average_pool(const T* x, T* 
 
   Pack<T, WIDTH> packs[ROWS][K] = {};
 #pragma unroll
-  for (int row = 0; row < ROWS; ++row) in.load<ONCE>(row, packs[row]);
+  for (int row = 0; row < ROWS; ++row) in.load(row, packs[row]);
 
   float sums[ROWS][WIDTH];
 #pragma unroll

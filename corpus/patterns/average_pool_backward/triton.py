@@ -1,6 +1,6 @@
 # Cuts the padded image into cells of S x S pixels, one window starting at each, so that which windows cover
 # which pixel is known at compile time. A row of the tile takes a strip of cells, which share their loads.
-#@ STRIP = tune(5 if S == 1 else 1, 1, 2, 3, 5, 7)
+#@ STRIP = tune(1 if K <= S else 5 if S == 1 else 2, 1, 2, 5, 7)
 #@ PACKS = 128
 #@ STRIPS = cdiv(cdiv(H + P, S) - P // S, STRIP)
 #@ CELLS = cdiv(W + P, S) - P // S

@@ -1,13 +1,12 @@
 // Cuts the padded image into cells of S x S pixels, one window starting at each. Which windows cover which
 // pixel of a cell is then known at compile time, so nothing is divided or tested. A thread takes a strip of
 // cells, which share their loads and their sums along a row.
-//@ STRIP = tune(5 if S == 1 else 2, 1, 2, 3, 5, 7)
-//@ ONCE = tune(1, 0)
-//@ BLOCK = 128
+//@ STRIP = tune(1 if K <= S else 7 if S == 1 else 2, 1, 2, 7, 12)
+//@ BLOCK = tune(128, 64)
 //@ STRIPS = cdiv(cdiv(H + P, S) - P // S, STRIP)
 //@ CELLS = cdiv(W + P, S) - P // S
 //@ WIDTH = 8 if C % 8 == 0 else 1
-//@ constants(N, H, W, C, K, S, P, STRIP, STRIPS, CELLS, BLOCK, ONCE, WIDTH, OH=size(dy, 1), OW=size(dy, 2))
+//@ constants(N, H, W, C, K, S, P, STRIP, STRIPS, CELLS, BLOCK, WIDTH, OH=size(dy, 1), OW=size(dy, 2))
 //@ launch(spread, grid=cdiv(N * STRIPS * CELLS * C // WIDTH, BLOCK), block=BLOCK, args=[dy, dx])
 #include <isokern/window.cuh>
 
@@ -28,7 +27,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) spread(const T* dy, T* dx) {
 
   Pack<T, WIDTH> packs[BACK + STRIP][REACH] = {};
 #pragma unroll
-  for (int row = 0; row < BACK + STRIP; ++row) in.load<ONCE>(row, packs[row]);
+  for (int row = 0; row < BACK + STRIP; ++row) in.load(row, packs[row]);
 
   float sums[BACK + STRIP][S][WIDTH];
 #pragma unroll

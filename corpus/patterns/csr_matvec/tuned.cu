@@ -1,13 +1,14 @@
-// A block owns a run of rows, and its warps stream their entries in equal chunks that ignore where rows end,
-// so no long row holds a warp up. A chunk's products go to shared memory, and are summed there row by row.
-// A vector that fits is kept there too: a gather costs a few bank conflicts, and not a cache line a lane.
-//@ CHUNK = tune(256, 128, 512)
-//@ BLOCK = tune(1024, 512)
+// A block owns a run of rows with its share of the entries. Its warps stream those in equal chunks that
+// ignore where rows end, so no long row holds a warp up; a chunk's products are summed row by row in shared
+// memory. A vector that fits lies there too, where a gather costs a few bank conflicts and not a line a lane.
+//@ CHUNK = tune(128 if E < 32 * R else 256, 128, 256, 512)
 //@ WAVES = tune(1, 2)
-//@ ROWS = min(4096, max(32, cdiv(R, WAVES * SMS)))
+//@ BLOCK = 1024 // WAVES
+//@ ROWS = min(2048, max(32, cdiv(R, WAVES * SMS)))
 //@ LANES = min(32, next_pow2(cdiv(E, 8 * R)))
 //@ STAGED = C if C <= 24 * 1024 else 0
-//@ constants(R, C, E, CHUNK, BLOCK, ROWS, LANES, STAGED)
+//@ SLACK = min(255, int(2 * sqrt(R)))
+//@ constants(R, C, E, CHUNK, BLOCK, ROWS, SLACK, LANES, STAGED)
 //@ launch(multiply, grid=cdiv(R, ROWS), block=BLOCK, shared=4 * (BLOCK // 32 * CHUNK + STAGED),
 //@        args=[offsets, columns, values, x, y])
 #include <isokern/pack.cuh>
@@ -17,13 +18,17 @@
 using namespace isokern;
 
 constexpr int WIDTH = pack_width<float>(E), PACKS = CHUNK / 32 / WIDTH, WARPS = BLOCK / 32;
+/// A block's ends may each move by SLACK rows from those of an even split, so it looks at this many.
+constexpr int SEEN = SLACK + ROWS + SLACK;
 
-/// The last of the block's rows that starts at or before an entry, or else the first.
+/// The last row seen that starts at or before an entry, or else the first. The warp tries 32 at a time.
 __device__ inline int row_of(const int* starts, int entry) {
   int row = 0;
 #pragma unroll
-  for (int step = 2048; step > 0; step /= 2) {
-    if (step < ROWS && starts[min(row + step, ROWS)] <= entry) row += step;
+  for (int step = 1024; step > 0; step /= 32) {
+    if (step > SEEN) continue;
+    const int tried = row + (threadIdx.x % 32 + 1) * step;
+    row += step * __popc(__ballot_sync(~0u, tried <= SEEN && starts[tried] <= entry));
   }
   return row;
 }
@@ -31,10 +36,10 @@ __device__ inline int row_of(const int* starts, int entry) {
 /// Each group of LANES lanes takes a row's share of the chunk that begins at entry `first`.
 __device__ inline void add_to_rows(const float* products, int first, const int* starts, float* sums) {
   const int lane = threadIdx.x % 32;
-  for (int base = row_of(starts, first); base < ROWS && starts[base] < first + CHUNK; base += 32 / LANES) {
+  for (int base = row_of(starts, first); base < SEEN && starts[base] < first + CHUNK; base += 32 / LANES) {
     const int row = base + lane / LANES;
-    const int begin = max(starts[min(row, ROWS)] - first, 0),
-              end = min(starts[min(row + 1, ROWS)] - first, CHUNK);
+    const int begin = max(starts[min(row, SEEN)] - first, 0);
+    const int end = min(starts[min(row + 1, SEEN)] - first, CHUNK);
     float sum = 0;
 #pragma unroll 4
     for (int i = begin + lane % LANES; i < end; i += LANES) sum += products[i];
@@ -45,13 +50,16 @@ __device__ inline void add_to_rows(const float* products, int first, const int* 
 
 extern "C" __global__ void __launch_bounds__(BLOCK)
     multiply(const int* offsets, const int* columns, const float* values, const float* x, float* y) {
-  __shared__ int starts[ROWS + 1];
-  __shared__ float sums[ROWS];
-  const int warp = threadIdx.x / 32, own = threadIdx.x % 32 * WIDTH, top = blockIdx.x * ROWS;
+  __shared__ int starts[SEEN + 1];
+  __shared__ float sums[SEEN];
+  const int warp = threadIdx.x / 32, own = threadIdx.x % 32 * WIDTH, origin = int(blockIdx.x) * ROWS - SLACK;
   float* products = dynamic_shared<float>() + warp * CHUNK;
   float* staged = dynamic_shared<float>() + WARPS * CHUNK;
-  const int begin = __ldg(offsets + top), end = __ldg(offsets + min(top + ROWS, R));
 
+  int loaded[SEEN / BLOCK + 1];
+#pragma unroll
+  for (int k = 0; k <= SEEN / BLOCK; ++k)
+    loaded[k] = __ldg(offsets + min(max(origin + min(k * BLOCK + int(threadIdx.x), SEEN), 0), R));
   if (STAGED == 0) prefetch_share(x, C);
   constexpr int RUN = pack_width<float>(C);
 #pragma unroll
@@ -59,6 +67,18 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     const int at = i + threadIdx.x * RUN;
     if (at < STAGED) *reinterpret_cast<Pack<float, RUN>*>(staged + at) = load_reused<RUN>(x + at);
   }
+#pragma unroll
+  for (int k = 0; k <= SEEN / BLOCK; ++k) {
+    const int row = k * BLOCK + threadIdx.x;
+    if (row <= SEEN) starts[row] = loaded[k];
+    if (row < SEEN) sums[row] = 0;
+  }
+  __syncthreads();
+
+  // Neighbouring blocks look for the same entry among the same rows, and so agree on their border.
+  const auto border = [&](long long block) { return row_of(starts, min(block * ROWS, 1LL * R) * E / R); };
+  const int top = blockIdx.x == 0 ? SLACK : min(border(blockIdx.x), 2 * SLACK);
+  const int bottom = max(border(blockIdx.x + 1), ROWS), end = starts[bottom];
 
   Pack<int, WIDTH> where[PACKS];
   Pack<float, WIDTH> entries[PACKS];
@@ -70,18 +90,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
       entries[k] = at < end ? load_once<WIDTH>(values + at) : Pack<float, WIDTH>{};
     }
   };
-  // Chunks start on cache lines. What that takes in of the previous block's entries is in none of these rows.
-  int first = begin / 32 * 32 + warp * CHUNK;
-  load_chunk(first);
-#pragma unroll
-  for (int i = 0; i <= ROWS; i += BLOCK) {
-    const int row = i + threadIdx.x;
-    if (row <= ROWS) starts[row] = __ldg(offsets + min(top + row, R));
-    if (row < ROWS) sums[row] = 0;
-  }
-  __syncthreads();
-
-  for (; first < end; first += WARPS * CHUNK) {
+  // Chunks start on cache lines. What they take in beyond the block's entries goes to rows that it leaves
+  // out.
+  int first = starts[top] / 32 * 32 + warp * CHUNK;
+  for (load_chunk(first); first < end; first += WARPS * CHUNK) {
     float terms[PACKS][WIDTH];
 #pragma unroll
     for (int k = 0; k < PACKS; ++k) {
@@ -98,5 +110,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     __syncwarp();
   }
   __syncthreads();
-  for (int row = threadIdx.x; row < ROWS && top + row < R; row += BLOCK) y[top + row] = sums[row];
+  for (int row = top + threadIdx.x; row < bottom && origin + row < R; row += BLOCK)
+    y[origin + row] = sums[row];
 }

@@ -15,7 +15,7 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, locate
+from isokern.triton_tiles import load_streamed, locate
 
 
 @triton.jit
@@ -40,14 +40,14 @@ def scan(
 ):
     down, part = tl.program_id(0), tl.program_id(1)
     offsets, inside = locate(down, part, M, N, ROWS, COLUMNS)
-    tile = load_once(x + offsets, inside)
+    tile = load_streamed(x + offsets, inside, 8 * M * N)
     carry = tl.zeros([ROWS, 1], tl.float32)
     if PARTS > 1:
         parts = tl.arange(0, SLOTS)
         carry += tl.sum(tl.load(totals + down * PARTS + parts, parts < part, 0.0))
     for across in range(part + 1, part + STEPS):
         next_offsets, next_inside = locate(down, across, M, N, ROWS, COLUMNS)
-        following = load_once(x + next_offsets, next_inside)
+        following = load_streamed(x + next_offsets, next_inside, 8 * M * N)
         offsets, inside = locate(down, across - 1, M, N, ROWS, COLUMNS)
         tl.store(y + offsets, carry + tl.cumsum(tile, 1), inside)
         carry, tile = carry + tl.sum(tile, 1, keep_dims=True), following

@@ -2,12 +2,12 @@
 // one, loading the next tile while it scans this one. Where long rows are too few to fill the device, a
 // cluster holds each in registers, and its blocks pass their totals on through shared memory.
 //@ SPLIT = tune(1 if M < 2 * SMS else 0, 0, 1)
-//@ BLOCK = tune(256, 128, 512)
-//@ DEPTH = tune(4, 2)
+//@ BLOCK = tune(128, 256, 512)
+
 //@ SPAN = N if N % 4 == 0 else N + 3
 //@ PARTS = 16 if SPLIT and 16384 <= N <= 16 * BLOCK * 64 - 3 else 1
 //@ THREADS = 32 if N <= 1024 else BLOCK
-//@ PACKS = cdiv(SPAN, 4 * THREADS * PARTS) if PARTS > 1 or THREADS == 32 else DEPTH
+//@ PACKS = cdiv(SPAN, 4 * THREADS * PARTS) if PARTS > 1 or THREADS == 32 else 4
 //@ constants(M, N, BLOCK, SPAN, PARTS, THREADS, PACKS)
 //@ launch(scan, grid=cdiv(M * THREADS, BLOCK) * PARTS, block=BLOCK, cluster=PARTS, args=[x, y])
 #include <isokern/cluster.cuh>
@@ -48,7 +48,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) scan(const float* x, float* 
     for (int k = 0; k < PACKS; ++k) {
       const int column = start + k * 128;
       next[k] = {};
-      if (column < N && !overruns(column)) next[k] = load_once<4>(x + column);
+      if (column < N && !overruns(column)) next[k] = load_streamed<4, 8LL * M * N>(x + column);
     }
   };
   load_tile(first);

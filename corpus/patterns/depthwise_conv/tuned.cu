@@ -1,8 +1,8 @@
 // A thread keeps the filters of a few channels in registers and slides down a strip of the image, loading
 // some rows ahead. Each row is widened once and added to every output that it touches.
-//@ STRIP = tune(14 if S == 1 and K <= 3 else 7, 4, 7, 14)
-//@ COLUMNS = tune(2, 1)
-//@ AHEAD = tune(4, 8)
+//@ STRIP = tune(14 if S == 1 else 4, 4, 14)
+//@ COLUMNS = tune(2 if K <= 3 else 1, 1, 2)
+//@ AHEAD = tune(4 if K <= 3 else 3, 2, 3, 4)
 //@ BLOCK = 128
 //@ OH = (H + 2 * P - K) // S + 1
 //@ OW = (W + 2 * P - K) // S + 1
@@ -50,7 +50,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) convolve(const T* x, const T
   Channels packs[ROWS][SPAN] = {};
 #pragma unroll
   for (int row = 0; row < ROWS; ++row) {
-    if (row < AHEAD && place.image < N) in.load<false>(row, packs[row]);
+    if (row < AHEAD && place.image < N) in.load(row, packs[row]);
   }
   float filters[WIDTH][TAPS];
   load_filters(weight, filters);
@@ -59,7 +59,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) convolve(const T* x, const T
   float sums[STRIP][COLUMNS][WIDTH] = {};
 #pragma unroll
   for (int row = 0; row < ROWS; ++row) {
-    if (row + AHEAD < ROWS) in.load<false>(row + AHEAD, packs[row + AHEAD]);
+    if (row + AHEAD < ROWS) in.load(row + AHEAD, packs[row + AHEAD]);
 #pragma unroll
     for (int line = 0; line < K; ++line) {
       const int down = (row - line) / S;

@@ -2,9 +2,9 @@
 // A block owns every BLOCKS-th row. It reads all the ids, and chains the tokens of each of its rows into a
 // list in shared memory; then a warp takes a slab of a row, and adds up its list.
 //@ BLOCK = tune(1024, 512)
-//@ WAVES = tune(1, 2)
-//@ MOST = tune(2 if M > 2 * V else 8, 2, 4, 8)
-//@ BLOCKS = min(V, WAVES * SMS)
+
+//@ MOST = tune(2 if M > 2 * V else 4, 1, 2, 4)
+//@ BLOCKS = min(V, SMS)
 //@ ROWS = cdiv(V, BLOCKS)
 //@ WIDTH = 4 if D % 4 == 0 else 1
 //@ SLABS = cdiv(D, 32 * WIDTH * MOST)
@@ -20,7 +20,7 @@ using T = __nv_bfloat16;
 
 constexpr int kEnd = -1;
 /// Tokens in flight at once.
-constexpr int DEPTH = PACKS > 4 ? 1 : 16 / PACKS;
+constexpr int DEPTH = M > 2 * V ? 16 / PACKS : 2;
 
 __device__ inline void chain_tokens(const T* dy, const long long* ids, int* heads, int* links) {
   constexpr int PAIR = pack_width<long long>(M), LOADS = (M / PAIR + BLOCK - 1) / BLOCK;
@@ -62,7 +62,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK) gather(const T* dy, const lo
 #pragma unroll
         for (int k = 0; k < PACKS; ++k) {
           if (token != kEnd && exists(k))
-            of_token[k] = load_once<WIDTH>(dy + token * (long long)D + first + k * 32 * WIDTH);
+            of_token[k] = load_streamed<WIDTH, (2LL * M + 4LL * V) * D>(dy + token * (long long)D + first +
+                                                                        k * 32 * WIDTH);
         }
         if (token != kEnd) token = links[token];
       }

@@ -1,13 +1,15 @@
-# Blocks count into several copies of the bins in global memory, so that few atomics meet at one address, and
-# a second launch adds the copies.
-#@ TILE = tune(2048, 1024, 4096)
-#@ WAVES = tune(8, 4)
-#@ BLOCKS = min(WAVES * SMS, cdiv(N, TILE))
-#@ COPIES = min(next_pow2(BLOCKS), 256 if BINS <= 256 else 8)
+# Neither tile language has atomics on shared memory. Up to 256 bins are counted in registers instead, and more
+# with atomics in global memory. Either way the counts go to several copies of the bins, so that few atomics
+# meet at one address, and a second launch adds the copies.
+#@ TILE = tune(512, 256, 1024)
+#@ WARPS = tune(1, 4)
+#@ BLOCKS = min(32 // WARPS * SMS, cdiv(N, TILE))
+#@ COPIES = min(next_pow2(BLOCKS), 64 if BINS <= 256 else 8)
+#@ require(N < BLOCKS * 2**24)
 #@ constants(N, BINS, TILE, BLOCKS, COPIES)
 #@ partial = scratch(i32, [COPIES, BINS])
 #@ zero(partial)
-#@ launch(count, grid=BLOCKS, args=[x, partial], options=dict(num_warps=4))
+#@ launch(count, grid=BLOCKS, args=[x, partial], options=dict(num_warps=WARPS))
 #@ launch(add_copies, grid=cdiv(BINS, 32), args=[partial, counts], options=dict(num_warps=4))
 import triton
 import triton.language as tl
@@ -26,7 +28,6 @@ def count(
     COPIES: tl.constexpr,
 ):
     partial += tl.program_id(0) % COPIES * BINS
-    # A few bins are counted in registers first. What tl.histogram costs grows with their number.
     own = tl.zeros([256], tl.int32)
     for tile in range(tl.program_id(0), tl.cdiv(N, TILE), BLOCKS):
         offsets, inside = span(tile, TILE, N)

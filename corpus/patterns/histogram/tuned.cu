@@ -1,15 +1,15 @@
-// One block for each multiprocessor counts in shared memory. Bytes arrive faster than atomics with bank
-// conflicts could count them, so for those each lane has a copy of the bins in a bank of its own. The launch
-// that clears the result overlaps the counting, which waits for it only at the end.
-//@ BLOCK = tune(1024, 512)
-//@ DEPTH = tune(2, 1, 4)
-//@ WAVES = tune(1, 2)
+// One block for each multiprocessor counts in shared memory, and a second launch adds the blocks' counts, so
+// nothing in global memory is cleared or atomic. Bytes arrive faster than atomics with bank conflicts could
+// count them, so for those each lane has a copy of the bins in a bank of its own.
+//@ BLOCK = tune(512 if N < 2**20 else 1024, 512, 1024)
+//@ DEPTH = tune(4 if BINS > 1024 else 2, 2, 3, 4)
 //@ COPIES = 32 if itemsize(T) == 1 else 1
-//@ BLOCKS = min(WAVES * SMS, cdiv(N * itemsize(T), 16 * DEPTH * BLOCK))
+//@ BLOCKS = min(SMS, cdiv(N * itemsize(T), 16 * DEPTH * BLOCK))
 //@ require(BINS <= 56 * 1024 and N < 2**31)
 //@ constants(T, N, BINS, BLOCK, DEPTH, COPIES, BLOCKS)
-//@ launch(clear, grid=cdiv(BINS, 256), block=256, args=[counts])
-//@ launch(count, grid=BLOCKS, block=BLOCK, shared=4 * BINS * COPIES, args=[x, counts], overlap=True)
+//@ partial = scratch(i32, [BLOCKS, BINS])
+//@ launch(count, grid=BLOCKS, block=BLOCK, shared=4 * BINS * COPIES, args=[x, partial])
+//@ launch(add_blocks, grid=cdiv(BINS, 32), block=256, args=[partial, counts], overlap=True)
 #include <isokern/overlap.cuh>
 #include <isokern/pack.cuh>
 #include <isokern/shared.cuh>
@@ -27,13 +27,8 @@ __device__ inline unsigned element(const Words& words, int i) {
   return sizeof(T) == 1 ? __byte_perm(word, 0, 0x4440 + i % 4) : word;
 }
 
-extern "C" __global__ void clear(unsigned long long* counts) {
+extern "C" __global__ void __launch_bounds__(BLOCK) count(const T* x, unsigned* partial) {
   let_next_start();
-  const int bin = blockIdx.x * blockDim.x + threadIdx.x;
-  if (bin < BINS) counts[bin] = 0;
-}
-
-extern "C" __global__ void __launch_bounds__(BLOCK) count(const T* x, unsigned long long* counts) {
   unsigned* bins = dynamic_shared<unsigned>();
   unsigned* own = bins + threadIdx.x % COPIES;
   const auto tally = [&](unsigned value) { atomicAdd(own + value * COPIES, 1); };
@@ -64,11 +59,30 @@ extern "C" __global__ void __launch_bounds__(BLOCK) count(const T* x, unsigned l
   if (thread < N % WIDTH) tally(x[PACKS * WIDTH + thread]);
   __syncthreads();
 
-  wait_for_previous();
   for (int bin = threadIdx.x; bin < BINS; bin += BLOCK) {
     unsigned total = 0;
 #pragma unroll
     for (int copy = 0; copy < COPIES; ++copy) total += bins[bin * COPIES + (copy + bin) % COPIES];
-    atomicAdd(&counts[bin], total);
+    partial[blockIdx.x * BINS + bin] = total;
   }
+}
+
+/// A block takes 32 bins, and its eight warps share out the partial counts.
+extern "C" __global__ void __launch_bounds__(256) add_blocks(const unsigned* partial, long long* counts) {
+  __shared__ unsigned of_warp[8][32];
+  const int warp = threadIdx.x / 32, lane = threadIdx.x % 32, bin = blockIdx.x * 32 + lane;
+  partial += min(bin, BINS - 1);
+  wait_for_previous();
+  unsigned total = 0;
+#pragma unroll
+  for (int first = 0; first < BLOCKS; first += 8) {
+    const unsigned part = __ldcg(partial + min(first + warp, BLOCKS - 1) * BINS);
+    total += first + warp < BLOCKS ? part : 0;
+  }
+  of_warp[warp][lane] = total;
+  __syncthreads();
+  if (warp > 0 || bin >= BINS) return;
+#pragma unroll
+  for (int other = 1; other < 8; ++other) total += of_warp[other][lane];
+  counts[bin] = total;
 }

@@ -1,12 +1,11 @@
 // A thread takes a strip four points wide, and reads each of its rows once. To keep 16-byte accesses at any
 // width, the grid is cut into rows of the nearest multiple of four instead of its own: the strips then lean
 // a little, and the point below is SKEW places to the side.
-//@ STRIP = tune(4, 2, 8)
-//@ BLOCK = tune(256, 128)
-//@ ONCE = tune(0, 1)
+//@ STRIP = tune(2 if H * W < 2**22 else 4, 2, 4, 8)
+//@ BLOCK = tune(128, 256)
 //@ PITCH = max(4, (W + 1) // 4 * 4)
 //@ require(H * W < 2**30)
-//@ constants(H, W, STRIP, BLOCK, ONCE, PITCH)
+//@ constants(H, W, STRIP, BLOCK, PITCH)
 //@ launch(laplacian, grid=cdiv(cdiv(H * W, STRIP * PITCH) * PITCH // 4, BLOCK), block=BLOCK, args=[u, y])
 #include <isokern/pack.cuh>
 #include <isokern/row.cuh>
@@ -25,7 +24,7 @@ __device__ inline void sweep_strip(const float* u, float* y, int first) {
   for (int row = 0; row < STRIP + 2; ++row) {
     const int at = first + (row - 1) * PITCH;
     Pack<float, 4> pack;
-    if (!GUARDED) pack = ONCE ? load_once<4>(u + at) : load_reused<4>(u + at);
+    if (!GUARDED) pack = load_reused<4>(u + at);
 #pragma unroll
     for (int i = -HALO; i < 4 + HALO; ++i)
       rows[row][HALO + i] = !GUARDED && i >= 0 && i < 4 ? pack[i] : point(at + i);

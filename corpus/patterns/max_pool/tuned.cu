@@ -1,13 +1,12 @@
 // Compares two channels at a time in bf16, with their pixel numbers as the halves of a word. Most of the
 // traffic is the 64-bit indices, so the warp deals those out again before widening them, and each store then
 // fills whole lines.
-//@ BLOCK = tune(128, 256, 512)
-//@ ONCE = tune(1, 0)
+//@ BLOCK = tune(128, 64, 256, 512)
 //@ OH = (H + 2 * P - K) // S + 1
 //@ OW = (W + 2 * P - K) // S + 1
 //@ WIDTH = 8 if C % 8 == 0 else 2
 //@ require(C % 2 == 0 and H * W <= 65536)
-//@ constants(N, H, W, C, K, S, P, OH, OW, BLOCK, ONCE, WIDTH)
+//@ constants(N, H, W, C, K, S, P, OH, OW, BLOCK, WIDTH)
 //@ launch(max_pool, grid=cdiv(N * OH * OW * C // WIDTH, BLOCK), block=BLOCK, args=[x, y, indices])
 #include <isokern/row.cuh>
 #include <isokern/window.cuh>
@@ -38,7 +37,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) max_pool(const unsigned* x, 
 #pragma unroll
     for (int row = 0; row < K; ++row) {
       for (Pairs& padding : window[row]) padding = best;
-      patch.load<ONCE>(row, window[row]);
+      patch.load(row, window[row]);
     }
     issue_loads();
 #pragma unroll

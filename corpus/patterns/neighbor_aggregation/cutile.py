@@ -1,8 +1,8 @@
 # A block takes a node, and gathers the features of a whole batch of its neighbours as one tile, so that their
 # cache misses overlap. Summing each batch at once leaves the registers for more blocks.
-#@ EDGES = tune(16, 32, 8)
-#@ WARPS = tune(1, 2, 4)
-#@ COLUMNS = min(64, next_pow2(F))
+#@ EDGES = tune(16 if E >= 16 * R else 4, 4, 8, 16)
+#@ WARPS = tune(1, 2)
+#@ COLUMNS = min(128, next_pow2(F))
 #@ constants(F, EDGES, COLUMNS)
 #@ launch(aggregate, grid=[R, cdiv(F, COLUMNS)], args=[offsets, neighbors, weights, features, y],
 #@        options=dict(num_worker_warps=WARPS))

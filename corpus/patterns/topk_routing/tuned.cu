@@ -1,6 +1,6 @@
 // K passes over the logits would take longer than reading them. Instead, the K-th greatest of the lanes' own
 // maxima is a bar that every chosen expert clears and few others do. Only those that clear it are ranked.
-//@ BLOCK = tune(128, 64, 256)
+//@ BLOCK = tune(128, 256)
 //@ PER_LANE = tune(16, 8, 32)
 //@ LANES = min(32, next_pow2(max(K + 1, cdiv(E, PER_LANE))))
 //@ require(K <= 32 and E <= 1024)

@@ -11,7 +11,7 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, locate
+from isokern.triton_tiles import load_streamed, locate
 
 
 @triton.jit
@@ -38,12 +38,16 @@ def solve(
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
+    BYTES: tl.constexpr = 20 * B * N
     offsets, inside = locate(tl.program_id(0), 0, B, N, ROWS, COLUMNS)
     columns = tl.arange(0, COLUMNS)[None, :]
-    a = tl.where(columns > 0, load_once(lower + offsets, inside), 0.0)
+    a = tl.where(columns > 0, load_streamed(lower + offsets, inside, BYTES), 0.0)
     c = tl.where(columns < N - 1, tl.load(upper + offsets, inside, 0.0), 0.0)
-    c_above = load_once(upper + offsets - 1, inside & (columns > 0))
-    scale, d = 1 / load_once(diagonal + offsets, inside, 1.0), load_once(rhs + offsets, inside)
+    c_above = load_streamed(upper + offsets - 1, inside & (columns > 0), BYTES)
+    scale, d = (
+        1 / load_streamed(diagonal + offsets, inside, BYTES, 1.0),
+        load_streamed(rhs + offsets, inside, BYTES),
+    )
     # A pivot is diagonal - a * c_above / the one before, and the first follows an infinite one.
     _, inverses, _ = tl.associative_scan((-a * c_above * scale, scale, tl.zeros_like(a)), 1, compose_pivots)
     _, d = tl.associative_scan((-a * inverses, d * inverses), 1, compose_lines)

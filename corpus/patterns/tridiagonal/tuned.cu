@@ -14,6 +14,7 @@
 using namespace isokern;
 
 constexpr int WIDTH = pack_width<float>(N), PACKS = ROWS / WIDTH;
+constexpr long long BYTES = 5LL * sizeof(float) * B * N;
 
 /// An unknown is `value - left * (one before it) - right * (one after it)`.
 struct Equation {
@@ -54,10 +55,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   for (int k = 0; k < PACKS; ++k) {
     if (!exists(k * WIDTH)) continue;
     const long long at = system * N + first + k * WIDTH;
-    a[k] = load_once<WIDTH>(lower + at);
-    b[k] = load_once<WIDTH>(diagonal + at);
-    c[k] = load_once<WIDTH>(upper + at);
-    d[k] = load_once<WIDTH>(rhs + at);
+    a[k] = load_streamed<WIDTH, BYTES>(lower + at);
+    b[k] = load_streamed<WIDTH, BYTES>(diagonal + at);
+    c[k] = load_streamed<WIDTH, BYTES>(upper + at);
+    d[k] = load_streamed<WIDTH, BYTES>(rhs + at);
   }
 
   // Downwards, until each row refers only to the previous lane's last unknown and to the row below.
