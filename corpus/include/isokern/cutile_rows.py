@@ -22,7 +22,9 @@ def exp2(x):
 
 def normalise(h, weight, bias, N, COLUMNS):
     """The layer norm of whole rows, padded with zeros. The variance is a second pass about the mean."""
-    centred = ct.where(indices(COLUMNS)[None, :] < N, h - ct.sum(h, 1, keepdims=True) * (1 / N), 0.0)
+    centred = h - ct.sum(h, 1, keepdims=True) * (1 / N)
+    if N < COLUMNS:
+        centred = ct.where(indices(COLUMNS)[None, :] < N, centred, 0.0)
     scale = ct.rsqrt(ct.sum(centred * centred, 1, keepdims=True) * (1 / N) + 1e-5)
     return centred * scale * load_row(weight, 0, COLUMNS) + load_row(bias, 0, COLUMNS)
 

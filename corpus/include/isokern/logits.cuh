@@ -32,8 +32,8 @@ __device__ inline ExpSum warp_reduce(ExpSum own, MergeExpSums) {
   return {top, warp_reduce<LANES>(own.sum_below(top), Sum{})};
 }
 
-/// A thread has DEPTH packs in flight at a time. By default that is all of its share, and then the row stays
-/// in registers for store(). A kernel calls one of exp_sum() and argmax(), once.
+/// A thread has up to DEPTH packs in flight at a time. By default that is all of its share, and then the row
+/// stays in registers for store(). A kernel calls one of exp_sum(), argmax() and store_softmax(), once.
 template <typename T, long long M, int N, int THREADS, int BLOCK, int DEPTH = N>
 class Logits : public RowGroup<M, THREADS, BLOCK> {
   using Group = RowGroup<M, THREADS, BLOCK>;
@@ -41,7 +41,7 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
  public:
   __device__ explicit Logits(const T* matrix) : row_(matrix + start()) {
     load(0);
-    each_odd([&](int k, int column) { odd_[k] = load_once<1>(row_ + column); });
+    each_odd([&](int k, int column) { odd_[k] = load_streamed<1, BYTES>(row_ + column); });
     Group::prepare();
   }
 
@@ -57,11 +57,12 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
       own = {top, STEPS == 1 ? 0 : own.sum_below(top)};
       each_pack(step, last, [&](int k, int) {
 #pragma unroll
-        for (int i = 0; i < WIDTH; ++i) own.sum += own.term(packs_[k][i]);
+        for (int i = 0; i < WIDTH; ++i) own.sum += terms_[k][i] = own.term(packs_[k][i]);
       });
     });
     each_odd([&](int k, int) { own.sum += own.term(odd_[k][0]); });
     if constexpr (STEPS == 1) keep_packed(packs_);
+    own_top_ = own.top;
     return Group::reduce(own, MergeExpSums{});
   }
 
@@ -85,22 +86,24 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
     return Group::reduce(best, ArgMax{});
   }
 
-  /// Writes `value(x)` in the place of each element x, and adds `extra` to it in the column `marked`.
+  /// Writes `value(x)` in the place of each element x.
   template <typename Value>
-  __device__ void store(T* matrix, Value value, int marked = -1, float extra = 0) const {
-    static_assert(STEPS == 1);
-    each_pack(0, true, [&](int k, int column) {
-      T* const to = matrix + start() + column;
-      if (marked >= 0 && unsigned(marked - column) < WIDTH) {
-        store_pack<WIDTH>(to,
-                            [&](int i) { return value(packs_[k][i]) + (column + i == marked ? extra : 0); });
-      } else {
-        store_pack<WIDTH>(to, [&](int i) { return value(packs_[k][i]); });
-      }
-    });
-    each_odd([&](int k, int column) {
-      matrix[start() + column] = T(value(odd_[k][0]) + (column == marked ? extra : 0));
-    });
+  __device__ void store(T* matrix, Value value) const {
+    write(matrix, [&](int k, int i) { return value(packs_[k][i]); }, value, -1, 0);
+  }
+
+  /// Writes `factor` times the softmax, less `factor` in the column `marked` if there is one. A short share
+  /// keeps its exponentials. A long one computes them again, since registers decide how many rows are in
+  /// flight.
+  __device__ void store_softmax(T* matrix, float factor = 1, int marked = -1) {
+    const ExpSum total = exp_sum();
+    const float scale = factor * fast_reciprocal(total.sum),
+                own_scale = scale * fast_exp2(own_top_ - total.top);
+    const auto again = [&](float x) { return scale * total.term(x); };
+    const auto in_pack = [&](int k, int i) {
+      return PACKS * WIDTH <= 32 ? own_scale * terms_[k][i] : again(packs_[k][i]);
+    };
+    write(matrix, in_pack, again, marked, -factor);
   }
 
  private:
@@ -111,14 +114,15 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
   static constexpr int BODY = N % WIDTH == 0 ? N : N < ALIGN ? 0 : (N - ALIGN + 1) / WIDTH * WIDTH;
   static constexpr int ODDS = (N - BODY) / THREADS + 1;
   static constexpr int SHARE = BODY == 0 ? 1 : (BODY - 1) / (THREADS * WIDTH) + 1;
-  static constexpr int PACKS = DEPTH < SHARE ? DEPTH : SHARE;
-  static constexpr int STEPS = (SHARE + PACKS - 1) / PACKS;
+  static constexpr int STEPS = (SHARE - 1) / DEPTH + 1, PACKS = (SHARE - 1) / STEPS + 1;
+  // A kernel that gives a DEPTH only reads, and then evict-first loads never cost.
+  static constexpr long long BYTES = DEPTH == N ? 2 * M * N * sizeof(T) : 0;
 
   __device__ static long long start() { return Group::index() * N; }
   __device__ static int head() { return BODY == N ? 0 : int(-start() & (ALIGN - 1)); }
 
   __device__ void load(int step, bool last = STEPS == 1) {
-    each_pack(step, last, [&](int k, int column) { packs_[k] = load_once<WIDTH>(row_ + column); });
+    each_pack(step, last, [&](int k, int column) { packs_[k] = load_streamed<WIDTH, BYTES>(row_ + column); });
   }
 
   /// Calls `visit(step, last)` with that step's packs loaded.
@@ -156,7 +160,24 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
     }
   }
 
+  template <typename InPack, typename OfOdd>
+  __device__ void write(T* matrix, InPack in_pack, OfOdd of_odd, int marked, float extra) const {
+    static_assert(STEPS == 1);
+    T* const row = matrix + start();
+    each_pack(0, true, [&](int k, int column) {
+      if (marked >= 0 && unsigned(marked - column) < WIDTH) {
+        store_pack<WIDTH>(row + column,
+                          [&](int i) { return in_pack(k, i) + (column + i == marked ? extra : 0); });
+      } else {
+        store_pack<WIDTH>(row + column, [&](int i) { return in_pack(k, i); });
+      }
+    });
+    each_odd(
+        [&](int k, int column) { row[column] = T(of_odd(odd_[k][0]) + (column == marked ? extra : 0)); });
+  }
+
   const T* row_;
+  float terms_[PACKS][WIDTH], own_top_;
   Pack<T, WIDTH> packs_[PACKS];
   Pack<T, 1> odd_[ODDS];
 };

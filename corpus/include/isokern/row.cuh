@@ -3,6 +3,7 @@
 #pragma once
 #include "cluster_reduce.cuh"
 #include "pack.cuh"
+#include "welford.cuh"
 
 namespace isokern {
 
@@ -74,11 +75,12 @@ __device__ inline void issue_loads() {
 }
 
 /// A row of an M x N matrix. Neighbouring threads hold neighbouring packs, so every access is coalesced. The
-/// row stays in its own dtype, which for bf16 halves the registers.
+/// row stays in its own dtype, which for bf16 halves the registers. BYTES is as for load_streamed().
 ///
 /// Where a function takes `others`, each is another Row of the same group or a pointer to a vector of N, and
 /// the lambda gets that column's element of each after the row's own, all as floats.
-template <typename T, long long M, int N, int THREADS, int BLOCK, int PACK_WIDTH = pack_width<T>(N)>
+template <typename T, long long M, int N, int THREADS, int BLOCK, long long BYTES = 2 * M * N * sizeof(T),
+          int PACK_WIDTH = pack_width<T>(N)>
 class Row : public RowGroup<M, THREADS, BLOCK> {
   using Group = RowGroup<M, THREADS, BLOCK>;
 
@@ -86,12 +88,12 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   static constexpr int WIDTH = PACK_WIDTH;
   static constexpr int PACKS = (N / WIDTH + THREADS - 1) / THREADS;
   template <typename U>
-  using Like = Row<U, M, N, THREADS, BLOCK, WIDTH>;
+  using Like = Row<U, M, N, THREADS, BLOCK, BYTES, WIDTH>;
 
   /// All the loads are issued before any is used. This prepares the group, so further rows come from
   /// beside().
   __device__ explicit Row(const T* matrix) {
-    each_pack([&](int k, int column) { packs_[k] = load_once<WIDTH>(matrix + start() + column); });
+    each_pack([&](int k, int column) { packs_[k] = load_streamed<WIDTH, BYTES>(matrix + start() + column); });
     Group::prepare();
   }
 
@@ -99,7 +101,8 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   template <typename U>
   __device__ static Like<U> beside(const U* matrix) {
     Like<U> row;
-    each_pack([&](int k, int column) { row.packs_[k] = load_once<WIDTH>(matrix + start() + column); });
+    each_pack(
+        [&](int k, int column) { row.packs_[k] = load_streamed<WIDTH, BYTES>(matrix + start() + column); });
     return row;
   }
 
@@ -121,17 +124,6 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
       prefetch_share(vector, N);
       return vector;
     }
-  }
-
-  /// The row whose element `column + i` is `value(column, i)`, with `column` the start of a pack.
-  template <typename U, typename Value>
-  __device__ static Like<U> generate(Value value) {
-    Like<U> row;
-    each_pack([&](int k, int column) {
-      row.packs_[k] = make_pack<U, WIDTH>([&](int i) { return value(column, i); });
-    });
-    row.forget();
-    return row;
   }
 
   /// The row of `value(x, others...)`, rounded to U.
@@ -175,12 +167,18 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
     __device__ float operator()(float v) const { return (v - mean) * scale; }
   };
 
-  /// What gives the row mean 0 and variance 1; it takes STEPs 0 and 1. The variance is a second pass about
-  /// the mean, which costs no traffic and does not cancel as E[x²] - E[x]² does.
+  /// What gives the row mean 0 and variance 1; it takes STEPs 0 and 1. Neither way cancels as E[x²] - E[x]²
+  /// does.
   __device__ Standardising standardising(float epsilon) {
-    const float mean = sum<0>([](float v) { return v; }) * (1.0f / N);
-    const float variance = sum<1>([&](float v) { return (v - mean) * (v - mean); }) * (1.0f / N);
-    return {mean, rsqrtf(variance + epsilon)};
+    if constexpr (Group::BLOCKS > 1) {
+      // Across a cluster, a second reduction costs more than the merging of moments does.
+      const Moments all = Group::reduce(own_moments(), Merge{});
+      return {all.mean, rsqrtf(all.squares * (1.0f / N) + epsilon)};
+    } else {
+      const float mean = sum<0>([](float v) { return v; }) * (1.0f / N);
+      const float variance = sum<1>([&](float v) { return (v - mean) * (v - mean); }) * (1.0f / N);
+      return {mean, rsqrtf(variance + epsilon)};
+    }
   }
 
   /// Writes `value(x, others...)` in the place of each element x.
@@ -213,10 +211,23 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   __device__ void forget() { keep_packed(packs_); }
 
  private:
-  template <typename, long long, int, int, int, int>
+  template <typename, long long, int, int, int, long long, int>
   friend class Row;
 
   Row() = default;
+
+  __device__ Moments own_moments() {
+    ShiftedSums sums{0};
+    float count = 0;
+    each_pack([&](int k, int) {
+      if (k == 0) sums.pivot = packs_[0][0];
+      count += WIDTH;
+#pragma unroll
+      for (int i = 0; i < WIDTH; ++i) sums.add(packs_[k][i]);
+    });
+    forget();
+    return sums.moments(count);
+  }
 
   template <typename U>
   __device__ static Pack<U, WIDTH> pack_of(const U* vector, int, int column) {

@@ -48,7 +48,7 @@ def exp_sum(x, row, N: tl.constexpr, TILE: tl.constexpr, EVICTION: tl.constexpr)
     odd = tl.load(x + odd_offsets, odd_inside, float("-inf")).to(tl.float32)
     tops = tl.full([TILE // 8, 1], -3e38, tl.float32)
     totals = tl.zeros([TILE // 8, 1], tl.float32)
-    for step in range(tl.cdiv(N, TILE)):
+    for step in tl.static_range((N + TILE - 1) // TILE):
         offsets, inside = body(row, step, N, TILE)
         h = tl.load(x + offsets, inside, float("-inf"), eviction_policy=EVICTION).to(tl.float32)
         higher = tl.maximum(tops, tl.max(h, 1, keep_dims=True) * LOG2E)

@@ -1,10 +1,10 @@
 // Streams each row once, in aligned packs though its length is odd. A thread keeps a running maximum, and a
 // sum that it rescales once for each few packs. Where rows are few, a cluster of blocks shares one.
-//@ PER_THREAD = tune(64 if M < 4 * SMS else 128, 64, 128, 256)
-//@ DEPTH = tune(4, 8)
-//@ SIZE = tune(256, 1024)
-//@ THREADS = min(8 * SIZE, next_pow2(cdiv(N, PER_THREAD)))
-//@ BLOCK = max(128, min(SIZE, THREADS))
+//@ ONE_WAVE = M * N < 2**24
+//@ PER_THREAD = tune(64 if ONE_WAVE else 128 if N <= 2**16 else 256, 32 if ONE_WAVE else 256, 64, 128)
+//@ DEPTH = tune(4 if ONE_WAVE else 8, 4, 8, 16)
+//@ THREADS = min(2048, next_pow2(cdiv(N, PER_THREAD)))
+//@ BLOCK = 256
 //@ constants(M, N, THREADS, BLOCK, DEPTH)
 //@ launch(cross_entropy, grid=cdiv(M * THREADS, BLOCK), block=BLOCK, cluster=cdiv(THREADS, BLOCK),
 //@        args=[logits, target, loss])

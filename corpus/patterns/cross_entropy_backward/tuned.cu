@@ -1,7 +1,7 @@
 // Reads each row once, in aligned packs though its length is odd, into the registers of a cluster of small
 // blocks. A multiprocessor has several, so one loads while another computes.
-//@ PER_THREAD = tune(64, 32, 64, 128)
-//@ SIZE = tune(256, 128, 256, 512, 1024)
+//@ PER_THREAD = tune(32, 64)
+//@ SIZE = tune(256, 128, 512)
 //@ THREADS = next_pow2(cdiv(N, PER_THREAD))
 //@ BLOCK = max(SIZE, THREADS // 8)
 //@ require(BLOCK <= 1024)
@@ -18,8 +18,5 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   using Token = Logits<__nv_bfloat16, M, N, THREADS, BLOCK>;
   const int wanted = Token::load_scalar(target);
   const float gradient = Token::load_scalar(dloss);
-  Token row(logits);
-  const ExpSum total = row.exp_sum();
-  const float scale = gradient * fast_reciprocal(total.sum);
-  row.store(dlogits, [&](float v) { return total.term(v) * scale; }, wanted, -gradient);
+  Token(logits).store_softmax(dlogits, gradient, wanted);
 }

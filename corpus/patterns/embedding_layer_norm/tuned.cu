@@ -1,13 +1,12 @@
 // A token's row is read once, into registers. Its position's row, the weight and the bias do not depend on
 // the token, and are asked for while its id is on the way.
 //@ M = B * S
-//@ PER_THREAD = tune(32, 8, 16, 32, 64)
-//@ HOLD = tune(1 if M * N < 2**22 else 0, 0, 1)
+//@ PER_THREAD = 32
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
 //@ BLOCK = THREADS * max(1, 128 // THREADS)
 //@ require(N <= 32 * 1024)
-//@ constants(T, S, M, N, THREADS, BLOCK, HOLD)
+//@ constants(T, S, M, N, THREADS, BLOCK)
 //@ launch(embedding_layer_norm, grid=cdiv(M * THREADS, BLOCK), block=BLOCK,
 //@        args=[ids, words, positions, weight, bias, y])
 #include <isokern/row.cuh>
@@ -19,7 +18,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
                          const T* bias, T* y) {
   const long long id = Token::load_scalar(ids);
   const Token position = Token::hold(positions + unsigned(Token::index()) % S * (long long)N);
-  const auto weights = Token::fetch<HOLD>(weight), biases = Token::fetch<HOLD>(bias);
+  const auto weights = Token::fetch<false>(weight), biases = Token::fetch<false>(bias);
   isokern::issue_loads();
   Token h = Token::hold(words + id * N).map<T>([](float v, float p) { return v + p; }, position);
   const auto standard = h.standardising(1e-5f);

@@ -1,7 +1,7 @@
 // A plane of 7 x 7 is too short and too odd to be loaded as a row. So a block loads many planes as one run of
 // aligned packs, sums each pack in two parts, on either side of a plane's end, and adds up the parts plane by
 // plane in shared memory. Planes that are whole packs are rows like any other.
-//@ PER_THREAD = tune(32, 16, 64, 128)
+//@ PER_THREAD = tune(16, 8)
 //@ SIZE = tune(256, 128, 512)
 //@ M = B * C
 //@ N = H * W
@@ -19,7 +19,7 @@
 using namespace isokern;
 
 extern "C" __global__ void __launch_bounds__(BLOCK) pool_rows(const __nv_bfloat16* x, __nv_bfloat16* y) {
-  Row<__nv_bfloat16, M, N, THREADS, BLOCK> row(x);
+  Row<__nv_bfloat16, M, N, THREADS, BLOCK, 0> row(x);
   row.store_scalar(y, __float2bfloat16(row.sum([](float v) { return v; }) * (1.0f / N)));
 }
 

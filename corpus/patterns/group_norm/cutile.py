@@ -10,7 +10,8 @@
 #@ SLOTS = next_pow2(PARTS)
 #@ PLANES = B * C
 #@ WARPS = max(4, COLUMNS // (32 * PER_THREAD))
-#@ constants(C, PLANES, PIXELS, COLUMNS, ACROSS, PARTS, SLOTS)
+#@ BYTES = 3 * PLANES * PIXELS * itemsize(T)
+#@ constants(C, PLANES, PIXELS, COLUMNS, ACROSS, PARTS, SLOTS, BYTES)
 #@ means = scratch(f32, [B * G, PARTS])
 #@ squares = scratch(f32, [B * G, PARTS])
 #@ launch(measure, grid=PLANES * ACROSS, args=[view(x, [PLANES, PIXELS]), means, squares],

@@ -10,7 +10,8 @@
 #@ SLOTS = next_pow2(PARTS)
 #@ PLANES = B * C
 #@ WARPS = max(4, COLUMNS // (32 * PER_THREAD))
-#@ constants(C, PLANES, PIXELS, COLUMNS, ACROSS, PARTS, SLOTS)
+#@ BYTES = 3 * PLANES * PIXELS * itemsize(T)
+#@ constants(C, PLANES, PIXELS, COLUMNS, ACROSS, PARTS, SLOTS, BYTES)
 #@ means = scratch(f32, [B * G, PARTS])
 #@ squares = scratch(f32, [B * G, PARTS])
 #@ launch(measure, grid=PLANES * ACROSS, args=[view(x, [PLANES, PIXELS]), means, squares],
@@ -20,7 +21,7 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, locate, span
+from isokern.triton_tiles import load_streamed, locate, span
 
 
 @triton.jit
@@ -51,10 +52,11 @@ def apply(
     ACROSS: tl.constexpr,
     PARTS: tl.constexpr,
     SLOTS: tl.constexpr,
+    BYTES: tl.constexpr,
 ):
     tile = PLANES * ACROSS - 1 - tl.program_id(0)
     offsets, inside = locate(tile // ACROSS, tile % ACROSS, PLANES, PIXELS, 1, COLUMNS)
-    h = load_once(x + offsets, inside)
+    h = load_streamed(x + offsets, inside, BYTES)
     channel = tile // ACROSS % C
     w, b = tl.load(weight + channel).to(tl.float32), tl.load(bias + channel).to(tl.float32)
 

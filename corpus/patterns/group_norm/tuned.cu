@@ -2,10 +2,10 @@
 // the usual two kernels would read it twice.
 //@ M = B * G
 //@ N = C // G * H * W
-//@ PER_THREAD = tune(64, 32, 64, 128)
-//@ SIZE = tune(256, 128, 256, 512, 1024)
+//@ PER_THREAD = tune(96, 48, 192)
+//@ SIZE = tune(256 if N <= 2**17 else 512, 128, 256, 512)
 //@ THREADS = next_pow2(cdiv(N, PER_THREAD))
-//@ BLOCK = max(SIZE, THREADS // 8)
+//@ BLOCK = max(SIZE, THREADS // 16)
 //@ require(BLOCK <= 1024)
 //@ constants(T, C, G, M, N, THREADS, BLOCK, PIXELS=H * W)
 //@ launch(group_norm, grid=cdiv(M * THREADS, BLOCK), block=BLOCK, cluster=cdiv(THREADS, BLOCK),
@@ -19,7 +19,7 @@ constexpr int WIDTH = pack_width<T>(PIXELS);
 
 extern "C" __global__ void __launch_bounds__(BLOCK)
     group_norm(const T* x, const T* weight, const T* bias, T* y) {
-  Row<T, M, N, THREADS, BLOCK, WIDTH> row(x);
+  Row<T, M, N, THREADS, BLOCK, 2ll * M * N * sizeof(T), WIDTH> row(x);
   prefetch_share(weight, C);
   prefetch_share(bias, C);
   const auto standard = row.standardising(1e-5f);
@@ -28,6 +28,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     const float scale = standard.scale * load_reused<1>(weight + channel)[0],
                 shift = load_reused<1>(bias + channel)[0];
     store_pack<WIDTH>(y + row.start() + column,
-                        [&](int i) { return fmaf(row[k][i] - standard.mean, scale, shift); });
+                      [&](int i) { return fmaf(row[k][i] - standard.mean, scale, shift); });
   });
 }

@@ -6,7 +6,8 @@
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
 #@ require(N <= 64 * 1024)
-#@ constants(M, N, ROWS, COLUMNS)
+#@ BYTES = 2 * M * N * itemsize(T)
+#@ constants(M, N, ROWS, COLUMNS, BYTES)
 #@ launch(layer_norm, grid=cdiv(M, ROWS), args=[x, weight, bias, y], options=dict(num_worker_warps=WARPS))
 import cuda.tile as ct
 
@@ -14,7 +15,8 @@ from isokern.cutile_rows import normalise
 from isokern.cutile_tiles import Matrix, Vector, load, store
 
 
-@ct.kernel
+# Unasked, the compiler takes so many registers that a block of 16 warps has its multiprocessor to itself.
+@ct.kernel(occupancy=2)
 def layer_norm(
     x: Matrix,
     weight: Vector,

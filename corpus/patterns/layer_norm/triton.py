@@ -6,18 +6,28 @@
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
 #@ require(N <= 64 * 1024)
-#@ constants(M, N, ROWS, COLUMNS)
+#@ BYTES = 2 * M * N * itemsize(T)
+#@ constants(M, N, ROWS, COLUMNS, BYTES)
 #@ launch(layer_norm, grid=cdiv(M, ROWS), args=[x, weight, bias, y], options=dict(num_warps=WARPS))
 import triton
 import triton.language as tl
 
 from isokern.triton_rows import normalise
-from isokern.triton_tiles import load_once, locate
+from isokern.triton_tiles import load_streamed, locate
 
 
 @triton.jit
 def layer_norm(
-    x, weight, bias, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr
+    x,
+    weight,
+    bias,
+    y,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+    BYTES: tl.constexpr,
 ):
     offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
-    tl.store(y + offsets, normalise(load_once(x + offsets, inside), weight, bias, N, COLUMNS), inside)
+    h = load_streamed(x + offsets, inside, BYTES)
+    tl.store(y + offsets, normalise(h, weight, bias, N, COLUMNS), inside)

@@ -1,7 +1,7 @@
 // Reads each row once, into registers. With the row at hand, the variance is a second pass about the mean:
 // it costs no traffic, and does not cancel as E[x²] - E[x]² does.
-//@ PER_THREAD = tune(32 if N <= 1024 else 64, 8, 16, 32, 64)
-//@ HOLD = tune(1 if M * N < 2**22 else 0, 0, 1)
+//@ PER_THREAD = tune(64 // itemsize(T) if N <= 4096 else 64, 16, 32, 64)
+//@ HOLD = tune(1 if N <= 4096 else 0, 0, 1)
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
 //@ BLOCK = THREADS * max(1, 128 // THREADS)

@@ -8,7 +8,8 @@
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
 #@ TILE = 32 * WARPS * PER_THREAD
 #@ require(M * N < 2**31 - TILE)
-#@ constants(M, N, ROWS, COLUMNS, TILE)
+#@ BYTES = 2 * M * N * itemsize(T)
+#@ constants(M, N, ROWS, COLUMNS, TILE, BYTES)
 #@ launch(whole_rows, grid=cdiv(M, ROWS), args=[x, y], when=WHOLE, options=dict(num_worker_warps=WARPS))
 #@ launch(long_row, grid=M, args=[view(x, [M * N]), view(y, [M * N])], when=not WHOLE,
 #@        options=dict(num_worker_warps=WARPS))

@@ -8,7 +8,8 @@
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
 #@ TILE = 32 * WARPS * PER_THREAD
 #@ require(M * N < 2**31 - TILE)
-#@ constants(M, N, ROWS, COLUMNS, TILE)
+#@ BYTES = 2 * M * N * itemsize(T)
+#@ constants(M, N, ROWS, COLUMNS, TILE, BYTES)
 #@ launch(whole_rows, grid=cdiv(M, ROWS), args=[x, y], when=WHOLE, options=dict(num_warps=WARPS))
 #@ launch(long_row, grid=M, args=[view(x, [M * N]), view(y, [M * N])], when=not WHOLE,
 #@        options=dict(num_warps=WARPS))
@@ -16,13 +17,15 @@ import triton
 import triton.language as tl
 
 from isokern.triton_rows import body, ends, exp_sum, log_probability
-from isokern.triton_tiles import LOG2E, load_once, locate
+from isokern.triton_tiles import LOG2E, load_once, load_streamed, locate
 
 
 @triton.jit
-def whole_rows(x, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+def whole_rows(
+    x, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr, BYTES: tl.constexpr
+):
     offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
-    h = load_once(x + offsets, inside, float("-inf"))
+    h = load_streamed(x + offsets, inside, BYTES, float("-inf"))
     top = tl.max(h, 1, keep_dims=True) * LOG2E
     total = tl.sum(tl.exp2(h * LOG2E - top), 1, keep_dims=True)
     tl.store(y + offsets, log_probability(h, top, total), inside)

@@ -1,10 +1,11 @@
-# A block holds whole rows in one tile. The ten rounds of Philox for each element, not memory, set the time.
-#@ TILE = tune(1024, 2048)
-#@ PER_THREAD = tune(8, 16, 32)
+# The ten rounds of Philox for each element, not memory, set the time. So a block takes its rows in slices,
+# and draws no numbers for the padding up to a power of two. Each pass after the first finds them in the
+# cache.
+#@ SLICE = tune(128, 64)
+#@ WARPS = tune(4, 2, 8)
 #@ M = B * H * S
-#@ COLUMNS = next_pow2(S)
-#@ ROWS = max(1, TILE // COLUMNS)
-#@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
+#@ COLUMNS = min(SLICE, next_pow2(S))
+#@ ROWS = 256 * WARPS // COLUMNS
 #@ require(S <= 4096 and M * S < 2**31)
 #@ constants(H, S, M, ROWS, COLUMNS)
 #@ launch(masked_softmax_dropout, grid=cdiv(M, ROWS), options=dict(num_worker_warps=WARPS),
@@ -30,15 +31,29 @@ def masked_softmax_dropout(
     ROWS: ct.Constant[int],
     COLUMNS: ct.Constant[int],
 ):
-    at = (ct.bid(0), 0)
-    rows, columns = (ct.bid(0) * ROWS + indices(ROWS))[:, None], indices(COLUMNS)[None, :]
-    h = load(scores, at, (ROWS, COLUMNS))
-    visible = ct.gather(mask, (rows // (H * S), columns), padding_value=False)
-    kept = rand(load_scalar(seed), rows * S + columns) > 0.1
+    key, rows = load_scalar(seed), (ct.bid(0) * ROWS + indices(ROWS))[:, None]
 
-    logits = ct.where(visible, h * (0.125 * LOG2E), ct.where(columns < S, -10000 * LOG2E, float("-inf")))
-    e = exp2(logits - ct.max(logits, 1, keepdims=True))
-    p = e * divide(1.0, ct.sum(e, 1, keepdims=True))
-    store(weights, at, p)
-    store(keep, at, kept)
-    store(y, at, ct.where(kept, p * (1 / 0.9), 0.0))
+    def logits(across):
+        """Of one slice, in base 2."""
+        columns = across * COLUMNS + indices(COLUMNS)[None, :]
+        h = load(scores, (ct.bid(0), across), (ROWS, COLUMNS))
+        visible = ct.gather(mask, (rows // (H * S), columns), padding_value=False)
+        return ct.where(visible, h * (0.125 * LOG2E), ct.where(columns < S, -10000 * LOG2E, float("-inf")))
+
+    slices = (S + COLUMNS - 1) // COLUMNS
+    tops = ct.full((ROWS, COLUMNS), float("-inf"), ct.float32)
+    for across in ct.static_iter(range(slices)):
+        tops = ct.maximum(tops, logits(across))
+    top = ct.max(tops, 1, keepdims=True)
+    totals = ct.zeros((ROWS, COLUMNS), ct.float32)
+    for across in ct.static_iter(range(slices)):
+        totals += exp2(logits(across) - top)
+    scale = divide(1.0, ct.sum(totals, 1, keepdims=True))
+
+    for across in range(slices):
+        at = (ct.bid(0), across)
+        p = exp2(logits(across) - top) * scale
+        kept = rand(key, rows * S + across * COLUMNS + indices(COLUMNS)[None, :]) > 0.1
+        store(weights, at, p)
+        store(keep, at, kept)
+        store(y, at, ct.where(kept, p * (1 / 0.9), 0.0))

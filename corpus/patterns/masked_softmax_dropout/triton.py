@@ -1,10 +1,11 @@
-# A block holds whole rows in one tile. The ten rounds of Philox for each element, not memory, set the time.
-#@ TILE = tune(1024, 2048)
-#@ PER_THREAD = tune(8, 16, 32)
+# The ten rounds of Philox for each element, not memory, set the time. So a block takes its rows in slices,
+# and draws no numbers for the padding up to a power of two. Each pass after the first finds them in the
+# cache.
+#@ SLICE = tune(128, 64)
+#@ WARPS = tune(4, 2, 8)
 #@ M = B * H * S
-#@ COLUMNS = next_pow2(S)
-#@ ROWS = max(1, TILE // COLUMNS)
-#@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
+#@ COLUMNS = min(SLICE, next_pow2(S))
+#@ ROWS = 256 * WARPS // COLUMNS
 #@ require(S <= 4096 and M * S < 2**31)
 #@ constants(H, S, M, ROWS, COLUMNS)
 #@ launch(masked_softmax_dropout, grid=cdiv(M, ROWS), options=dict(num_warps=WARPS),
@@ -14,7 +15,27 @@ import triton
 import triton.language as tl
 
 from isokern.triton_philox import rand
-from isokern.triton_tiles import LOG2E, load_once, locate
+from isokern.triton_tiles import LOG2E, locate, span
+
+
+@triton.jit
+def logits(
+    scores,
+    mask,
+    across,
+    H: tl.constexpr,
+    S: tl.constexpr,
+    M: tl.constexpr,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+):
+    """Of one slice, in base 2."""
+    offsets, inside = locate(tl.program_id(0), across, M, S, ROWS, COLUMNS)
+    rows, _ = span(tl.program_id(0), ROWS, M)
+    columns, real = span(across, COLUMNS, S)
+    h = tl.load(scores + offsets, inside, 0.0).to(tl.float32)
+    visible = tl.load(mask + rows[:, None] // (H * S) * S + columns[None, :], inside, False)
+    return tl.where(visible, h * (0.125 * LOG2E), tl.where(real[None, :], -10000 * LOG2E, float("-inf")))
 
 
 @triton.jit
@@ -31,15 +52,21 @@ def masked_softmax_dropout(
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
 ):
-    offsets, inside = locate(tl.program_id(0), 0, M, S, ROWS, COLUMNS)
-    rows, columns = (tl.program_id(0) * ROWS + tl.arange(0, ROWS))[:, None], tl.arange(0, COLUMNS)[None, :]
-    h = load_once(scores + offsets, inside)
-    visible = tl.load(mask + rows // (H * S) * S + columns, inside, False)
-    kept = rand(tl.load(seed), offsets) > 0.1
+    block, key = tl.program_id(0), tl.load(seed)
+    SLICES: tl.constexpr = (S + COLUMNS - 1) // COLUMNS
+    tops = tl.full([ROWS, COLUMNS], float("-inf"), tl.float32)
+    for across in tl.static_range(SLICES):
+        tops = tl.maximum(tops, logits(scores, mask, across, H, S, M, ROWS, COLUMNS))
+    top = tl.max(tops, 1, keep_dims=True)
+    totals = tl.zeros([ROWS, COLUMNS], tl.float32)
+    for across in tl.static_range(SLICES):
+        totals += tl.exp2(logits(scores, mask, across, H, S, M, ROWS, COLUMNS) - top)
+    scale = 1 / tl.sum(totals, 1, keep_dims=True)
 
-    logits = tl.where(visible, h * (0.125 * LOG2E), tl.where(columns < S, -10000 * LOG2E, float("-inf")))
-    e = tl.exp2(logits - tl.max(logits, 1, keep_dims=True))
-    p = e * (1 / tl.sum(e, 1, keep_dims=True))
-    tl.store(weights + offsets, p, inside)
-    tl.store(keep + offsets, kept, inside)
-    tl.store(y + offsets, tl.where(kept, p * (1 / 0.9), 0.0), inside)
+    for across in range(SLICES):
+        offsets, inside = locate(block, across, M, S, ROWS, COLUMNS)
+        p = tl.exp2(logits(scores, mask, across, H, S, M, ROWS, COLUMNS) - top) * scale
+        kept = rand(key, offsets) > 0.1
+        tl.store(weights + offsets, p, inside)
+        tl.store(keep + offsets, kept, inside)
+        tl.store(y + offsets, tl.where(kept, p * (1 / 0.9), 0.0), inside)

@@ -1,7 +1,8 @@
-// Bound by the ten rounds of Philox that each element needs, not by memory. So it draws the numbers while the
-// scores are on their way, and spends registers to save instructions: each exponential is computed once.
+// Bound by the ten rounds of Philox that each element needs, not by memory. So it spends registers to save
+// instructions: each exponential is computed once, and the mask comes before the scale, which then joins the
+// shift in one multiply-add.
 //@ PER_THREAD = tune(16 if S <= 128 else 32, 8, 16, 32)
-//@ BLOCK = tune(128, 64, 256)
+//@ BLOCK = tune(128, 256)
 //@ THREADS = min(BLOCK, next_pow2(cdiv(S, PER_THREAD)))
 //@ M = B * H * S
 //@ require(S <= 4096 and M * S <= 2**32)
@@ -23,15 +24,20 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   const auto visible = row.hold(mask + unsigned(row.index()) / (H * S) * S);
   issue_loads();
 
-  const auto kept = row.generate<unsigned char>(
-      [&](int column, int i) { return philox.exceeds(kDrop, row.start() + column, i); });
-  kept.store(keep);
-
-  auto logits = row.map<float>(
-      [](float v, float seen) { return seen != 0 ? v * (0.125f * kLog2E) : -10000 * kLog2E; }, visible);
-  const float top = logits.maximum<0>();
-  auto terms = logits.map<float>([&](float v) { return fast_exp2(v - top); });
+  constexpr float kScale = 0.125f * kLog2E;
+  auto logits = row.map<float>([](float v, float seen) { return seen != 0 ? v : -10000 / 0.125f; }, visible);
+  const float shift = -kScale * logits.maximum<0>();
+  auto terms = logits.map<float>([&](float v) { return fast_exp2(fmaf(v, kScale, shift)); });
   const float scale = fast_reciprocal(terms.sum<1>([](float e) { return e; }));
   terms.store(weights, [&](float e) { return e * scale; });
-  terms.store(y, [&](float e, float k) { return k != 0 ? e * (scale * (1 / 0.9f)) : 0; }, kept);
+
+  row.each_pack([&](int k, int column) {
+    constexpr int WIDTH = pack_width<__nv_bfloat16>(S);
+    const long long at = row.start() + column;
+    bool kept[WIDTH];
+#pragma unroll
+    for (int i = 0; i < WIDTH; ++i) kept[i] = philox.exceeds(kDrop, at, i);
+    store_pack<WIDTH>(keep + at, [&](int i) { return kept[i]; });
+    store_pack<WIDTH>(y + at, [&](int i) { return kept[i] ? terms[k][i] * (scale * (1 / 0.9f)) : 0; });
+  });
 }

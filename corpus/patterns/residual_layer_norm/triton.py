@@ -5,14 +5,15 @@
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
 #@ require(N <= 32 * 1024)
-#@ constants(M, N, ROWS, COLUMNS)
+#@ BYTES = 4 * M * N * itemsize(T)
+#@ constants(M, N, ROWS, COLUMNS, BYTES)
 #@ launch(residual_layer_norm, grid=cdiv(M, ROWS), args=[x, residual, weight, bias, total, y],
 #@        options=dict(num_warps=WARPS))
 import triton
 import triton.language as tl
 
 from isokern.triton_rows import normalise
-from isokern.triton_tiles import load_once, locate
+from isokern.triton_tiles import load_streamed, locate
 
 
 @triton.jit
@@ -27,8 +28,9 @@ def residual_layer_norm(
     N: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
+    BYTES: tl.constexpr,
 ):
     offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
-    h = load_once(x + offsets, inside) + load_once(residual + offsets, inside)
+    h = load_streamed(x + offsets, inside, BYTES) + load_streamed(residual + offsets, inside, BYTES)
     tl.store(total + offsets, h, inside)
     tl.store(y + offsets, normalise(h, weight, bias, N, COLUMNS), inside)

@@ -5,7 +5,8 @@
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))
 #@ require(N <= 32 * 1024)
-#@ constants(M, N, ROWS, COLUMNS)
+#@ BYTES = 4 * M * N * itemsize(T)
+#@ constants(M, N, ROWS, COLUMNS, BYTES)
 #@ launch(residual_rmsnorm, grid=cdiv(M, ROWS), args=[x, residual, weight, total, y],
 #@        options=dict(num_worker_warps=WARPS))
 import cuda.tile as ct

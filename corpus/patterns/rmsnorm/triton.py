@@ -10,12 +10,12 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, load_row, locate
+from isokern.triton_tiles import load_row, load_streamed, locate
 
 
 @triton.jit
 def rmsnorm(x, weight, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
     offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
-    h, w = load_once(x + offsets, inside), load_row(weight, 0, N, COLUMNS)
+    h, w = load_streamed(x + offsets, inside, 4 * M * N), load_row(weight, 0, N, COLUMNS)
     scale = tl.rsqrt(tl.sum(h * h, 1, keep_dims=True) * (1 / N) + 1e-6)
     tl.store(y + offsets, h * scale * w, inside)

@@ -1,5 +1,5 @@
 // Reads each row once, 16 bytes at a time, into the registers of a warp or a few.
-//@ PER_THREAD = tune(16, 8, 16, 32, 64)
+//@ PER_THREAD = tune(16, 8, 32)
 //@ HOLD = tune(1 if N <= 4096 else 0, 0, 1)
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))

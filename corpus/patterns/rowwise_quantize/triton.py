@@ -11,7 +11,7 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, locate, span
+from isokern.triton_tiles import load_streamed, locate, span
 
 
 @triton.jit
@@ -19,7 +19,7 @@ def rowwise_quantize(
     x, q, scale, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr
 ):
     offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
-    h = load_once(x + offsets, inside)
+    h = load_streamed(x + offsets, inside, 3 * M * N)
     step = tl.maximum(tl.max(tl.abs(h), 1), 1e-8) * (1 / 127)
     rounded = h * (1 / step)[:, None] + 1.5 * 2**23
     tl.store(q + offsets, rounded.to(tl.int32, bitcast=True).to(tl.int8), inside)

@@ -5,7 +5,7 @@
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
 //@ BLOCK = THREADS * max(1, 128 // THREADS)
 //@ require(N <= 64 * 1024)
-//@ constants(M, N, THREADS, BLOCK)
+//@ constants(M, N, THREADS, BLOCK, BYTES=3 * M * N)
 //@ launch(rowwise_quantize, grid=cdiv(M * THREADS, BLOCK), block=BLOCK, args=[x, q, scale])
 #include <isokern/math.cuh>
 #include <isokern/row.cuh>
@@ -14,7 +14,7 @@ using namespace isokern;
 
 extern "C" __global__ void __launch_bounds__(BLOCK)
     rowwise_quantize(const __nv_bfloat16* x, signed char* q, float* scale) {
-  Row<__nv_bfloat16, M, N, THREADS, BLOCK> row(x);
+  Row<__nv_bfloat16, M, N, THREADS, BLOCK, BYTES> row(x);
   const float step = row.fold(1e-8f, Max{}, [](float v) { return fabsf(v); }) * (1.0f / 127);
   const float per_step = fast_reciprocal(step);
   row.store(q, [&](float v) { return __float_as_int(fmaf(v, per_step, 0x1.8p23f)); });

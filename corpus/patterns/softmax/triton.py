@@ -11,12 +11,12 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import LOG2E, load_once, locate
+from isokern.triton_tiles import LOG2E, load_streamed, locate
 
 
 @triton.jit
 def softmax(x, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
     offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
-    h = load_once(x + offsets, inside, float("-inf"))
+    h = load_streamed(x + offsets, inside, 4 * M * N, float("-inf"))
     e = tl.exp2(h * LOG2E - tl.max(h, 1, keep_dims=True) * LOG2E)
     tl.store(y + offsets, e * (1 / tl.sum(e, 1, keep_dims=True)), inside)

@@ -10,11 +10,11 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, locate
+from isokern.triton_tiles import load_streamed, locate
 
 
 @triton.jit
 def softmax_backward(y, dy, dx, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
     offsets, inside = locate(tl.program_id(0), 0, M, N, ROWS, COLUMNS)
-    p, g = load_once(y + offsets, inside), load_once(dy + offsets, inside)
+    p, g = load_streamed(y + offsets, inside, 6 * M * N), load_streamed(dy + offsets, inside, 6 * M * N)
     tl.store(dx + offsets, p * (g - tl.sum(p * g, 1, keep_dims=True)), inside)
