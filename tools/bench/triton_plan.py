@@ -81,7 +81,13 @@ def launches_of(
     source = file.read_text()
     plan = Plan(next(iter(tensors.values())).device)
     words = {word: getattr(plan, word) for word in vars(Plan) if not word.startswith("_")}
-    sizes = {"size": torch.Tensor.size, "stride": torch.Tensor.stride, "numel": torch.numel, "SMS": sms}
+    sizes: dict[str, Any] = {
+        "size": torch.Tensor.size,
+        "stride": torch.Tensor.stride,
+        "numel": torch.numel,
+        "SMS": sms,
+    }
+    sizes["itemsize"] = lambda name: TORCH_DTYPES[name].itemsize
     scalars = {name: DTypeName(name) for name in TORCH_DTYPES}
     folders = [str(file.parent), str(ROOT / "corpus/include")]
     with port_module({"file": str(file), "source": source, "folders": folders}) as module:
