@@ -31,5 +31,7 @@ add_subdirectory(compare)
 add_subdirectory(reports)
 add_subdirectory(tools)
 
+include(cmake/packaging.cmake)
+
 enable_testing()
 add_subdirectory(tests)

@@ -2,11 +2,12 @@
 BUILD ?= build
 ISOKERN := $(BUILD)/bin/isokern
 VENV := .deps/venv
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # With the extras installed, their Python runs the tests, so that those against PyTorch run too.
 TEST_PYTHON = $(firstword $(wildcard .deps/extras/bin/python) $(VENV)/bin/python)
 
-.PHONY: build setup configure sweep test lint format extras bench fuzz python-tools clean
+.PHONY: build install package docs setup configure sweep test lint format extras bench fuzz python-tools clean
 
 build: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target isokern
@@ -17,6 +18,17 @@ setup:
 
 configure: setup
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DISOKERN_CUDA_ROOT="$$(tools/setup/cuda.sh)" >/dev/null
+
+install: build
+	cmake --install $(BUILD) --prefix $(PREFIX) --strip >/dev/null
+	@cmake --install $(BUILD) --prefix $(PREFIX) --component cuda >/dev/null
+
+package: build
+	@tools/setup/packages.sh package
+	cpack --config $(BUILD)/CPackConfig.cmake
+
+docs:
+	python3 tools/docs/corpus_page.py >docs/corpus.md
 
 python-tools: setup
 	@tools/setup/venv.sh

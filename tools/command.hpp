@@ -47,10 +47,16 @@ std::vector<Command> measuring_commands();
 /// The commands that work on stored results alone.
 std::vector<Command> judging_commands();
 
+/// Those, and the commands that install isokern or take it to other machines.
+std::vector<Command> all_commands();
+
 /// Parses the arguments and runs the command that they name.
 ExitCode run_command_line(int argc, char** argv, const std::vector<Command>& commands);
 
 /// The arguments that this process was started with, quoted for a shell.
 const std::string& invocation();
+
+/// Those after the command's name, without these options of the command and their values.
+Names arguments_without(const Names& flags, const Options& options);
 
 }  // namespace isokern

@@ -8,9 +8,9 @@
 namespace isokern {
 namespace {
 
-std::string& stored_invocation() {
-  static std::string text;
-  return text;
+Names& stored_arguments() {
+  static Names words;
+  return words;
 }
 
 CLI::Option* add_target(CLI::App& app, const Option& option, bool* target) {
@@ -49,12 +49,31 @@ void add_option(CLI::App& app, const Option& option) {
 
 }  // namespace
 
-const std::string& invocation() { return stored_invocation(); }
+const std::string& invocation() {
+  static const std::string kText = [] {
+    Names words{"isokern"};
+    for (const std::string& word : stored_arguments()) words.push_back(shell_quoted(word));
+    return join(words, " ");
+  }();
+  return kText;
+}
+
+Names arguments_without(const Names& flags, const Options& options) {
+  const Names& words = stored_arguments();
+  Names kept;
+  for (auto word = words.begin() + 1; word != words.end();) {
+    const std::string flag = word->substr(0, word->find('='));
+    const Option* option = flag.starts_with('-') ? find_named(options, flag) : nullptr;
+    const bool value_follows = option && flag == *word && !std::holds_alternative<bool*>(option->target);
+    const auto next = *word == "--" ? words.end() : word + (value_follows ? 2 : 1);
+    if (!contains(flags, flag)) kept.insert(kept.end(), word, next);
+    word = next;
+  }
+  return kept;
+}
 
 ExitCode run_command_line(int argc, char** argv, const std::vector<Command>& commands) {
-  Names words{"isokern"};
-  for (int i = 1; i < argc; ++i) words.push_back(shell_quoted(argv[i]));
-  stored_invocation() = join(words, " ");
+  stored_arguments().assign(argv + 1, argv + argc);
 
   CLI::App app("Is this kernel, or this compiler, really faster? Checks, times and compares GPU kernels.",
                "isokern");

@@ -6,14 +6,14 @@ namespace isokern {
 
 const std::vector<CompilerKind>& compiler_kinds() {
   static const std::vector<CompilerKind> kKinds{
-      {"nvrtc", true, "run 'make setup', or set ISOKERN_CUDA to a CUDA toolkit", make_nvrtc},
-      {"nvcc", true, "run 'make extras'", make_nvcc},
-      {"clang", true, "run 'make extras'", make_clang},
-      {"triton", false, "run 'make extras'", make_python_compiler},
-      {"cutile", false, "run 'make extras'", make_python_compiler},
-      {"torch", false, "run 'make extras'", make_python_compiler},
-      {"binary", false, "run 'make extras', which installs ptxas", make_prebuilt},
-      {"host", false, "run 'make setup', which installs g++", make_host_compiler},
+      {"nvrtc", true, "run 'isokern setup', or set ISOKERN_CUDA to a CUDA toolkit", make_nvrtc},
+      {"nvcc", true, "run 'isokern setup extras'", make_nvcc},
+      {"clang", true, "run 'isokern setup extras'", make_clang},
+      {"triton", false, "run 'isokern setup extras'", make_python_compiler},
+      {"cutile", false, "run 'isokern setup extras'", make_python_compiler},
+      {"torch", false, "run 'isokern setup extras'", make_python_compiler},
+      {"binary", false, "run 'isokern setup extras', which installs ptxas", make_prebuilt},
+      {"host", false, "run 'isokern setup', which installs g++", make_host_compiler},
   };
   return kKinds;
 }

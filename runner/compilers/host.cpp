@@ -94,7 +94,8 @@ class HostCompiler : public Compiler {
     const std::optional<fs::path> header = find_in_cuda({"include/cuda_bf16.hpp"});
     if (!compiler) return std::nullopt;
     if (!header)
-      fail("the host device needs CUDA's headers; run 'make setup', or set ISOKERN_CUDA to a CUDA toolkit");
+      fail(
+          "the host device needs CUDA's headers; run 'isokern setup', or set ISOKERN_CUDA to a CUDA toolkit");
     command_ = Names{compiler->string(), "-isystem", header->parent_path().string()} + kOptions;
     const fs::path backend(trim(run_command({compiler->string(), "-print-prog-name=cc1plus"}).output));
     installation_ = {version_line(*compiler), {*compiler, backend, *header}, join(kOptions) + shim_source()};

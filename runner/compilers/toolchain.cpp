@@ -44,6 +44,17 @@ std::string cache_key(const CompilerSpec& spec, const CompileRequest& request,
   return hasher.hex();
 }
 
+/// In place of a compiler's fingerprint.
+constexpr const char* kFrozen = "frozen";
+
+void save_frozen_copy(const ToolchainSettings& settings, const std::string& key, CacheEntry entry) {
+  if (settings.frozen_copy.empty()) return;
+  entry.fingerprint = kFrozen;
+  Cache copy(settings.frozen_copy);
+  copy.save(key, to_bytes(entry));
+  if (!copy.load(key)) fail_at({settings.frozen_copy.string()}, "could not be written");
+}
+
 Artifact take_cubin(const Program& program, const std::string& arch) {
   return locating({program.file}, [&] {
     const std::string made_for = cubin_arch(program.source);
@@ -153,8 +164,10 @@ Artifact Toolchain::compile(Entry& entry, const CompileRequest& request, const s
   throw_if_interrupted();
   if (const std::optional<std::string> bytes = cache_.load(key)) {
     auto cached = from_bytes<CacheEntry>(*bytes);
-    if (!entry.installation || cached.fingerprint == fingerprint)
+    if (!entry.installation || cached.fingerprint == fingerprint || cached.fingerprint == kFrozen) {
+      save_frozen_copy(settings_, key, cached);
       return {{{}, std::move(cached.binary)}, cached.version};
+    }
   }
   if (!entry.installation) return {{{Status::unsupported, missing_reason(entry.spec.label)}}};
 
@@ -167,7 +180,9 @@ Artifact Toolchain::compile(Entry& entry, const CompileRequest& request, const s
       SourceHasher().hash(program.file, program.source, request.include_folders) != source_hash) {
     fail("a header changed while isokern was running; run it again");
   }
-  cache_.save(key, to_bytes(CacheEntry{fingerprint, artifact.version, artifact.compiled.binary}));
+  const CacheEntry made{fingerprint, artifact.version, artifact.compiled.binary};
+  cache_.save(key, to_bytes(made));
+  save_frozen_copy(settings_, key, made);
   return artifact;
 }
 

@@ -14,6 +14,9 @@ struct ToolchainSettings {
   /// Extra options for the ports, by compiler label; those under "" are for every compiler of CUDA C++.
   std::map<std::string, Names> options;
   std::vector<fs::path> include_folders;
+  /// If given, a new cache there gets every binary that is used. It is frozen: its binaries run whatever
+  /// compilers a machine has.
+  fs::path frozen_copy;
 };
 
 /// A Program, compiled or taken from the cache.

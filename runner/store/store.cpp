@@ -5,6 +5,7 @@
 
 #include "runner/store/rows.hpp"
 #include "runner/store/schema.hpp"
+#include "runner/store/writing.hpp"
 
 namespace isokern {
 namespace {
@@ -12,64 +13,6 @@ namespace {
 using sql::Database;
 using sql::Statement;
 using sql::Transaction;
-
-std::optional<int64_t> run_id_of(const Database& database, const std::string& name) {
-  Statement select(database, "SELECT id FROM runs WHERE name = ?");
-  return select.bind(name).step() ? std::optional(select.next_integer()) : std::nullopt;
-}
-
-int64_t insert_run(const Database& database, const Run& run) {
-  check_run_name(run.name);
-  Statement insert = sql::insert_into<Run>(database, "runs");
-  sql::bind_record(insert, run).step();
-  return *run_id_of(database, run.name);
-}
-
-/// Adds results to one run, inside the caller's transaction.
-class ResultInserter {
- public:
-  ResultInserter(const Database& database, int64_t run_id)
-      : run_id_(run_id),
-        last_id_(database.integer("SELECT max(id) FROM results")),
-        shown_(database,
-               "SELECT pattern_hash, source_hash, status FROM results INDEXED BY results_by_run WHERE run_id "
-               "= ? "
-               "AND port = ? AND device = ? AND pattern = ? AND point = ? ORDER BY id DESC LIMIT 1"),
-        results_(sql::insert_into<Result>(database, "results", {"id", "run_id"})),
-        launches_(sql::insert_into<LaunchRecord>(database, "launches", {"result_id", "position"})),
-        samples_(sql::insert_into<Samples>(database, "samples", {"result_id"})) {}
-
-  void add(const Result& result) {
-    if (is_repeat(result)) return;
-    const int64_t id = ++last_id_;
-    sql::bind_record(results_.reset().bind(id).bind(run_id_), result).step();
-    int64_t position = 0;
-    for (const LaunchRecord& launch : result.launches) {
-      sql::bind_record(launches_.reset().bind(id).bind(position++), launch).step();
-    }
-    if (!result.samples.kernel_us.empty() || !result.samples.span_us.empty()) {
-      sql::bind_record(samples_.reset().bind(id), result.samples).step();
-    }
-  }
-
- private:
-  // Only the result that readers see counts, so a port that was edited and then put back is stored again.
-  bool is_repeat(const Result& result) {
-    shown_.reset().bind(run_id_).bind(result.port).bind(result.conditions.device);
-    if (!shown_.bind(result.pattern).bind(result.point).step()) return false;
-    const bool same_pattern = shown_.next_bytes() == result.pattern_hash;
-    const bool same_source = shown_.next_bytes() == result.build.source_hash;
-    const bool was_unsupported = shown_.next_bytes() == name_of(Status::unsupported);
-    return same_pattern && same_source && (!was_unsupported || result.status == Status::unsupported);
-  }
-
-  int64_t run_id_;
-  int64_t last_id_;
-  Statement shown_;
-  Statement results_;
-  Statement launches_;
-  Statement samples_;
-};
 
 void insert_results(const Database& database, int64_t run_id, const std::vector<Result>& results) {
   ResultInserter inserter(database, run_id);
@@ -86,7 +29,8 @@ Statement& bind_key(Statement& statement, const TuningKey& key) {
 Store::Store(const fs::path& path, Mode mode) : database_(open_store(path.string(), mode == Mode::write)) {}
 
 std::vector<Run> Store::runs() const {
-  Statement select(database_, fmt::format("SELECT {} FROM runs ORDER BY id", sql::column_list<Run>()));
+  Statement select(database_,
+                   fmt::format("SELECT {} FROM runs ORDER BY started, id", sql::column_list<Run>()));
   std::vector<Run> runs;
   while (select.step()) runs.push_back(sql::read_record<Run>(select));
   return runs;

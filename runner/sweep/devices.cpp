@@ -1,8 +1,7 @@
 #include "runner/sweep/devices.hpp"
 
-#include <charconv>
-
 #include "corpus/support/log.hpp"
+#include "corpus/support/numbers.hpp"
 #include "runner/devices/cuda/cuda_device.hpp"
 #include "runner/devices/host/host_device.hpp"
 
@@ -12,10 +11,8 @@ namespace {
 ChosenDevice host_device(int index, int sms) { return {index, make_host_device(index, sms, false)->info()}; }
 
 ChosenDevice gpu_named(const std::string& word) {
-  size_t index = 0;
-  const auto [end, problem] = std::from_chars(word.data(), word.data() + word.size(), index);
-  if (problem != std::errc() || end != word.data() + word.size())
-    fail("it is 'auto', 'host', or numbers of GPUs such as 0,1");
+  if (!parse_whole<size_t>(word)) fail("it is 'auto', 'host', or numbers of GPUs such as 0,1");
+  const size_t index = parse_whole<size_t>(word).value_or(0);
   const std::vector<DeviceInfo> gpus = list_gpus();
   if (index >= gpus.size())
     fail("there is no GPU {}; this machine has {}", index, counted(gpus.size(), "GPU"));

@@ -27,7 +27,7 @@ std::vector<WorkerSettings> sanitized_workers(WorkerSettings native) {
   native.timeout_seconds *= kSlowdown;
   if (native.setup.on_host) {
     const std::string runtime(trim(run_command({"g++", "-print-file-name=libasan.so"}).output));
-    if (!runtime.starts_with('/')) fail("--sanitize needs g++'s libasan; run 'make setup'");
+    if (!runtime.starts_with('/')) fail("--sanitize needs g++'s libasan; run 'isokern setup'");
     native.environment = {{"LD_PRELOAD", runtime},
                           {"ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1:redzone=512"}};
     return {native};

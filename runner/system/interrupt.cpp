@@ -7,6 +7,7 @@ namespace isokern {
 namespace {
 
 std::atomic<bool> interrupted = false;
+thread_local int deferrals = 0;
 
 }  // namespace
 
@@ -21,7 +22,10 @@ void catch_interrupts() {
 }
 
 void throw_if_interrupted() {
-  if (interrupted) throw Interrupted();
+  if (interrupted && deferrals == 0) throw Interrupted();
 }
+
+DeferredInterrupts::DeferredInterrupts() { ++deferrals; }
+DeferredInterrupts::~DeferredInterrupts() { --deferrals; }
 
 }  // namespace isokern

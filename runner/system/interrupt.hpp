@@ -15,4 +15,13 @@ void catch_interrupts();
 
 void throw_if_interrupted();
 
+/// While one lives, this thread's waits go on in spite of an interrupt: for what must be finished or undone.
+class DeferredInterrupts {
+ public:
+  DeferredInterrupts();
+  ~DeferredInterrupts();
+  DeferredInterrupts(const DeferredInterrupts&) = delete;
+  DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
+};
+
 }  // namespace isokern

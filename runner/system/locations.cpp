@@ -15,11 +15,18 @@ std::string variable(const char* name) {
 
 bool is_readable(const fs::path& path) { return access(path.c_str(), R_OK) == 0; }
 
+/// As the XDG specification has it, a relative path in the variable does not count.
+fs::path user_folder(const char* name, const char* under_home) {
+  const fs::path chosen = variable(name);
+  return (chosen.is_absolute() ? chosen : fs::path(variable("HOME")) / under_home) / "isokern";
+}
+
 std::vector<fs::path> cuda_roots() {
   if (const std::string chosen = variable("ISOKERN_CUDA"); !chosen.empty()) return {chosen};
-  const fs::path downloads = resource_root() / ".deps";
-  std::vector<fs::path> roots{variable("CUDA_HOME"), variable("CUDA_PATH"), ISOKERN_CUDA_ROOT,
-                              "/usr/local/cuda",     downloads / "cuda",    downloads / "extras/cuda"};
+  const fs::path downloads = downloads_folder();
+  std::vector<fs::path> roots{variable("CUDA_HOME"),    variable("CUDA_PATH"), ISOKERN_CUDA_ROOT,
+                              "/usr/local/cuda",        downloads / "cuda",    resource_root() / ".deps/cuda",
+                              downloads / "extras/cuda"};
   if (const auto nvcc = find_program({"nvcc"}))
     roots.push_back(fs::weakly_canonical(*nvcc).parent_path().parent_path());
   std::erase_if(roots, [](const fs::path& root) { return root.empty(); });
@@ -45,10 +52,15 @@ const fs::path& resource_root() {
 
 fs::path default_cache() {
   if (const std::string chosen = variable("ISOKERN_CACHE"); !chosen.empty()) return chosen;
-  if (const std::string caches = variable("XDG_CACHE_HOME"); !caches.empty())
-    return fs::path(caches) / "isokern";
-  return fs::path(variable("HOME")) / ".cache/isokern";
+  return user_folder("XDG_CACHE_HOME", ".cache");
 }
+
+fs::path downloads_folder() {
+  return is_readable(resource_root() / "CMakeLists.txt") ? resource_root() / ".deps"
+                                                         : user_folder("XDG_DATA_HOME", ".local/share");
+}
+
+int cuda_major_version() { return CUDA_VERSION / 1000; }
 
 std::optional<fs::path> find_in_cuda(const Names& relative_paths) {
   for (const fs::path& root : cuda_roots()) {
@@ -60,7 +72,7 @@ std::optional<fs::path> find_in_cuda(const Names& relative_paths) {
 }
 
 std::optional<fs::path> find_cuda_library(const std::string& name) {
-  const std::string file = fmt::format("lib{}.so.{}", name, CUDA_VERSION / 1000);
+  const std::string file = fmt::format("lib{}.so.{}", name, cuda_major_version());
   if (auto path = find_in_cuda({"lib64/" + file, "lib/" + file, "extras/CUPTI/lib64/" + file})) return path;
   if (!variable("ISOKERN_CUDA").empty()) return std::nullopt;
   for (const std::string& folder : split(variable("LD_LIBRARY_PATH"), ':')) {
@@ -86,7 +98,7 @@ std::optional<fs::path> find_cuda_program(const std::string& name) {
 
 std::optional<fs::path> find_python() {
   if (const std::string chosen = variable("ISOKERN_PYTHON"); !chosen.empty()) return find_program({chosen});
-  return find_program({(resource_root() / ".deps/extras/bin/python").string(), "python3"});
+  return find_program({(downloads_folder() / "extras/bin/python").string(), "python3"});
 }
 
 }  // namespace isokern

@@ -13,6 +13,13 @@ const fs::path& executable_path();
 /// The folder that holds `corpus/` and `python/`: the nearest above the executable, else where it was built.
 const fs::path& resource_root();
 
+/// Where `isokern setup` puts what it fetches: `.deps` in a checkout, else `isokern` in the user's data
+/// folder.
+fs::path downloads_folder();
+
+/// Of the CUDA that isokern was built with, which its libraries must have too.
+int cuda_major_version();
+
 /// $ISOKERN_CACHE, else `isokern` in the user's cache folder.
 fs::path default_cache();
 
@@ -28,7 +35,7 @@ std::optional<fs::path> find_program(const Names& names);
 /// A program of the CUDA toolkit, such as "nvcc", from the toolkit or else the PATH.
 std::optional<fs::path> find_cuda_program(const std::string& name);
 
-/// $ISOKERN_PYTHON, else the one that `make extras` installed, else python3.
+/// $ISOKERN_PYTHON, else the one that `isokern setup extras` installed, else python3.
 std::optional<fs::path> find_python();
 
 }  // namespace isokern

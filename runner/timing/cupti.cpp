@@ -73,7 +73,7 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* b
 void start_cupti() {
   try {
     const std::optional<fs::path> path = find_cuda_library("cupti");
-    if (!path) fail("libcupti was not found; run 'make setup', or set ISOKERN_CUDA to a CUDA toolkit");
+    if (!path) fail("libcupti was not found; run 'isokern setup', or set ISOKERN_CUDA to a CUDA toolkit");
     const Library library = Library(*path).keep_loaded();
     Cupti& api = state();
     ISOKERN_CUPTI_FUNCTIONS(ISOKERN_FIND_FUNCTION)

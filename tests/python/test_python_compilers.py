@@ -206,7 +206,7 @@ def test_a_copied_cache_serves_a_machine_without_the_compiler(new_project, langu
     results = other.by_port(*arguments)
     assert (results["cached"]["status"], results["cached"]["kernels"]) == ("ok", built["kernels"])
     assert results["new"]["status"] == "unsupported"
-    assert "make extras" in results["new"]["reason"]
+    assert "isokern setup extras" in results["new"]["reason"]
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -64,7 +64,7 @@ def test_a_cache_travels_to_another_folder_on_a_machine_with_no_compiler(cached,
     assert compiles(cached) == (0, built)
     cached.add("scale", SCALE, a=scale_port())
     result = cached.by_port(*BUILD)["a"]
-    assert (result["status"], "make setup" in result["reason"]) == ("unsupported", True)
+    assert (result["status"], "isokern setup" in result["reason"]) == ("unsupported", True)
 
 
 def test_a_corrupt_cache_is_worked_round_with_a_warning(cached):

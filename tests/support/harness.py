@@ -31,6 +31,12 @@ extern "C" __global__ void k(float* x, float* y, int n) {{
 """
 
 
+def slow_port(milliseconds):
+    """A right port of SCALE that takes this long on the host."""
+    wait = f"for (long long start = clock64(); clock64() - start < {milliseconds * 10**6};) continue;"
+    return scale_port(f"if (i < n) y[i] = 3 * x[i];\n  if (i == 0) {wait}")
+
+
 @cache
 def components():
     listing = subprocess.check_output([ISOKERN, "doctor", "--format", "json"])

@@ -277,7 +277,7 @@ def test_doctor_says_how_to_get_what_is_missing(project):
     project.environment["ISOKERN_PYTHON"] = "/nonexistent"
     found = {one["name"]: one for one in project.json("doctor")["components"]}
     assert found["nvrtc"]["found"] and found["driver"]["found"] == has_gpu()
-    assert not found["triton"]["found"] and "make extras" in found["triton"]["detail"]
+    assert not found["triton"]["found"] and "isokern setup extras" in found["triton"]["detail"]
 
 
 def test_progress_is_a_bar_on_a_terminal_and_lines_elsewhere(project):

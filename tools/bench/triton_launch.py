@@ -97,7 +97,7 @@ def main() -> None:
     components = json.loads(isokern("doctor", "--format", "json"))["components"]
     nvdisasm = next((one["detail"] for one in components if one["name"] == "nvdisasm" and one["found"]), None)
     if nvdisasm is None:
-        sys.exit("nvdisasm was not found; run 'make extras'")
+        sys.exit("nvdisasm was not found; run 'isokern setup extras'")
     torch.manual_seed(0)
     l2_words = torch.cuda.get_device_properties().L2_cache_size // 4
     zeros = torch.zeros(2 * l2_words, dtype=torch.int32, device="cuda")

@@ -52,13 +52,13 @@ ExitCode run(const DoctorArguments& arguments) {
   Toolchain toolchain(arguments.toolchain.settings({}));
   std::vector<Component> components = gpu_components();
   components.push_back(
-      file_component("CUPTI", find_cuda_library("cupti"), "run 'make setup', or use --timer events"));
+      file_component("CUPTI", find_cuda_library("cupti"), "run 'isokern setup', or use --timer events"));
   for (const CompilerKind& kind : compiler_kinds())
     components.push_back(compiler_component(toolchain, kind.name));
   components.push_back(file_component("cuBLAS", find_cuda_library("cublas"),
                                       "for the cublas series; it is in the CUDA toolkit"));
-  components.push_back(
-      file_component("nvdisasm", find_cuda_program("nvdisasm"), "for show --sass; run 'make extras'"));
+  components.push_back(file_component("nvdisasm", find_cuda_program("nvdisasm"),
+                                      "for show --sass; run 'isokern setup extras'"));
   components.push_back(file_component("compute-sanitizer", find_cuda_program("compute-sanitizer"),
                                       "for check --sanitize on a GPU; it is in the CUDA toolkit"));
 

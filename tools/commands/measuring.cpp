@@ -1,11 +1,11 @@
 #include "tools/commands/measuring.hpp"
 
-#include <charconv>
 #include <iostream>
 #include <random>
 
 #include "compare/limits.hpp"
 #include "corpus/support/log.hpp"
+#include "corpus/support/numbers.hpp"
 #include "reports/results.hpp"
 #include "runner/devices/cuda/cuda_device.hpp"
 #include "runner/system/interrupt.hpp"
@@ -31,13 +31,6 @@ Command nvrtc_command() {
             serve_nvrtc(*library);
             return kExitOk;
           }};
-}
-
-template <typename Number>
-std::optional<Number> parse_whole(std::string_view text) {
-  Number number{};
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return problem == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace
@@ -211,16 +204,22 @@ SessionSettings RecordingArguments::session_settings() const {
   return device.settings(toolchain.settings(corpus.choice.compilers), timer.settings());
 }
 
-bool print_recording(const Recording& recording, const std::string& db, const std::string& format) {
+bool print_results(const ResultSource& source, const std::string& run, const std::string& db,
+                   const std::string& format) {
   bool failed = false;
   ResultWriter writer(std::cout, format_named(format));
-  recording.for_each_result([&](const Result& result) {
+  source([&](const Result& result) {
     failed |= is_failure(result.status);
     writer.add(result);
   });
   writer.finish();
-  log::info("Stored as the run '{}' in {}.", recording.name(), db);
+  log::info("Stored as the run '{}' in {}.", run, db);
   return failed;
+}
+
+bool print_recording(const Recording& recording, const std::string& db, const std::string& format) {
+  return print_results([&](const auto& visit) { recording.for_each_result(visit); }, recording.name(), db,
+                       format);
 }
 
 }  // namespace isokern

@@ -89,7 +89,11 @@ inline ExitCode exit_code(bool patterns_sound, bool any_port_failed) {
 
 class Recording;
 
-/// Prints what was recorded. Returns whether any port failed.
+using ResultSource = std::function<void(const std::function<void(const Result&)>&)>;
+
+/// Each prints what was recorded, and returns whether any port failed.
+bool print_results(const ResultSource& source, const std::string& run, const std::string& db,
+                   const std::string& format);
 bool print_recording(const Recording& recording, const std::string& db, const std::string& format);
 
 }  // namespace isokern

@@ -29,7 +29,7 @@ struct ShowArguments {
 
 std::string disassemble(const std::string& cubin) {
   const std::optional<fs::path> nvdisasm = find_cuda_program("nvdisasm");
-  if (!nvdisasm) fail("--sass needs nvdisasm; run 'make extras'");
+  if (!nvdisasm) fail("--sass needs nvdisasm; run 'isokern setup extras'");
   const TemporaryFolder folder;
   const fs::path input = folder.path() / "port.cubin";
   const fs::path output = folder.path() / "port.sass";

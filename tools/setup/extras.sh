@@ -4,6 +4,7 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
+deps=${ISOKERN_DEPS:-$root/.deps}
 pins=$root/tools/setup/extras
 python=${PYTHON:-python3}
 store=${XDG_CACHE_HOME:-$HOME/.cache}/isokern-tools
@@ -56,7 +57,7 @@ install_clang() {
     return
   fi
   say "clang 22 could not be installed from this distribution, so the series @clang stays unsupported."
-  say "Put clang++-22 on the PATH, or unpack an LLVM release of 21 or later as .deps/extras/clang."
+  say "Put clang++-22 on the PATH, or unpack an LLVM release of 21 or later as $deps/extras/clang."
 }
 
 if ! "$python" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))'; then
@@ -66,12 +67,12 @@ fi
 interpreter=$("$python" -c 'import sys; print(sys.base_prefix, sys.version)')
 extras=$store/$({ echo "$interpreter"; cat "$pins"/*.txt; } | grep -v '^#' | sha256sum | cut -c1-16)
 
-mkdir -p "$store" "$root/.deps"
+mkdir -p "$store" "$deps"
 exec 9>"$extras.lock"
 flock 9  # Two clones may be set up at once.
 once python install_python
 once tileiras install_toolkit tileiras tileiras
 once disassemblers install_toolkit cuda disassemblers
 has_toolkit || once nvcc install_toolkit cuda nvcc
-ln --symbolic --force --no-target-directory "$extras" "$root/.deps/extras"
+ln --symbolic --force --no-target-directory "$extras" "$deps/extras"
 install_clang

@@ -8,8 +8,11 @@ case ${1:-} in
     libspdlog-dev libcli11-dev libcereal-dev libxxhash-dev libboost-context-dev libjs-chart.js catch2) ;;
   lint) wanted=(git clang-format-19 "clang-tidy-22|clang-tidy-19") ;;
   fuzz) wanted=("clang-22|clang-19" "libclang-rt-22-dev|libclang-rt-19-dev") ;;
+  run) wanted=(g++ python3-venv ca-certificates) ;;
+  package) wanted=(dpkg-dev file) ;;
+  slurm) wanted=(slurm-wlm munge) ;;
   browser) wanted=(chromium) ;;
-  *) echo "usage: $0 build|lint|fuzz|browser" >&2; exit 2 ;;
+  *) echo "usage: $0 build|run|lint|fuzz|package|slurm|browser" >&2; exit 2 ;;
 esac
 
 if ! command -v dpkg-query >/dev/null; then

@@ -4,20 +4,11 @@
 
 #include "corpus/support/log.hpp"
 #include "corpus/support/version.hpp"
+#include "runner/store/merge.hpp"
 #include "runner/system/locations.hpp"
 
 namespace isokern {
 namespace {
-
-std::string git_commit_of(const fs::path& corpus) {
-  const std::optional<fs::path> git = find_program({"git"});
-  if (!git) return "";
-  const CommandResult head = run_command({git->string(), "-C", corpus.string(), "rev-parse", "HEAD"});
-  if (!head.succeeded) return "";
-  const CommandResult changes = run_command(
-      {git->string(), "--no-optional-locks", "-C", corpus.string(), "status", "--porcelain", "."});
-  return std::string(trim(head.output)) + (changes.output.empty() ? "" : "-dirty");
-}
 
 std::map<std::string, std::string> settings_of(const SessionSettings& session) {
   const TimerSettings& timing = session.timing.value();
@@ -38,26 +29,35 @@ std::map<std::string, std::string> settings_of(const SessionSettings& session) {
           {"option", join(options, " ")}};
 }
 
+void refuse_other_settings(const Run& stored, const Run& now) {
+  if (!stored.settings.contains("timer"))
+    fail("the run '{}' was not made by a sweep, so it cannot be resumed", now.name);
+  if (const std::optional<std::string> flag = differing_setting(stored, now)) {
+    fail(
+        "the run '{}' was measured with --{} '{}', not '{}'; resume it the same way, or choose another "
+        "--name",
+        now.name, *flag, stored.settings.at(*flag), now.settings.at(*flag));
+  }
+}
+
+}  // namespace
+
+std::string git_commit_of(const fs::path& corpus) {
+  if (fs::exists(corpus / kCommitFile)) return read_file(corpus / kCommitFile);
+  const std::optional<fs::path> git = find_program({"git"});
+  if (!git) return "";
+  const CommandResult head = run_command({git->string(), "-C", corpus.string(), "rev-parse", "HEAD"});
+  if (!head.succeeded) return "";
+  const CommandResult changes = run_command(
+      {git->string(), "--no-optional-locks", "-C", corpus.string(), "status", "--porcelain", "."});
+  return std::string(trim(head.output)) + (changes.output.empty() ? "" : "-dirty");
+}
+
 std::string name_from_time(std::string time) {
   std::erase_if(time, [](char c) { return c == '-' || c == ':' || c == 'Z'; });
   std::ranges::replace(time, 'T', '-');
   return fmt::format("{}-{:04x}", time, std::random_device()() & 0xffff);
 }
-
-void refuse_other_settings(const Run& stored, const Run& now) {
-  for (const char* flag : {"timer", "cache-state", "estimator", "option"}) {
-    const auto before = stored.settings.find(flag);
-    if (before == stored.settings.end())
-      fail("the run '{}' was not made by a sweep, so it cannot be resumed", now.name);
-    if (before->second == now.settings.at(flag)) continue;
-    fail(
-        "the run '{}' was measured with --{} '{}', not '{}'; resume it the same way, or choose another "
-        "--name",
-        now.name, flag, before->second, now.settings.at(flag));
-  }
-}
-
-}  // namespace
 
 Recording::Recording(Store& store, Session& session, const std::string& name, bool resume,
                      const std::string& command, const fs::path& corpus)

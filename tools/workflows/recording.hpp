@@ -4,6 +4,15 @@
 
 namespace isokern {
 
+/// In a bundle's corpus, which has left its repository, this file holds the commit.
+inline constexpr const char* kCommitFile = ".commit";
+
+/// With "-dirty" if the corpus has changes; empty if it is in no repository.
+std::string git_commit_of(const fs::path& corpus);
+
+/// A run's name from `utc_now()`.
+std::string name_from_time(std::string time);
+
 /// A run that a session's results are stored in.
 class Recording {
  public:

@@ -112,7 +112,7 @@ class Studio:
         """One for all captures: PyTorch keeps a cuBLAS workspace for each stream, for ever."""
         if not torch.cuda.is_available():
             raise Failure(
-                "unsupported", f"PyTorch {torch.__version__} cannot use this GPU; run 'make extras'"
+                "unsupported", f"PyTorch {torch.__version__} cannot use this GPU; run 'isokern setup extras'"
             )
         torch.cuda.set_device(self.device)
         return torch.cuda.Stream()

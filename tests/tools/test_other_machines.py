@@ -1,0 +1,170 @@
+"""Shards, bundles, and the merging of their stores."""
+
+import json
+import sqlite3
+import subprocess
+import tarfile
+
+import pytest
+from harness import QUICK, SCALE, components, scale_port
+from test_judging import Store, result
+
+HOST = ("--device", "host", *QUICK)
+
+
+def keys(results):
+    return sorted((one["pattern"], one["point"], one["port"]) for one in results)
+
+
+def test_shards_split_by_point_and_cost_and_merge_into_the_whole(project):
+    checks = {"huge": {"N": 2_000_000}} | {f"small_{i}": {"N": 1000 + i} for i in range(4)}
+    project.add("scale", SCALE | {"checks": checks, "reference": ["y = x * 3"]}, a=scale_port())
+    sweep = ("sweep", "--name", "split", *HOST)
+    shards = [project.results(*sweep, "--shard", f"{k}/2", "--db", f"{k}.db") for k in (1, 2)]
+    points = [{one["point"] for one in shard} for shard in shards]
+    assert "huge" in points[0] and len(points[0]) < len(points[1]) and not points[0] & points[1]
+    assert project.results(*sweep, "--shard", "9/9", "--db", "9.db") == []
+    project.run("merge", "1.db", "2.db", "9.db")
+    assert keys(project.results("export", "split")) == sorted(
+        ("scale", point, port) for point in checks for port in ("a", "floor")
+    )
+    assert [run["name"] for run in project.json("runs")["runs"]] == ["split"]
+
+
+@pytest.mark.parametrize("shard", ["0/2", "3/2", "1", "1/0", "a/b", "1/2/3", "-1/2"])
+def test_a_shard_counts_from_one(project, shard):
+    assert "K from 1 to N" in project.add("scale", SCALE).run("sweep", f"--shard={shard}", code=2).stderr
+
+
+def test_merging_loses_nothing_and_a_second_time_changes_nothing(project):
+    project.add("scale", SCALE, a=scale_port(plan="//@ B = tune(1, 2)"))
+    project.run("tune", "--port", "a", "--name", "tuning", "--db", "far.db", *HOST)
+    project.run("sweep", "--name", "edited", "--db", "far.db", *HOST)
+    project.add("scale", SCALE, a=scale_port("if (i < n) y[i] = x[i] * 3;", plan="//@ B = tune(1, 2)"))
+    project.run("sweep", "--name", "edited", "--resume", "--db", "far.db", *HOST)
+
+    def dump(name):
+        return list(sqlite3.connect(project.folder / name).iterdump())
+
+    source = dump("far.db")
+    assert [row["added"] for row in project.json("merge", "far.db")] == [2, 3]
+    assert dump("isokern.db") == source
+    assert [(row["added"], row["known"]) for row in project.json("merge", "far.db")] == [(0, 2), (0, 3)]
+    assert dump("isokern.db") == dump("far.db") == source
+
+
+def test_the_newest_result_stays_so_whatever_is_merged_after_it(tmp_path):
+    (tmp_path / "far").mkdir()
+    Store(tmp_path / "far").add("older", [result("a", "mine", 40), result("a", "base", 10)])
+    near = Store(tmp_path).add("newer", [result("a", "mine", 20)])
+    near.run("merge", "far/isokern.db")
+    assert near.json("compare", "base", "mine")["geomean"] == pytest.approx(2)
+
+
+def test_results_of_different_gpus_stay_apart(tmp_path):
+    gpus = {"one": ("H100", 10), "two": ("H200", 7), "three": ("H100", 11)}
+    for name, (device, time_us) in gpus.items():
+        (tmp_path / name).mkdir()
+        pair = [
+            result("a", port, scale * time_us, device=device, device_uuid=name)
+            for port, scale in (("base", 1), ("mine", 2))
+        ]
+        Store(tmp_path / name).add("rented", pair)
+    store = Store(tmp_path)
+    assert store.run("merge", "one/isokern.db", "two/isokern.db").stderr == ""
+    base_us = [
+        store.json("compare", "base", "mine", "--device", kind)["rows"][0]["base_us"]
+        for kind in ("H100", "H200")
+    ]
+    assert base_us == [10, 7]
+    assert "another GPU of the same kind" in store.run("merge", "three/isokern.db").stderr
+    assert sqlite3.connect(tmp_path / "isokern.db").execute("SELECT count(*) FROM results").fetchone() == (6,)
+
+
+def test_a_merge_that_cannot_be_done_changes_nothing(project):
+    project.add("scale", SCALE, a=scale_port())
+    for db, name, state in (
+        ("isokern.db", "run", "cold"),
+        ("fine.db", "other", "cold"),
+        ("warm.db", "run", "warm"),
+    ):
+        project.run("sweep", "--port", "a", "--db", db, "--name", name, "--cache-state", state, *HOST)
+    (project.folder / "notes.txt").write_text("no store")
+    before = project.results("export")
+    for source, why in (
+        ("warm.db", "--cache-state 'warm'"),
+        ("notes.txt", "not an isokern store"),
+        ("lost.db", "no such store"),
+        ("./isokern.db", "is the store that is merged into"),
+    ):
+        assert why in project.run("merge", "fine.db", source, code=2).stderr
+    assert project.results("export") == before
+
+
+def unpack(project, *arguments):
+    """Gives a function that runs the bundle where there is no compiler, corpus or cache."""
+    project.run("bundle", "--corpus", "corpus", "--out", "kernels.tar.gz", *arguments)
+    far = project.folder / "far away"
+    with tarfile.open(project.folder / "kernels.tar.gz") as archive:
+        archive.extractall(far, filter="tar")
+    (far / "bin").mkdir()
+    (far / "bin/dirname").symlink_to("/usr/bin/dirname")
+    project.corpus.rename(project.folder / "gone")
+    bare = {
+        "PATH": str(far / "bin"),
+        "HOME": str(far),
+        "ISOKERN_CUDA": str(far / "isokern-bundle/.deps/cuda"),
+    }
+    bare |= {name: project.environment[name] for name in ["LD_LIBRARY_PATH"] if name in project.environment}
+
+    def run(*command):
+        done = subprocess.run(
+            [*map(str, command), "--format", "json"], cwd=far, env=bare, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)["results"]
+
+    return run
+
+
+def test_a_bundle_sweeps_with_no_compiler_and_its_store_comes_home(project, device):
+    port = scale_port("if (i < n) y[i] = THREE * x[i] * kOne;", before='#include "one.cuh"')
+    project.add("scale", SCALE, a=port, b="not chosen").add("other", SCALE, a="not chosen")
+    (project.folder / "my headers").mkdir()
+    (project.folder / "my headers/one.cuh").write_text("constexpr float kOne = 1;")
+    chosen = ("scale", "--port", "a", "--include", "my headers", "--option=-DTHREE=3")
+    run = unpack(project, *chosen, *(["--arch", "host"] if device == "host" else []))
+    (swept,) = run("isokern-bundle/run", "--name", "rented", *QUICK)
+    assert (swept["pattern"], swept["port"], swept["status"]) == ("scale", "a", "ok")
+    project.run("merge", "far away/isokern.db")
+    assert project.results("export", "rented") == [swept]
+
+
+def test_a_bundle_holds_cubins_for_each_gpu_named(project):
+    project.add("scale", SCALE, a=scale_port(plan="//@ constants(SMS)"))
+    run = unpack(project, "--port", "a", "--arch", "sm_90:114,sm_80")
+    build = (
+        "isokern-bundle/bin/isokern",
+        "build",
+        "--corpus",
+        "isokern-bundle/patterns",
+        "--cache",
+        "isokern-bundle/cache",
+        "--port",
+        "a",
+    )
+    found = [
+        {one["status"] for one in run(*build, "--arch", arch, "--sms", sms)}
+        for arch, sms in (("sm_90", 114), ("sm_80", 132), ("sm_90", 132))
+    ]
+    assert found == [{"ok"}, {"ok"}, {"unsupported"}]
+    assert bool(list(project.folder.glob("far away/*/.deps/cuda/lib/libcupti*"))) == components()["CUPTI"]
+
+
+def test_no_bundle_is_written_with_a_port_that_does_not_compile(project):
+    project.add("scale", SCALE, a=scale_port("oops;"))
+    assert (
+        "oops"
+        in project.run("bundle", "--corpus", "corpus", "--arch", "host", "--out", "b.tar.gz", code=1).stderr
+    )
+    assert not (project.folder / "b.tar.gz").exists()

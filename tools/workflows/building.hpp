@@ -1,0 +1,17 @@
+#pragma once
+
+#include "runner/sweep/session.hpp"
+
+namespace isokern {
+
+/// A build without its binaries, of which a corpus has too many to keep.
+struct BuildRow {
+  Result result;
+  std::vector<KernelInfo> kernels;
+};
+
+/// Compiles every series at every point that the target would run, and isokern's own kernels, under a
+/// progress meter.
+std::vector<BuildRow> build_corpus(const ChosenCorpus& corpus, const Target& target, Toolchain& toolchain);
+
+}  // namespace isokern

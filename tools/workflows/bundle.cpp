@@ -1,0 +1,111 @@
+#include "tools/workflows/bundle.hpp"
+
+#include "corpus/support/log.hpp"
+#include "runner/system/locations.hpp"
+#include "runner/system/process.hpp"
+#include "tools/workflows/recording.hpp"
+
+namespace isokern {
+namespace {
+
+constexpr const char* kFolder = "isokern-bundle";
+
+/// A file or a folder, if it exists. Links are followed, since what they point to stays behind.
+void copy_tree(const fs::path& from, const fs::path& to) {
+  if (from.filename() == "__pycache__" || from.filename() == ".git" || !fs::exists(from)) return;
+  if (!fs::is_directory(from)) {
+    fs::create_directories(to.parent_path());
+    fs::copy_file(from, to, fs::copy_options::overwrite_existing);
+    return;
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(from))
+    copy_tree(entry.path(), to / entry.path().filename());
+}
+
+void refuse_what_cannot_travel(const ChosenCorpus& corpus) {
+  for (const ChosenPattern& chosen : corpus.patterns) {
+    for (const Series& series : chosen.series) {
+      if (series.is_best())
+        fail("{} needs a store's tunings, which a bundle lacks; make them the port's defaults", series.name);
+      if (series.port && !fs::equivalent(fs::absolute(series.port->file).parent_path(),
+                                         fs::absolute(chosen.pattern->file).parent_path()))
+        fail_at({series.port->file}, "must lie beside its pattern.json to be bundled");
+    }
+  }
+}
+
+/// As in a checkout, so that the binary finds the rest.
+void add_program(const fs::path& root, bool for_gpu) {
+  copy_tree(executable_path(), root / "bin/isokern");
+  copy_tree(executable_path().parent_path().parent_path() / "lib/libisokern_worker.so",
+            root / "lib/libisokern_worker.so");
+  for (const char* part : {"corpus/include", "python", "LICENSE"})
+    copy_tree(resource_root() / part, root / part);
+  if (!for_gpu) return;
+  // The driver does not come with the timer's library.
+  if (const std::optional<fs::path> cupti = find_cuda_library("cupti"))
+    return copy_tree(*cupti, root / ".deps/cuda/lib" / cupti->filename());
+  log::warn("CUPTI was not found, so the other machine needs its own, or --timer events");
+}
+
+/// Returns the arguments that name the folders of headers.
+std::string add_patterns(const BundleRequest& request, const fs::path& root) {
+  const fs::path corpus = fs::canonical(request.corpus_folder);
+  for (const ChosenPattern& chosen : request.corpus.patterns)
+    copy_tree(fs::absolute(chosen.pattern->file).parent_path(), root / "patterns" / chosen.pattern->name);
+  copy_tree(corpus / "include", root / "patterns/include");
+  if (corpus.filename() == "patterns") copy_tree(corpus.parent_path() / "include", root / "include");
+  write_file(root / "patterns" / kCommitFile, git_commit_of(corpus));
+  std::string arguments;
+  for (size_t i = 0; i < request.toolchain.include_folders.size(); ++i) {
+    fs::create_directories(root / "headers" / std::to_string(i));
+    copy_tree(request.toolchain.include_folders[i], root / "headers" / std::to_string(i));
+    arguments += fmt::format(R"( --include "$here/headers/{}")", i);
+  }
+  return arguments;
+}
+
+void add_script(const BundleRequest& request, const std::string& includes, bool for_gpu,
+                const fs::path& root) {
+  Names quoted;
+  for (const std::string& word : request.sweep_arguments) quoted.push_back(shell_quoted(word));
+  // With `auto`, a rented machine whose GPU is missing would be paid for timing its CPU.
+  write_file(root / "run", fmt::format(R"(#!/bin/sh
+# Sweeps this bundle into ./isokern.db. It takes the arguments of `isokern sweep`.
+here=$(dirname "$0")
+case " $* " in *" --device"[\ =]*) ;; *) set -- --device {} "$@" ;; esac
+exec "$here/bin/isokern" sweep --corpus "$here/patterns" --cache "$here/cache"{} {} "$@"
+)",
+                                       for_gpu ? "0" : "host", includes, join(quoted, " ")));
+  fs::permissions(root / "run", fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                  fs::perm_options::add);
+}
+
+}  // namespace
+
+std::vector<BuildRow> write_bundle(const BundleRequest& request, const fs::path& archive) {
+  refuse_what_cannot_travel(request.corpus);
+  if (fs::is_directory(archive)) fail_at({archive.string()}, "is a folder; --out needs the name of a file");
+  const TemporaryFolder staging;
+  const fs::path root = staging.path() / kFolder;
+  ToolchainSettings settings = request.toolchain;
+  settings.frozen_copy = root / "cache";
+  Toolchain toolchain(settings);
+  std::vector<BuildRow> rows;
+  for (const Target& target : request.targets)
+    std::ranges::move(build_corpus(request.corpus, target, toolchain), std::back_inserter(rows));
+  if (std::ranges::any_of(rows, [](const BuildRow& row) { return is_failure(row.result.status); }))
+    return rows;
+
+  const bool for_gpu = !std::ranges::all_of(request.targets, &Target::is_host);
+  add_program(root, for_gpu);
+  add_script(request, add_patterns(request, root), for_gpu, root);
+  const fs::path packed = staging.path() / "bundle.tar.gz";
+  const CommandResult tar = run_command({"tar", "--create", "--gzip", "--owner=0", "--group=0", "--file",
+                                         packed, "--directory", staging.path(), kFolder});
+  if (!tar.succeeded) fail("tar could not pack the bundle: {}", trim(tar.output));
+  write_file(archive, read_file(packed));
+  return rows;
+}
+
+}  // namespace isokern
