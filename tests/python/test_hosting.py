@@ -130,7 +130,7 @@ def run(x):
         ({"source": "def run(x): return 3"}, "wrong", "y is of type int, not a tensor"),
         ({"source": "def run(x): return x.to('meta')"}, "wrong", "y must be a dense tensor on cpu"),
         ({"source": "runs = [0]\ndef run(x): return x + runs.pop()"}, "unsupported", "captured.*port.py:2"),
-        ({"reference": ["y = tridiagonal_solve(x)"]}, "unsupported", "no operator tridiagonal_solve"),
+        ({"reference": ["y = unheard_of(x)"]}, "unsupported", "no operator unheard_of"),
         (
             {"reference": ["y = x", "y = rand([2], x)"]},
             "unsupported",

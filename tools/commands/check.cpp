@@ -29,7 +29,9 @@ ExitCode run(CheckArguments& arguments) {
   bool needs_store = false;
   for (Task& task : tasks) {
     // The floor is not gated, so there is nothing to check unless it is asked for, as under a profiler.
-    if (choice.ports.empty()) std::erase_if(task.series, std::mem_fn(&Series::is_floor));
+    if (choice.ports.empty())
+      std::erase_if(task.series,
+                    [](const Series& series) { return series.is_floor() || series.is_cublas(); });
     needs_store |= std::ranges::any_of(task.series, &Series::is_best);
   }
   if (needs_store) {
