@@ -39,7 +39,7 @@ void add_program(const fs::path& root, bool for_gpu) {
   copy_tree(executable_path(), root / "bin/isokern");
   copy_tree(executable_path().parent_path().parent_path() / "lib/libisokern_worker.so",
             root / "lib/libisokern_worker.so");
-  for (const char* part : {"corpus/include", "python", "LICENSE"})
+  for (const char* part : {"corpus/include", "corpus/pattern.schema.json", "python", "LICENSE"})
     copy_tree(resource_root() / part, root / part);
   if (!for_gpu) return;
   // The driver does not come with the timer's library.
