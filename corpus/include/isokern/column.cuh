@@ -59,33 +59,35 @@ class ColumnTable {
   float sums_[WIDTH][GROUPS * LANES + 32 / WIDTH];
 };
 
-/// A thread's share of one column of a PARTS x N matrix that the launch before wrote: every GROUPS-th row.
+/// The sum of every GROUPS-th row, from `group`, of a column of PARTS x N that the launch before wrote.
 template <int PARTS, int N, int GROUPS>
-__device__ inline float sum_parts(const float* partial, int group, int column) {
-  constexpr int SHARE = (PARTS + GROUPS - 1) / GROUPS;
-  float parts[SHARE], sum = 0;
+__device__ inline float sum_parts(const float* column, int group) {
+  const float* const own = column + (long long)group * N;
+  float sum = group < PARTS % GROUPS ? __ldcg(own + (long long)(PARTS - PARTS % GROUPS) * N) : 0;
+  if constexpr (PARTS >= GROUPS) {
+    float parts[PARTS / GROUPS];
 #pragma unroll
-  for (int k = 0; k < SHARE; ++k) {
-    const int part = k * GROUPS + group;
-    parts[k] = part < PARTS && column < N ? __ldcg(partial + (long long)part * N + column) : 0;
+    for (int k = 0; k < PARTS / GROUPS; ++k) parts[k] = __ldcg(own + (long long)k * GROUPS * N);
+#pragma unroll
+    for (int k = PARTS / GROUPS - 1; k >= 0; --k) sum += parts[k];
   }
-#pragma unroll
-  for (const float part : parts) sum += part;
   return sum;
 }
 
-/// The second launch: blocks of 256 threads, each for LANES columns of COUNT matrices of PARTS x N. It waits
-/// for the first, and reads all the partial sums at once. `store(column, totals)` is called once a column.
+/// For the second launch: blocks of 256 threads, each for LANES columns of COUNT matrices of PARTS x N. It
+/// waits for the first, and reads all the partial sums at once. The first LANES threads then call
+/// `store(column, totals)`.
 template <int COUNT, int PARTS, int N, int LANES, typename Store>
 __device__ inline void finish_columns(const float* partial, Store store) {
   constexpr int GROUPS = 256 / LANES;
   __shared__ ColumnTable<GROUPS, LANES, 1> tables[COUNT];
   const int column = blockIdx.x * LANES + threadIdx.x % LANES;
+  partial += N % LANES == 0 ? column : min(column, N - 1);
   wait_for_previous();
   float sums[COUNT];
 #pragma unroll
   for (int k = 0; k < COUNT; ++k)
-    sums[k] = sum_parts<PARTS, N, GROUPS>(partial + (long long)k * PARTS * N, threadIdx.x / LANES, column);
+    sums[k] = sum_parts<PARTS, N, GROUPS>(partial + (long long)k * PARTS * N, threadIdx.x / LANES);
 #pragma unroll
   for (int k = 0; k < COUNT; ++k) tables[k].put({sums[k]});
   __syncthreads();
@@ -95,11 +97,13 @@ __device__ inline void finish_columns(const float* partial, Store store) {
   store(column, sums);
 }
 
-/// The same where the totals are the outputs, one for each matrix.
+/// The same where the totals are the outputs. Each matrix has blocks of its own, along y of the grid.
 template <int PARTS, int N, int LANES, typename... Outputs>
-__device__ inline void finish_into(const float* partial, Outputs*... outputs) {
-  finish_columns<sizeof...(Outputs), PARTS, N, LANES>(
-      partial, [&](int column, const float* totals) { ((outputs[column] = *totals++), ...); });
+__device__ inline void finish_into(const float* partial, float* output, Outputs*... others) {
+  int k = 0;
+  ((output = ++k == blockIdx.y ? others : output), ...);
+  finish_columns<1, PARTS, N, LANES>(partial + (long long)blockIdx.y * PARTS * N,
+                                     [&](int column, const float* total) { output[column] = *total; });
 }
 
 }  // namespace isokern

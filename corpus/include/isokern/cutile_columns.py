@@ -10,13 +10,6 @@ def end_of(part, steps, length, tile):
     return ct.minimum((part + 1) * steps, ct.cdiv(length, tile))
 
 
-def load_ahead(array, index, shape, stages):
-    """For a loop, in f32. With more than one stage the loads go through TMA, which the compiler pipelines."""
-    if stages == 1:
-        return load(array, index, shape)
-    return ct.load(array, index, shape, padding_mode=ct.PaddingMode.ZERO, latency=10).astype(ct.float32)
-
-
 def load_column(vector, down, rows):
     """A piece of a vector with a value for each row, shaped to broadcast over the columns."""
     return load(vector, (down,), (rows,))[:, None]

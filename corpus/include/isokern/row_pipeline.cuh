@@ -13,33 +13,45 @@ namespace isokern {
 /// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads works on ROWS of them in a
 /// step, a pack of WIDTH to a thread. Every queue needs STAGES * ROWS packs a thread of dynamic shared
 /// memory. What lies outside the matrices reads as zero.
-template <int M, int N, int WIDTH, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES>
+template <int M, int N, int WIDTH, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES, bool ONCE>
 class RowPipeline {
   static constexpr int BLOCK = GROUPS * THREADS;
   static constexpr int STEPS = (CHUNK + GROUPS * ROWS - 1) / (GROUPS * ROWS);
 
  public:
-  /// Of a matrix, or of a vector with one value for each row.
-  template <typename T, bool MATRIX>
+  template <typename T>
   struct Queue {
-    const T* array;
-    Slots<T, MATRIX ? WIDTH : 1, BLOCK, STAGES * ROWS, MATRIX> slots;
+    const T* matrix;
+    Slots<T, WIDTH, BLOCK, STAGES * ROWS, ONCE> slots;
 
-    __device__ Pack<T, MATRIX ? WIDTH : 1> operator()(int step, int r) const { return slots[slot(step, r)]; }
-
+    __device__ Pack<T, WIDTH> operator()(int step, int r) const { return slots[slot(step, r)]; }
     __device__ void fetch(int step, int r) const {
-      slots.fetch(slot(step, r), array, MATRIX ? offset(step, r) : row(step, r), inside(step, r));
+      slots.fetch(slot(step, r), matrix, offset(step, r), inside(step, r));
     }
   };
 
-  template <bool MATRIX = true, typename T>
-  __device__ Queue<T, MATRIX> queue(const T* array) {
-    return {array, decltype(Queue<T, MATRIX>::slots)(unused_)};
-  }
+  /// Of a vector with one value for each row. One lane fetches it, and the whole warp must ask for it
+  /// together: asynchronous copies from one address are served lane by lane, unlike loads.
+  struct RowQueue {
+    static constexpr int LANES = THREADS < 32 ? THREADS : 32;
+    const float* vector;
+    Slots<float, 1, BLOCK, STAGES * ROWS, false> slots;
+
+    __device__ float operator()(int step, int r) const {
+      return __shfl_sync(~0u, slots[slot(step, r)][0], 0, LANES);
+    }
+    __device__ void fetch(int step, int r) const {
+      if (threadIdx.x % LANES == 0) slots.fetch(slot(step, r), vector, row(step, r), inside(step, r));
+    }
+  };
 
   template <typename T>
-  __device__ Queue<T, false> queue_per_row(const T* vector) {
-    return queue<false>(vector);
+  __device__ Queue<T> queue(const T* matrix) {
+    return {matrix, decltype(Queue<T>::slots)(unused_)};
+  }
+
+  __device__ RowQueue queue_per_row(const float* vector) {
+    return {vector, decltype(RowQueue::slots)(unused_)};
   }
 
   /// The thread's pack of a vector with one value for each column.

@@ -8,7 +8,7 @@ namespace isokern {
 
 /// COUNT packs for each of BLOCK threads. Neighbouring threads' packs are neighbours, in different banks.
 /// What is read only ONCE leaves L2 first.
-template <typename T, int WIDTH, int BLOCK, int COUNT, bool ONCE = true>
+template <typename T, int WIDTH, int BLOCK, int COUNT, bool ONCE>
 class Slots {
  public:
   /// Takes its bytes from the start of `unused`.

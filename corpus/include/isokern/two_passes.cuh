@@ -11,7 +11,7 @@ namespace isokern {
 /// Each thread has STEPS pairs of packs; `where(step)` is their offset, or negative if there are none. The
 /// first HELD stay in registers, and the last STASHED in 2 * STASHED packs a thread of dynamic shared memory.
 /// Those between pass through the same registers, HELD at a time.
-template <typename T, int WIDTH, int BLOCK, int STEPS, int HELD, int STASHED>
+template <typename T, int WIDTH, int BLOCK, int STEPS, int HELD, int STASHED, bool ONCE>
 class TwoPasses {
  public:
   using Packed = Pack<T, WIDTH>;
@@ -44,7 +44,7 @@ class TwoPasses {
   /// In the place of first(), where an earlier launch has made that pass and nothing is stashed.
   template <typename Where>
   __device__ void resume(Where where) {
-    hold<true>(0, where);
+    hold<false>(0, where);
   }
 
   /// Stores `value(i, a, b)` in the place of element i of each pair.
@@ -93,15 +93,15 @@ class TwoPasses {
       const int offset = streamed(batch, k, where);
       held_a_[k] = held_b_[k] = {};
       if (offset < 0) continue;
-      held_a_[k] = LAST_USE ? load_once<WIDTH>(a_ + offset) : load_reused<WIDTH>(a_ + offset);
-      held_b_[k] = LAST_USE ? load_once<WIDTH>(b_ + offset) : load_reused<WIDTH>(b_ + offset);
+      held_a_[k] = ONCE && LAST_USE ? load_once<WIDTH>(a_ + offset) : load_reused<WIDTH>(a_ + offset);
+      held_b_[k] = ONCE && LAST_USE ? load_once<WIDTH>(b_ + offset) : load_reused<WIDTH>(b_ + offset);
     }
     issue_loads();
   }
 
   const T *a_, *b_;
   Packed held_a_[HELD], held_b_[HELD];
-  Slots<T, WIDTH, BLOCK, STASHED> stashed_a_, stashed_b_;
+  Slots<T, WIDTH, BLOCK, STASHED, ONCE> stashed_a_, stashed_b_;
 };
 
 }  // namespace isokern

@@ -1,7 +1,7 @@
 # A block sums a channel, then goes back over it in the opposite order, from what is still in L2. Where
 # channels are few they are split, and the same kernel is launched twice: for the partial sums, and to apply
 # them.
-#@ TILE = tune(4096, 8192)
+#@ TILE = tune(8192, 4096)
 #@ WAVES = tune(1, 2, 8)
 #@ PLANE = H * W
 #@ COLUMNS = min(128 if PLANE % 256 else 256, next_pow2(PLANE))
@@ -9,7 +9,8 @@
 #@ TILES = cdiv(B, ROWS) * cdiv(PLANE, COLUMNS)
 #@ STEPS = split_chunk(TILES, split_parts(TILES, C, WAVES * SMS, 0, 4), 1)
 #@ PARTS = cdiv(TILES, STEPS)
-#@ constants(B, C, PLANE, ROWS, COLUMNS, TILES, STEPS, PARTS)
+#@ BYTES = 3 * B * C * PLANE * (4 if T == f32 else 2)
+#@ constants(BYTES, B, C, PLANE, ROWS, COLUMNS, TILES, STEPS, PARTS)
 #@ dots = scratch(f32, [PARTS, C])
 #@ sums = scratch(f32, [PARTS, C])
 #@ ARGS = [view(grad, [B, C, PLANE]), view(x, [B, C, PLANE]), mean, rstd, weight, dots, sums,

@@ -3,16 +3,17 @@
 // while others wait or store.
 //@ BLOCK = tune(256, 128, 512)
 //@ SHARE = tune(3072, 1536)
+//@ ONCE = tune(int(3 * B * C * H * W * itemsize(T) < 72e6), 0, 1)
 //@ WIDTH = min(16 // itemsize(T), H * W & -(H * W))
 //@ PACKS = B * H * W // WIDTH
 //@ PARTS = min(16, next_pow2(split_parts(PACKS, C, 32 * SMS, 0, SHARE) + 1) // 2)
 //@ CHUNK = split_chunk(PACKS, PARTS, 8)
 //@ STEPS = cdiv(CHUNK, BLOCK)
-//@ MOST_HELD = tune(5, 3)
-//@ HELD = min(MOST_HELD, cdiv(STEPS, 2))
-//@ STASHED = min(STEPS - HELD, 3072 // BLOCK)
+//@ HELD = min(12 if BLOCK == 128 else 5 if BLOCK == 256 else 3, cdiv(STEPS, 2))
+//@ STASHED = min(STEPS - HELD, 2048 // BLOCK)
 //@ require(B * C * H * W < 2**31)
-//@ constants(T, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, STEPS, HELD, STASHED, PLANE=H * W // WIDTH)
+//@ constants(T, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, STEPS, HELD, STASHED, ONCE,
+//@           PLANE=H * W // WIDTH)
 //@ launch(backward, grid=C * PARTS, block=BLOCK, cluster=PARTS,
 //@        shared=2 * STASHED * BLOCK * WIDTH * itemsize(T),
 //@        args=[grad, x, mean, rstd, weight, grad_x, grad_weight, grad_bias])
@@ -21,7 +22,9 @@
 
 using namespace isokern;
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 768 / BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, BLOCK == 128   ? 4
+                                                    : BLOCK == 256 ? 3
+                                                                   : 2)
     backward(const T* grad, const T* x, const float* mean, const float* rstd, const float* weight, T* grad_x,
              float* grad_weight, float* grad_bias) {
   const int channel = blockIdx.x / PARTS, part = blockIdx.x % PARTS;
@@ -33,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 768 / BLOCK)
   const float centre = __ldg(mean + channel), scale = __ldg(rstd + channel), w = __ldg(weight + channel);
   if (PARTS > 1) prepare_cluster_reductions();
 
-  TwoPasses<T, WIDTH, BLOCK, STEPS, HELD, STASHED> passes(grad, x);
+  TwoPasses<T, WIDTH, BLOCK, STEPS, HELD, STASHED, ONCE> passes(grad, x);
   Floats<2> sums = {};
   passes.first(where, [&](const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
 #pragma unroll

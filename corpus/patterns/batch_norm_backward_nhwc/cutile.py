@@ -7,7 +7,8 @@
 #@ TILES = cdiv(C, COLUMNS)
 #@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
-#@ constants(M, C, ROWS, COLUMNS, PARTS, STEPS=CHUNK // ROWS)
+#@ BYTES = 3 * M * C * (4 if T == f32 else 2)
+#@ constants(BYTES, M, C, ROWS, COLUMNS, PARTS, STEPS=CHUNK // ROWS)
 #@ dots = scratch(f32, [PARTS, C])
 #@ sums = scratch(f32, [PARTS, C])
 #@ launch(sum_rows, grid=[TILES, PARTS], args=[view(grad, [M, C]), view(x, [M, C]), mean, dots, sums],

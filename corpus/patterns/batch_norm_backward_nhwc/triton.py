@@ -7,7 +7,8 @@
 #@ TILES = cdiv(C, COLUMNS)
 #@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
-#@ constants(M, C, ROWS, COLUMNS, PARTS, STEPS=CHUNK // ROWS)
+#@ BYTES = 3 * M * C * (4 if T == f32 else 2)
+#@ constants(BYTES, M, C, ROWS, COLUMNS, PARTS, STEPS=CHUNK // ROWS)
 #@ dots = scratch(f32, [PARTS, C])
 #@ sums = scratch(f32, [PARTS, C])
 #@ launch(sum_rows, grid=[TILES, PARTS], args=[view(grad, [M, C]), view(x, [M, C]), mean, dots, sums],
@@ -19,7 +20,7 @@ import triton
 import triton.language as tl
 
 from isokern.triton_columns import end_of, store_row, sum_down, sum_parts
-from isokern.triton_tiles import load_once, load_row, locate
+from isokern.triton_tiles import load_row, load_streamed, locate
 
 
 @triton.jit
@@ -65,6 +66,7 @@ def apply(
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
     PARTS: tl.constexpr,
+    BYTES: tl.constexpr,
 ):
     across, part = tl.program_id(0), tl.program_id(1)
     centre, scale = load_row(mean, across, C, COLUMNS), load_row(rstd, across, C, COLUMNS)
@@ -77,5 +79,5 @@ def apply(
     end = end_of(part, STEPS, M, ROWS)
     for back in range(end - part * STEPS):
         offsets, inside = locate(end - 1 - back, across, M, C, ROWS, COLUMNS)
-        dy, h = load_once(grad + offsets, inside), load_once(x + offsets, inside)
+        dy, h = load_streamed(grad + offsets, inside, BYTES), load_streamed(x + offsets, inside, BYTES)
         tl.store(grad_x + offsets, (dy - (h - centre) * slope - shift) * gain, inside)

@@ -1,12 +1,12 @@
 # One pass, with the squares taken about the mean of four far-apart values of the channel: that is near enough
 # to its mean that the variance does not cancel. A second launch adds the parts of channels that were split.
 #@ TILE = tune(4096, 8192)
-#@ WAVES = tune(4, 1, 8)
+#@ WAVES = tune(4, 2, 8)
 #@ PLANE = H * W
 #@ COLUMNS = min(128 if PLANE % 256 else 256, next_pow2(PLANE))
 #@ ROWS = min(TILE // COLUMNS, next_pow2(B))
 #@ TILES = cdiv(B, ROWS) * cdiv(PLANE, COLUMNS)
-#@ STEPS = split_chunk(TILES, split_parts(TILES, C, WAVES * SMS, 0, 4), 1)
+#@ STEPS = split_chunk(TILES, split_parts(TILES, C, max(1, WAVES * SMS // C) * C, 0, 4), 1)
 #@ PARTS = cdiv(TILES, STEPS)
 #@ constants(B, C, PLANE, ROWS, COLUMNS, TILES, STEPS, PARTS)
 #@ pivots = scratch(f32, [C])

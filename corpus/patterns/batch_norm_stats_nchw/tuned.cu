@@ -1,10 +1,9 @@
 // One pass and one launch. A block takes a channel's packs as one sequence across the images, so no thread
 // idles at the end of a plane. Where the channels are too few to fill the device, a cluster shares each.
-//@ BLOCK = tune(128 if C >= 4 * SMS else 256, 128, 256, 512)
-//@ WAVES = tune(3, 1, 6)
+//@ BLOCK = tune(256 if C >= 3 * SMS else 128, 128, 256)
 //@ WIDTH = min(16 // itemsize(T), H * W & -(H * W))
 //@ PACKS = B * H * W // WIDTH
-//@ PARTS = min(16, next_pow2(split_parts(PACKS, C, WAVES * SMS, 2048, 1024)))
+//@ PARTS = min(16, next_pow2(split_parts(PACKS, C, 3 * SMS, 2048, 1024)))
 //@ CHUNK = split_chunk(PACKS, PARTS, 32)
 //@ DEPTH = min(cdiv(CHUNK, BLOCK), 128 // (WIDTH * itemsize(T)), 16)
 //@ constants(T, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, DEPTH, PLANE=H * W // WIDTH)

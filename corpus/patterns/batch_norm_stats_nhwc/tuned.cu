@@ -2,15 +2,15 @@
 // to the mean that the variance does not cancel, and the parts then merge by plain addition.
 //@ M = B * H * W
 //@ WIDTH = min(16 // itemsize(T), C & -C)
-//@ STRIP = tune(8, 32)
 //@ BLOCK = tune(256, 512)
-//@ LANES = min(STRIP, C // WIDTH)
+//@ LANES = min(8, C // WIDTH)
 //@ GROUPS = BLOCK // LANES
-//@ WAVES = tune(2, 1, 4)
+//@ WAVES = 512 // BLOCK
 //@ TILES = cdiv(C, LANES * WIDTH)
 //@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), 1)
 //@ PARTS = cdiv(M, CHUNK)
-//@ DEPTH = min(cdiv(CHUNK, GROUPS), 13)
+//@ MOST_DEPTH = tune(13, 7)
+//@ DEPTH = min(cdiv(CHUNK, GROUPS), MOST_DEPTH)
 //@ constants(T, M, C, BLOCK, WIDTH, LANES, GROUPS, CHUNK, PARTS, DEPTH)
 //@ partial = scratch(f32, [2, PARTS, C])
 //@ launch(sum_rows, grid=[TILES, PARTS], block=GROUPS * LANES, args=[x, partial, mean])

@@ -1,13 +1,13 @@
 // Splits the rows just enough to fill the device, with many 16-byte loads in flight in each thread. That
 // leaves few partial sums, and the launch that finishes them starts while this one drains.
 //@ WIDTH = 4 if N % 4 == 0 else 1
-//@ LANES = tune(32, 8, 2)
+//@ LANES = tune(32, 8)
 //@ WAVES = tune(2, 1)
-//@ DEPTH = tune(12, 8)
 //@ GROUPS = 512 // LANES
 //@ TILES = cdiv(N, LANES * WIDTH)
 //@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), GROUPS)
 //@ PARTS = cdiv(M, CHUNK)
+//@ DEPTH = CHUNK // GROUPS if CHUNK <= 12 * GROUPS else 8
 //@ constants(M, N, WAVES, WIDTH, LANES, GROUPS, DEPTH, CHUNK, PARTS)
 //@ partial = scratch(f32, [PARTS, N], when=PARTS > 1)
 //@ launch(sum_rows, grid=[TILES, PARTS], block=512, args=[x, partial if PARTS > 1 else y])

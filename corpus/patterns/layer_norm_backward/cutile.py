@@ -8,7 +8,8 @@
 #@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
 #@ require(N <= 8192)
-#@ constants(M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
+#@ BYTES = 3 * M * N * (4 if T == f32 else 2)
+#@ constants(BYTES, M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])
 #@ launch(backward, grid=PARTS, options=dict(num_worker_warps=WARPS),
@@ -17,8 +18,8 @@
 #@        options=dict(num_worker_warps=8))
 import cuda.tile as ct
 
-from isokern.cutile_columns import end_of, load_ahead, load_column, store_row, sum_down, sum_parts
-from isokern.cutile_tiles import Matrix, Vector, load_row, store
+from isokern.cutile_columns import end_of, load_column, store_row, sum_down, sum_parts
+from isokern.cutile_tiles import Matrix, Vector, load, load_row, store
 
 
 @ct.kernel
@@ -36,13 +37,12 @@ def backward(
     STEPS: ct.Constant[int],
     ROWS: ct.Constant[int],
     COLUMNS: ct.Constant[int],
-    STAGES: ct.Constant[int],
 ):
     part, tile = ct.bid(0), (ROWS, COLUMNS)
     w = load_row(weight, 0, COLUMNS)
     for_weight, for_bias = ct.zeros(tile, ct.float32), ct.zeros(tile, ct.float32)
     for down in range(part * STEPS, end_of(part, STEPS, M, ROWS)):
-        dy, h = load_ahead(grad, (down, 0), tile, STAGES), load_ahead(x, (down, 0), tile, STAGES)
+        dy, h = load(grad, (down, 0), tile), load(x, (down, 0), tile)
         scale = load_column(rstd, down, ROWS)
         normal = (h - load_column(mean, down, ROWS)) * scale
         g = dy * w

@@ -8,7 +8,8 @@
 #@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
 #@ require(N <= 8192)
-#@ constants(M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
+#@ BYTES = 3 * M * N * (4 if T == f32 else 2)
+#@ constants(BYTES, M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])
 #@ launch(backward, grid=PARTS, options=dict(num_warps=WARPS),
@@ -19,7 +20,7 @@ import triton
 import triton.language as tl
 
 from isokern.triton_columns import end_of, load_column, store_row, sum_down, sum_parts
-from isokern.triton_tiles import load_once, load_row, locate
+from isokern.triton_tiles import load_row, load_streamed, locate
 
 
 @triton.jit
@@ -38,13 +39,14 @@ def backward(
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
     STAGES: tl.constexpr,
+    BYTES: tl.constexpr,
 ):
     part = tl.program_id(0)
     w = load_row(weight, 0, N, COLUMNS)
     for_weight, for_bias = tl.zeros([ROWS, COLUMNS], tl.float32), tl.zeros([ROWS, COLUMNS], tl.float32)
     for down in tl.range(part * STEPS, end_of(part, STEPS, M, ROWS), num_stages=STAGES):
         offsets, inside = locate(down, 0, M, N, ROWS, COLUMNS)
-        dy, h = load_once(grad + offsets, inside), load_once(x + offsets, inside)
+        dy, h = load_streamed(grad + offsets, inside, BYTES), load_streamed(x + offsets, inside, BYTES)
         scale = load_column(rstd, down, M, ROWS)
         normal = (h - load_column(mean, down, M, ROWS)) * scale
         g = dy * w

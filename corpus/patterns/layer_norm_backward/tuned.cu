@@ -3,20 +3,20 @@
 // shares.
 //@ WIDTH = min(16 // itemsize(T), N & -N)
 //@ THREADS = next_pow2(N // WIDTH) if N <= 32 * WIDTH else cdiv(N, 32 * WIDTH) * 32
-//@ WAVES = tune(1, 2)
-//@ GROUPS = max(1, 512 // WAVES // THREADS)
-//@ ROWS = tune(2 if THREADS <= 640 else 1, 1)
+//@ ONCE = tune(int(3 * M * N * itemsize(T) < 72e6), 0, 1)
+//@ RESIDENT = tune(512, 800)
+//@ GROUPS = max(1, RESIDENT // THREADS)
+//@ ROWS = tune(2 if GROUPS * THREADS <= 640 else 1, 1, 2)
 //@ SLOT = GROUPS * THREADS * ROWS * (2 * WIDTH * itemsize(T) + 8)
-//@ MOST_STAGES = tune(3, 2, 4)
-//@ STAGES = min(MOST_STAGES, 200 * 1024 // SLOT)
-//@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 2, 2), 1)
+//@ STAGES = min(3 if ROWS > 1 else 5, 200 * 1024 // SLOT)
+//@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 2, 2), 1)
 //@ PARTS = cdiv(M, CHUNK)
 //@ require(THREADS <= 1024)
-//@ constants(T, M, N, WIDTH, THREADS, GROUPS, ROWS, STAGES, CHUNK, PARTS)
+//@ constants(T, M, N, WIDTH, THREADS, GROUPS, ROWS, STAGES, CHUNK, PARTS, ONCE)
 //@ partial = scratch(f32, [2, PARTS, N])
 //@ launch(backward, grid=PARTS, block=GROUPS * THREADS, shared=STAGES * SLOT,
 //@        args=[grad, x, mean, rstd, weight, grad_x, partial])
-//@ launch(finish, grid=cdiv(N, 16), block=256, args=[partial, grad_weight, grad_bias], overlap=True)
+//@ launch(finish, grid=[cdiv(N, 16), 2], block=256, args=[partial, grad_weight, grad_bias], overlap=True)
 #include <isokern/row_pipeline.cuh>
 
 using namespace isokern;
@@ -24,21 +24,23 @@ using namespace isokern;
 extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
     backward(const T* grad, const T* x, const float* mean, const float* rstd, const T* weight, T* grad_x,
              float* partial) {
-  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, ROWS, STAGES> rows;
+  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, ROWS, STAGES, ONCE> rows;
   const auto grads = rows.queue(grad), xs = rows.queue(x);
   const auto means = rows.queue_per_row(mean), rstds = rows.queue_per_row(rstd);
   const auto w = rows.load_columns(weight);
   float down[2][WIDTH] = {};
 
   const auto work = [&](int step) {
-    float g[ROWS][WIDTH], normal[ROWS][WIDTH];
+    float g[ROWS][WIDTH], normal[ROWS][WIDTH], scale[ROWS];
     Floats<2 * ROWS> along = {};
 #pragma unroll
     for (int r = 0; r < ROWS; ++r) {
       const auto dy = grads(step, r), h = xs(step, r);
+      const float centre = means(step, r);
+      scale[r] = rstds(step, r);
 #pragma unroll
       for (int i = 0; i < WIDTH; ++i) {
-        normal[r][i] = (h[i] - means(step, r)[0]) * rstds(step, r)[0];
+        normal[r][i] = (h[i] - centre) * scale[r];
         g[r][i] = dy[i] * w[i];
         along[2 * r] += g[r][i];
         along[2 * r + 1] += g[r][i] * normal[r][i];
@@ -49,9 +51,8 @@ extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
     along = rows.sum_along(step, along);
 #pragma unroll
     for (int r = 0; r < ROWS; ++r) {
-      const float shift = along[2 * r] * (1.0f / N), slope = along[2 * r + 1] * (1.0f / N),
-                  scale = rstds(step, r)[0];
-      rows.store(grad_x, step, r, [&](int i) { return (g[r][i] - shift - normal[r][i] * slope) * scale; });
+      const float shift = along[2 * r] * (1.0f / N), slope = along[2 * r + 1] * (1.0f / N);
+      rows.store(grad_x, step, r, [&](int i) { return (g[r][i] - shift - normal[r][i] * slope) * scale[r]; });
     }
   };
   rows.run(work, grads, xs, means, rstds);

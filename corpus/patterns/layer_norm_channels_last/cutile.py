@@ -6,7 +6,8 @@
 #@ COLUMNS = next_pow2(C)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ require(C <= 4096)
-#@ constants(M, C, ROWS, COLUMNS)
+#@ BYTES = 2 * M * C * (4 if T == f32 else 2)
+#@ constants(BYTES, M, C, ROWS, COLUMNS)
 #@ launch(layer_norm, grid=cdiv(M, ROWS), options=dict(num_worker_warps=WARPS),
 #@        args=[view(x, [M, C]), weight, bias, view(y, [M, C]), view(mean, [M, 1]), view(rstd, [M, 1])])
 import cuda.tile as ct

@@ -6,13 +6,14 @@
 #@ COLUMNS = next_pow2(C)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ require(C <= 4096)
-#@ constants(M, C, ROWS, COLUMNS)
+#@ BYTES = 2 * M * C * (4 if T == f32 else 2)
+#@ constants(BYTES, M, C, ROWS, COLUMNS)
 #@ launch(layer_norm, grid=cdiv(M, ROWS), options=dict(num_warps=WARPS),
 #@        args=[view(x, [M, C]), weight, bias, view(y, [M, C]), view(mean, [M, 1]), view(rstd, [M, 1])])
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, load_row, locate
+from isokern.triton_tiles import load_row, load_streamed, locate
 
 
 @triton.jit
@@ -27,9 +28,10 @@ def layer_norm(
     C: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
+    BYTES: tl.constexpr,
 ):
     offsets, inside = locate(tl.program_id(0), 0, M, C, ROWS, COLUMNS)
-    h = load_once(x + offsets, inside)
+    h = load_streamed(x + offsets, inside, BYTES)
     w, b = load_row(weight, 0, C, COLUMNS), load_row(bias, 0, C, COLUMNS)
     centre = tl.sum(h, 1, keep_dims=True) * (1 / C)
     centred = tl.where(inside, h - centre, 0.0)

@@ -8,7 +8,8 @@
 #@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
 #@ require(N <= 4096)
-#@ constants(M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
+#@ BYTES = 8 * M * N * (4 if T == f32 else 2)
+#@ constants(BYTES, M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])
 #@ dense_parts = scratch(f32, [PARTS, N])
@@ -19,11 +20,11 @@
 #@        args=[weight_parts, bias_parts, dense_parts, grad_weight, grad_bias, grad_dense_bias])
 import cuda.tile as ct
 
-from isokern.cutile_columns import end_of, load_ahead, load_column, store_row, sum_down, sum_parts
-from isokern.cutile_tiles import Matrix, Vector, load_row, store
+from isokern.cutile_columns import end_of, load_column, store_row, sum_down, sum_parts
+from isokern.cutile_tiles import Matrix, Vector, load, load_row, store
 
 
-@ct.kernel
+@ct.kernel(occupancy=2)
 def backward(
     grad_skip: Matrix,
     grad_q: Matrix,
@@ -44,7 +45,6 @@ def backward(
     STEPS: ct.Constant[int],
     ROWS: ct.Constant[int],
     COLUMNS: ct.Constant[int],
-    STAGES: ct.Constant[int],
 ):
     part, tile = ct.bid(0), (ROWS, COLUMNS)
     w = load_row(weight, 0, COLUMNS)
@@ -52,11 +52,11 @@ def backward(
     for_bias, for_dense = for_weight, for_weight
     for down in range(part * STEPS, end_of(part, STEPS, M, ROWS)):
         at = (down, 0)
-        dy = load_ahead(grad_skip, at, tile, STAGES) + load_ahead(grad_q, at, tile, STAGES)
-        dy += load_ahead(grad_k, at, tile, STAGES) + load_ahead(grad_v, at, tile, STAGES)
-        mask = load_ahead(kept, at, tile, STAGES) != 0
+        dy = load(grad_skip, at, tile) + load(grad_q, at, tile)
+        dy += load(grad_k, at, tile) + load(grad_v, at, tile)
+        mask = load(kept, at, tile) != 0
         scale = load_column(rstd, down, ROWS)
-        normal = (load_ahead(x, at, tile, STAGES) - load_column(mean, down, ROWS)) * scale
+        normal = (load(x, at, tile) - load_column(mean, down, ROWS)) * scale
         g = dy * w
         shift, slope = ct.sum(g, 1, keepdims=True) * (1 / N), ct.sum(g * normal, 1, keepdims=True) * (1 / N)
         dx = (g - shift - normal * slope) * scale

@@ -8,7 +8,8 @@
 #@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
 #@ require(N <= 4096)
-#@ constants(M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
+#@ BYTES = 8 * M * N * (4 if T == f32 else 2)
+#@ constants(BYTES, M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])
 #@ dense_parts = scratch(f32, [PARTS, N])
@@ -21,7 +22,7 @@ import triton
 import triton.language as tl
 
 from isokern.triton_columns import end_of, load_column, store_row, sum_down, sum_parts
-from isokern.triton_tiles import load_once, load_row, locate
+from isokern.triton_tiles import load_row, load_streamed, locate
 
 
 @triton.jit
@@ -46,6 +47,7 @@ def backward(
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
     STAGES: tl.constexpr,
+    BYTES: tl.constexpr,
 ):
     part = tl.program_id(0)
     w = load_row(weight, 0, N, COLUMNS)
@@ -53,11 +55,13 @@ def backward(
     for_bias, for_dense = for_weight, for_weight
     for down in tl.range(part * STEPS, end_of(part, STEPS, M, ROWS), num_stages=STAGES):
         offsets, inside = locate(down, 0, M, N, ROWS, COLUMNS)
-        dy = load_once(grad_skip + offsets, inside) + load_once(grad_q + offsets, inside)
-        dy += load_once(grad_k + offsets, inside) + load_once(grad_v + offsets, inside)
-        mask = tl.load(kept + offsets, inside, False, eviction_policy="evict_first")
+        dy = load_streamed(grad_skip + offsets, inside, BYTES) + load_streamed(
+            grad_q + offsets, inside, BYTES
+        )
+        dy += load_streamed(grad_k + offsets, inside, BYTES) + load_streamed(grad_v + offsets, inside, BYTES)
+        mask = tl.load(kept + offsets, inside, False)
         scale = load_column(rstd, down, M, ROWS)
-        normal = (load_once(x + offsets, inside) - load_column(mean, down, M, ROWS)) * scale
+        normal = (load_streamed(x + offsets, inside, BYTES) - load_column(mean, down, M, ROWS)) * scale
         g = dy * w
         shift, slope = tl.sum(g, 1, keep_dims=True) * (1 / N), tl.sum(g * normal, 1, keep_dims=True) * (1 / N)
         dx = (g - shift - normal * slope) * scale

@@ -2,20 +2,20 @@
 // the three column sums in registers. A second launch, which starts while it drains, adds the blocks' shares.
 //@ WIDTH = min(16 // itemsize(T), N & -N)
 //@ THREADS = next_pow2(N // WIDTH) if N <= 32 * WIDTH else cdiv(N, 32 * WIDTH) * 32
-//@ WAVES = tune(1, 2)
-//@ RESIDENT = tune(512, 640, 384)
-//@ GROUPS = max(1, RESIDENT // WAVES // THREADS)
+//@ ONCE = tune(int(8 * M * N * itemsize(T) < 72e6), 0, 1)
+//@ RESIDENT = tune(512, 640)
+//@ GROUPS = max(1, RESIDENT // THREADS)
 //@ SLOT = GROUPS * THREADS * (5 * WIDTH * itemsize(T) + WIDTH + 8)
 //@ MOST_STAGES = tune(3, 2)
 //@ STAGES = min(MOST_STAGES, 200 * 1024 // SLOT)
-//@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 2, 2), 1)
+//@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 2, 2), 1)
 //@ PARTS = cdiv(M, CHUNK)
 //@ require(THREADS <= 1024)
-//@ constants(T, M, N, WIDTH, THREADS, GROUPS, STAGES, CHUNK, PARTS)
+//@ constants(T, M, N, WIDTH, THREADS, GROUPS, STAGES, CHUNK, PARTS, ONCE)
 //@ partial = scratch(f32, [3, PARTS, N])
 //@ launch(backward, grid=PARTS, block=GROUPS * THREADS, shared=STAGES * SLOT,
 //@        args=[grad_skip, grad_q, grad_k, grad_v, x, kept, mean, rstd, weight, grad_x, grad_dense, partial])
-//@ launch(finish, grid=cdiv(N, 16), block=256, args=[partial, grad_weight, grad_bias, grad_dense_bias],
+//@ launch(finish, grid=[cdiv(N, 16), 3], block=256, args=[partial, grad_weight, grad_bias, grad_dense_bias],
 //@        overlap=True)
 #include <isokern/row_pipeline.cuh>
 
@@ -25,7 +25,7 @@ extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
     backward(const T* grad_skip, const T* grad_q, const T* grad_k, const T* grad_v, const T* x,
              const unsigned char* kept, const float* mean, const float* rstd, const T* weight, T* grad_x,
              T* grad_dense, float* partial) {
-  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, 1, STAGES> rows;
+  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, 1, STAGES, ONCE> rows;
   const auto skips = rows.queue(grad_skip), qs = rows.queue(grad_q), ks = rows.queue(grad_k),
              vs = rows.queue(grad_v);
   const auto xs = rows.queue(x);
@@ -37,7 +37,7 @@ extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
   const auto work = [&](int step) {
     const auto skip = skips(step, 0), q = qs(step, 0), k = ks(step, 0), v = vs(step, 0), h = xs(step, 0);
     const auto mask = masks(step, 0);
-    const float centre = means(step, 0)[0], scale = rstds(step, 0)[0];
+    const float centre = means(step, 0), scale = rstds(step, 0);
     float g[WIDTH], normal[WIDTH];
     Floats<2> along = {};
 #pragma unroll

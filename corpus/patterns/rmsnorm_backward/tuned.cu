@@ -2,16 +2,16 @@
 // keeping the scale's in registers. A second launch, which starts while it drains, adds the blocks' shares.
 //@ WIDTH = min(16 // itemsize(T), N & -N)
 //@ THREADS = next_pow2(N // WIDTH) if N <= 32 * WIDTH else cdiv(N, 32 * WIDTH) * 32
-//@ WAVES = tune(1, 2)
-//@ GROUPS = max(1, 512 // WAVES // THREADS)
-//@ ROWS = tune(2 if THREADS <= 640 else 1, 1)
+//@ ONCE = tune(int(3 * M * N * itemsize(T) < 72e6), 0, 1)
+//@ RESIDENT = tune(512, 800)
+//@ GROUPS = max(1, RESIDENT // THREADS)
+//@ ROWS = tune(2 if GROUPS * THREADS <= 640 else 1, 1, 2)
 //@ SLOT = GROUPS * THREADS * ROWS * (2 * WIDTH * itemsize(T) + 4)
-//@ MOST_STAGES = tune(3, 2, 4)
-//@ STAGES = min(MOST_STAGES, 200 * 1024 // SLOT)
-//@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 2, 2), 1)
+//@ STAGES = min(3 if ROWS > 1 else 5, 200 * 1024 // SLOT)
+//@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 2, 2), 1)
 //@ PARTS = cdiv(M, CHUNK)
 //@ require(THREADS <= 1024)
-//@ constants(T, M, N, WIDTH, THREADS, GROUPS, ROWS, STAGES, CHUNK, PARTS)
+//@ constants(T, M, N, WIDTH, THREADS, GROUPS, ROWS, STAGES, CHUNK, PARTS, ONCE)
 //@ partial = scratch(f32, [PARTS, N])
 //@ launch(backward, grid=PARTS, block=GROUPS * THREADS, shared=STAGES * SLOT,
 //@        args=[grad, x, rstd, weight, grad_x, partial])
@@ -22,21 +22,22 @@ using namespace isokern;
 
 extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
     backward(const T* grad, const T* x, const float* rstd, const T* weight, T* grad_x, float* partial) {
-  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, ROWS, STAGES> rows;
+  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, ROWS, STAGES, ONCE> rows;
   const auto grads = rows.queue(grad), xs = rows.queue(x);
   const auto rstds = rows.queue_per_row(rstd);
   const auto w = rows.load_columns(weight);
   float down[1][WIDTH] = {};
 
   const auto work = [&](int step) {
-    float g[ROWS][WIDTH], normal[ROWS][WIDTH];
+    float g[ROWS][WIDTH], normal[ROWS][WIDTH], scale[ROWS];
     Floats<ROWS> along = {};
 #pragma unroll
     for (int r = 0; r < ROWS; ++r) {
       const auto dy = grads(step, r), h = xs(step, r);
+      scale[r] = rstds(step, r);
 #pragma unroll
       for (int i = 0; i < WIDTH; ++i) {
-        normal[r][i] = h[i] * rstds(step, r)[0];
+        normal[r][i] = h[i] * scale[r];
         g[r][i] = dy[i] * w[i];
         along[r] += g[r][i] * normal[r][i];
         down[0][i] += dy[i] * normal[r][i];
@@ -45,8 +46,8 @@ extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
     along = rows.sum_along(step, along);
 #pragma unroll
     for (int r = 0; r < ROWS; ++r) {
-      const float slope = along[r] * (1.0f / N), scale = rstds(step, r)[0];
-      rows.store(grad_x, step, r, [&](int i) { return (g[r][i] - normal[r][i] * slope) * scale; });
+      const float slope = along[r] * (1.0f / N);
+      rows.store(grad_x, step, r, [&](int i) { return (g[r][i] - normal[r][i] * slope) * scale[r]; });
     }
   };
   rows.run(work, grads, xs, rstds);

@@ -1,7 +1,7 @@
 // Each block streams one run of the tensor with many 16-byte loads in flight. The block that adds their sums
 // has already started, and waits for them.
-//@ BLOCK = tune(512, 256)
-//@ WAVES = tune(2, 4, 16)
+//@ BLOCK = 512
+//@ WAVES = tune(2, 1, 4)
 //@ DEPTH = tune(10, 4)
 //@ WIDTH = min(16 // itemsize(T), M * N & -(M * N))
 //@ PACKS = M * N // WIDTH
@@ -34,6 +34,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK) sum_squares(co
 
 extern "C" __global__ void __launch_bounds__(128) finish(const float* partial, float* norm) {
   wait_for_previous();
-  const float squares = group_reduce<128>(sum_parts<PARTS, 1, 128>(partial, threadIdx.x, 0), Sum{});
+  const float squares = group_reduce<128>(sum_parts<PARTS, 1, 128>(partial, threadIdx.x), Sum{});
   if (threadIdx.x == 0) *norm = sqrtf(squares);
 }

@@ -1,18 +1,18 @@
 # A vocabulary is seldom a multiple of 8, so its rows allow no 16-byte loads. Eight rows laid end to end do.
 # The blocks sum that wider matrix, in which a tile holds at most two tokens, and a second launch folds it
 # back.
-#@ ROWS = tune(32, 16)
-#@ WAVES = tune(4, 2, 8)
-#@ COLUMNS = min(256, next_pow2(N + 1) // 2)
+#@ ROWS = tune(8, 16)
+#@ WAVES = tune(8, 4, 16)
+#@ COLUMNS = min(1024, next_pow2(N + 1) // 2)
 #@ FOLD = min(8 // min(8, N & -N), M & -M)
 #@ TILES = cdiv(FOLD * N, COLUMNS)
-#@ CHUNK = split_chunk(M // FOLD, split_parts(M // FOLD, TILES, WAVES * SMS, 128, 64), ROWS)
+#@ CHUNK = split_chunk(M // FOLD, split_parts(M // FOLD, TILES, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M // FOLD, CHUNK)
 #@ constants(M, N, FOLD, ROWS)
 #@ partial = scratch(f32, [PARTS, FOLD * N])
 #@ launch(sum_rows, grid=[TILES, PARTS], constants=dict(STEPS=CHUNK // ROWS, COLUMNS=COLUMNS),
 #@        args=[view(grad, [M // FOLD, FOLD * N]), view(token_weight, [M // FOLD, FOLD]), partial],
-#@        options=dict(num_worker_warps=8))
+#@        options=dict(num_worker_warps=4))
 #@ launch(finish, grid=cdiv(N, 128), args=[view(partial, [PARTS * FOLD, N]), grad_bias],
 #@        constants=dict(PARTS=PARTS * FOLD), options=dict(num_worker_warps=4))
 import cuda.tile as ct
@@ -37,12 +37,13 @@ def sum_rows(
     left = across * COLUMNS // N
     right = ct.minimum(left + 1, FOLD - 1)
     on_left = across * COLUMNS + ct.arange(COLUMNS, dtype=ct.int32)[None, :] < (left + 1) * N
-    total = ct.zeros((ROWS, COLUMNS), ct.float32)
+    total = ct.zeros((1, COLUMNS), ct.float32)
     for down in range(part * STEPS, end_of(part, STEPS, M // FOLD, ROWS)):
         left_weight = load(token_weight, (down, left), (ROWS, 1))
         right_weight = load(token_weight, (down, right), (ROWS, 1))
-        total += load(grad, (down, across), (ROWS, COLUMNS)) * ct.where(on_left, left_weight, right_weight)
-    store(partial, (part, across), sum_down(total))
+        h = load(grad, (down, across), (ROWS, COLUMNS))
+        total += sum_down(h * ct.where(on_left, left_weight, right_weight))
+    store(partial, (part, across), total)
 
 
 @ct.kernel

@@ -1,18 +1,18 @@
 # A vocabulary is seldom a multiple of 8, so its rows allow no 16-byte loads. Eight rows laid end to end do.
 # The blocks sum that wider matrix, in which a tile holds at most two tokens, and a second launch folds it
 # back.
-#@ ROWS = tune(32, 16)
-#@ WAVES = tune(4, 2, 8)
-#@ COLUMNS = min(256, next_pow2(N + 1) // 2)
+#@ ROWS = tune(8, 16)
+#@ WAVES = tune(8, 4, 16)
+#@ COLUMNS = min(1024, next_pow2(N + 1) // 2)
 #@ FOLD = min(8 // min(8, N & -N), M & -M)
 #@ TILES = cdiv(FOLD * N, COLUMNS)
-#@ CHUNK = split_chunk(M // FOLD, split_parts(M // FOLD, TILES, WAVES * SMS, 128, 64), ROWS)
+#@ CHUNK = split_chunk(M // FOLD, split_parts(M // FOLD, TILES, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M // FOLD, CHUNK)
 #@ constants(M, N, FOLD, ROWS)
 #@ partial = scratch(f32, [PARTS, FOLD * N])
 #@ launch(sum_rows, grid=[TILES, PARTS], constants=dict(STEPS=CHUNK // ROWS, COLUMNS=COLUMNS),
 #@        args=[view(grad, [M // FOLD, FOLD * N]), view(token_weight, [M // FOLD, FOLD]), partial],
-#@        options=dict(num_warps=8))
+#@        options=dict(num_warps=4))
 #@ launch(finish, grid=cdiv(N, 128), args=[view(partial, [PARTS * FOLD, N]), grad_bias],
 #@        constants=dict(PARTS=PARTS * FOLD), options=dict(num_warps=4))
 import triton
@@ -38,14 +38,15 @@ def sum_rows(
     left = across * COLUMNS // N
     right = tl.minimum(left + 1, FOLD - 1)
     on_left = across * COLUMNS + tl.arange(0, COLUMNS)[None, :] < (left + 1) * N
-    total = tl.zeros([ROWS, COLUMNS], tl.float32)
+    total = tl.zeros([1, COLUMNS], tl.float32)
     for down in range(part * STEPS, end_of(part, STEPS, M // FOLD, ROWS)):
         offsets, inside = locate(down, across, M // FOLD, FOLD * N, ROWS, COLUMNS)
+        h = load_once(grad + offsets, inside)
         tokens, real = locate(down, 0, M // FOLD, FOLD, ROWS, 1)
         left_weight = tl.load(token_weight + tokens + left, real, 0.0)
         right_weight = tl.load(token_weight + tokens + right, real, 0.0)
-        total += load_once(grad + offsets, inside) * tl.where(on_left, left_weight, right_weight)
-    store_row(partial, part, across, FOLD * N, sum_down(total))
+        total += sum_down(h * tl.where(on_left, left_weight, right_weight))
+    store_row(partial, part, across, FOLD * N, total)
 
 
 @triton.jit

@@ -1,10 +1,9 @@
 // A vocabulary is seldom a multiple of 8, so most rows do not start on 16 bytes. But rows 8 apart are off by
 // the same amount. Each group of threads takes only such rows and loads aligned packs, a little wider than
 // its tile; the groups' sums are shifted back into line where they meet.
-//@ SPLIT = tune(1, 2, 4)
 //@ WAVES = tune(1, 2)
 //@ MOST_DEPTH = tune(8, 4)
-//@ COLUMNS = min(max(cdiv(N * SPLIT, WAVES * SMS), 121), 1024 // WAVES - 7)
+//@ COLUMNS = min(max(cdiv(N, WAVES * SMS), 121), 1024 // WAVES - 7)
 //@ LANES = cdiv(COLUMNS + 7, 8)
 //@ GROUPS = 1024 // WAVES // LANES // 8 * 8
 //@ TILES = cdiv(N, COLUMNS)
