@@ -9,13 +9,7 @@ namespace isokern {
 /// compiler move the load above wait_for_previous().
 template <int WIDTH, typename T>
 __device__ inline Pack<T, WIDTH> load_written(const T* from) {
-  Pack<T, WIDTH> pack;
-  using Word = typename detail::WordOf<sizeof pack>::Type;
-  Word words[sizeof pack / sizeof(Word)];
-#pragma unroll
-  for (unsigned i = 0; i < sizeof pack / sizeof(Word); ++i) words[i] = reinterpret_cast<const Word*>(from)[i];
-  memcpy(&pack, words, sizeof pack);
-  return pack;
+  return detail::load_words<Pack<T, WIDTH>, detail::Caching::plain>(from);
 }
 
 /// The grid's warps together ask L2 for an aligned run of bytes, and do not wait. Nothing, before Hopper.

@@ -27,7 +27,7 @@ def copy_tile(
 ):
     offsets, inside = locate(down, across, M, N, ROWS, COLUMNS)
     rows = down.to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
-    tl.store(y + rows * OTHER + offsets, fetch(x + offsets, inside), inside)
+    tl.store(y + rows * OTHER + offsets, fetch(x + offsets, inside, 4 * M * (N + OTHER)), inside)
 
 
 @triton.jit

@@ -1,11 +1,13 @@
 // Reads each key and value once for all its query heads, straight into the tensor cores' registers. The keys
-// are split until each multiprocessor has a block, and no further, so that none is left with two.
-//@ MOST_WARPS = tune(8, 4, 16 if D == 64 else 12)
-//@ WAVES = tune(1, 2)
-//@ MOST_CLUSTERED = tune(16, 0)
+// are split until each multiprocessor has a block, and no further, so that none is left with two. A short
+// cache is split no further than one cluster reaches, which saves the launch that merges the parts.
+//@ MOST_WARPS = tune(8, 4, 16 if D == 64 or L <= 2048 else 12)
+//@ MOST_CLUSTERED = tune(8, 16, 1)
 //@ WARPS = min(MOST_WARPS, cdiv(L, 16))
 //@ GROUPS = B * KV
-//@ CHUNK = split_chunk(L, split_parts(L, GROUPS, max(1, WAVES * SMS - GROUPS + 1), 256, 16 * WARPS), 16)
+//@ WANTED = split_parts(L, GROUPS, max(1, cdiv(8, WARPS) * SMS - GROUPS + 1), 256, 64)
+//@ SHORT = L * D <= MOST_CLUSTERED * 2**15
+//@ CHUNK = split_chunk(L, min(WANTED, MOST_CLUSTERED) if SHORT else WANTED, 16 * WARPS)
 //@ PARTS = cdiv(L, CHUNK)
 //@ CLUSTER = PARTS if PARTS <= MOST_CLUSTERED else 1
 //@ LANES = min(32, next_pow2(cdiv(PARTS, 8)))

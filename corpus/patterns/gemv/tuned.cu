@@ -1,13 +1,12 @@
 // Each warp asks for all its weights at once, a few packs for each lane, and is then done: the kernel streams
 // as a copy does. Rows are split until there are many waves of such warps, and the parts meet in their block.
-//@ ROWS = tune(1, 2)
-//@ LEAST = tune(4, 2, 8)
-//@ WARPS = tune(4, 8)
+//@ ROWS = tune(2 if K > 8192 else 1, 1, 2)
+//@ LEAST = tune(4, 8)
 //@ STEP = 32 * min(16 // itemsize(T), K & -K)
 //@ WANTED = split_parts(K, cdiv(N, ROWS), 1024 * SMS, 2 * LEAST * STEP, LEAST * STEP)
 //@ CHUNK = min(8 * STEP, split_chunk(K, min(WANTED, 32), STEP))
 //@ PARTS = cdiv(K, CHUNK)
-//@ TEAMS = max(1, WARPS // PARTS)
+//@ TEAMS = max(1, 4 // PARTS)
 //@ BLOCK = 32 * PARTS * TEAMS
 //@ require(PARTS <= 32)
 //@ constants(T, N, K, CHUNK, ROWS, TEAMS, BLOCK)

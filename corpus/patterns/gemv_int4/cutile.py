@@ -1,8 +1,9 @@
-# A tile is rows by groups by words, and is multiplied eight times, once for each weight of a word. A weight
-# is masked into the fraction of a float in which it counts in ones, which saves a conversion and most shifts.
-#@ ROWS = tune(8, 4, 16)
-#@ MOST_GROUPS = tune(32, 8)
-#@ GROUPS = min(next_pow2(K // 128), MOST_GROUPS)
+# A tile of words meets the eight elements of x that each is for. A weight is masked into the fraction of a
+# float in which it counts in ones, which saves a conversion and most shifts.
+#@ LEAST_ROWS = tune(8 if N > 1024 else 4, 4, 8, 16)
+#@ WARPS = tune(4, 8)
+#@ GROUPS = min(2 * WARPS, next_pow2(K // 128))
+#@ ROWS = LEAST_ROWS * 2 * WARPS // GROUPS
 #@ CHUNK = split_chunk(K, split_parts(K, cdiv(N, ROWS), 2 * SMS, 8192, 4096), 128 * GROUPS)
 #@ PARTS = cdiv(K, CHUNK)
 #@ STEPS = CHUNK // (128 * GROUPS)
@@ -10,7 +11,7 @@
 #@ TILE = 128
 #@ constants(N, K, ROWS, GROUPS, PARTS, STEPS, DEPTH, TILE)
 #@ partial = scratch(f32, [PARTS, N], when=PARTS > 1)
-#@ launch(gemv, grid=[cdiv(N, ROWS), PARTS], options=dict(num_worker_warps=4),
+#@ launch(gemv, grid=[cdiv(N, ROWS), PARTS], options=dict(num_worker_warps=WARPS),
 #@        args=[view(x, [-1, 16, 8]), view(words, [N, -1, 16]), scales, partial if PARTS > 1 else y])
 #@ launch(add_parts, grid=cdiv(N, 128), args=[partial, y], when=PARTS > 1, options=dict(num_worker_warps=4))
 import cuda.tile as ct

@@ -1,13 +1,15 @@
-// At full bandwidth there is time for about three instructions a weight; this takes one and a half. A mask
-// turns two weights into bf16 at once, and the tensor cores multiply and add. A quad of lanes holds one group
-// of a row, as a row of one operand, and that group's x, as a column of the other, so the groups' sums lie on
-// the diagonal of the product. They are scaled only at the end, when the parts of a split row meet.
-//@ ROWS = tune(8, 4, 16)
-//@ WAVES = tune(4, 1, 2)
-//@ CHUNK = split_chunk(K, min(16, split_parts(K, cdiv(N, ROWS), WAVES * 32 * SMS, 1024, 512)), 1024)
+// At full bandwidth there is time for about three instructions a weight; this takes about two. A mask turns
+// two weights into bf16 at once, and the tensor cores multiply and add. A quad of lanes holds one group of a
+// row, as a row of one operand, and that group's x, as a column of the other, so the groups' sums lie on the
+// diagonal of the product. A warp keeps its 1024 columns of x in registers and walks down the rows, refilling
+// each pair as soon as it is used, so that the arithmetic hides behind the loads. The grid is one wave.
+//@ DEPTH = tune(4, 2, 8)
+//@ WARPS_PER_SM = tune(32, 16, 64)
+//@ CHUNK = split_chunk(K, split_parts(K, SMS, 32 * SMS, 1024, 512), 1024)
 //@ BLOCK = 32 * cdiv(K, CHUNK)
-//@ require(K <= 64 * 1024)
-//@ constants(N, K, ROWS, CHUNK, BLOCK, LANES=min(32, next_pow2(BLOCK // ROWS + 1) // 2))
+//@ ROWS = min(32, DEPTH * cdiv(N, DEPTH * SMS * max(1, 32 * WARPS_PER_SM // BLOCK)))
+//@ require(CHUNK == 1024)
+//@ constants(N, K, ROWS, DEPTH, BLOCK, LANES=min(32, next_pow2(BLOCK // ROWS + 1) // 2))
 //@ launch(gemv, grid=cdiv(N, ROWS), block=BLOCK, args=[x, words, scales, y])
 #include <isokern/bits.cuh>
 #include <isokern/mma.cuh>
@@ -17,6 +19,12 @@ using namespace isokern;
 using T = __nv_bfloat16;
 
 constexpr int GROUPS = K / 128;
+
+/// A lane's 32 weights of a row.
+struct Piece {
+  Pack<unsigned, 4> words;
+  T scale;
+};
 
 /// Weights i and i + 4 of a word. In the fraction of a bf16 128 they count in ones, and 136 comes off
 /// exactly.
@@ -29,66 +37,64 @@ __device__ inline unsigned weight_pair(unsigned word, int i) {
   return bits;
 }
 
-/// The warp's 1024 columns from `start` on, of each row.
-__device__ inline void multiply(const T* x, const unsigned* words, int start,
-                                float (&of_group)[ROWS][GROUPS]) {
-  const int lane = threadIdx.x % 32, own = start + 32 * lane, column = K % 1024 == 0 ? own : min(own, K - 32);
-  Pack<unsigned, 4> packs[ROWS];
+/// The sums of the quad's group in two rows. Only the lane on the diagonal gets them.
+__device__ inline Floats<2> multiply(const Piece& upper, const Piece& lower, const unsigned (&x_pairs)[16]) {
+  float sums[4] = {};
 #pragma unroll
-  for (int r = 0; r < ROWS; ++r) {
-    const long long row = N % ROWS == 0 ? r : min(r, N - 1 - int(blockIdx.x) * ROWS);
-    packs[r] = load_once<4>(words + row * (K / 8) + column / 8);
+  for (int i = 0; i < 16; i += 2) {
+    const unsigned a = upper.words.items[i / 4], b = lower.words.items[i / 4];
+    const unsigned weights[4] = {weight_pair(a, i % 4), weight_pair(b, i % 4), weight_pair(a, i % 4 + 1),
+                                 weight_pair(b, i % 4 + 1)};
+    mma_16x8x16(sums, weights, x_pairs[i], x_pairs[i + 1]);
   }
-  const auto halves = load_reused<16>(reinterpret_cast<const unsigned*>(x + column));
-  issue_loads();
-
-  float sums[ROWS / 2][4] = {};
-#pragma unroll
-  for (int w = 0; w < 4; ++w) {
-#pragma unroll
-    for (int i = 0; i < 4; i += 2) {
-      const unsigned low = halves.items[4 * w + i / 2], high = halves.items[4 * w + i / 2 + 2];
-#pragma unroll
-      for (int r = 0; r < ROWS; r += 2) {
-        const unsigned upper = packs[r].items[w], lower = packs[r + 1].items[w];
-        const unsigned weights[4] = {weight_pair(upper, i), weight_pair(lower, i), weight_pair(upper, i + 1),
-                                     weight_pair(lower, i + 1)};
-        mma_16x8x16(sums[r / 2], weights, __byte_perm(low, high, 0x5410), __byte_perm(low, high, 0x7632));
-      }
-    }
-  }
-  if (lane % 4 != lane / 8 || own >= K) return;
-#pragma unroll
-  for (int r = 0; r < ROWS; ++r)
-    of_group[r][own / 128] = lane & 4 ? sums[r / 2][r % 2 * 2 + 1] : sums[r / 2][r % 2 * 2];
+  const bool odd = threadIdx.x & 4;
+  return {(odd ? sums[1] : sums[0]) * float(upper.scale), (odd ? sums[3] : sums[2]) * float(lower.scale)};
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1)
+extern "C" __global__ void __launch_bounds__(BLOCK, DEPTH <= 4 ? 1024 / BLOCK : 1)
     gemv(const T* x, const unsigned* words, const T* scales, T* y) {
   __shared__ float of_group[ROWS][GROUPS];
-  // LANES threads finish each row, and ask for its scales before anything else.
-  const int r = threadIdx.x / LANES, row = blockIdx.x * ROWS + r;
-  const auto group = [](int k) { return k * LANES + threadIdx.x % LANES; };
-  const auto finishes = [&](int k) { return r < ROWS && row < N && group(k) < GROUPS; };
-  T own_scales[(GROUPS + LANES - 1) / LANES];
+  const int first = blockIdx.x * ROWS, rows = N % ROWS == 0 ? ROWS : min(ROWS, N - first);
+  const unsigned column = min(32 * threadIdx.x, K - 32u);
+  const bool on_diagonal = threadIdx.x % 4 == threadIdx.x % 32 / 8 && 32 * threadIdx.x < K;
+  words += first * (long long)(K / 8) + column / 8;
+  scales += first * (long long)GROUPS + column / 128;
+  const auto fetch = [&](int r) {
+    if (N % DEPTH != 0) r = min(r, rows - 1);
+    return Piece{load_once<4>(words + r * (K / 8)), __ldg(scales + r * GROUPS)};
+  };
+
+  const auto own_x = load_reused<16>(reinterpret_cast<const unsigned*>(x + column));
+  Piece pieces[DEPTH];
 #pragma unroll
-  for (int k = 0; k * LANES < GROUPS; ++k) {
-    if (finishes(k)) own_scales[k] = scales[row * (long long)GROUPS + group(k)];
+  for (int r = 0; r < DEPTH; ++r) pieces[r] = fetch(r);
+  issue_loads();
+  unsigned x_pairs[16];
+#pragma unroll
+  for (int i = 0; i < 16; ++i) {
+    const int low = i / 4 * 4 + i % 4 / 2;
+    x_pairs[i] = __byte_perm(own_x.items[low], own_x.items[low + 2], i % 2 == 0 ? 0x5410 : 0x7632);
   }
 
+#pragma unroll 1
+  for (int top = 0; top < rows; top += DEPTH) {
 #pragma unroll
-  for (int step = 0; step < CHUNK; step += 1024) {
-    const int start = threadIdx.x / 32 * CHUNK + step;
-    if (CHUNK == 1024 || K % CHUNK == 0 || start < K)
-      multiply(x, words + blockIdx.x * (long long)(ROWS * K / 8), start, of_group);
+    for (int r = 0; r < DEPTH; r += 2) {
+      const Floats<2> sums = multiply(pieces[r], pieces[r + 1], x_pairs);
+      if (top + DEPTH < rows) pieces[r] = fetch(top + DEPTH + r), pieces[r + 1] = fetch(top + DEPTH + r + 1);
+      if (on_diagonal)
+        of_group[top + r][column / 128] = sums[0], of_group[top + r + 1][column / 128] = sums[1];
+      issue_loads();
+    }
   }
   __syncthreads();
 
+  const int r = threadIdx.x / LANES, lane = threadIdx.x % LANES;
   float sum = 0;
 #pragma unroll
-  for (int k = 0; k * LANES < GROUPS; ++k) {
-    if (finishes(k)) sum = fmaf(float(own_scales[k]), of_group[r][group(k)], sum);
+  for (int group = 0; group < GROUPS; group += LANES) {
+    if (r < rows && group + lane < GROUPS) sum += of_group[r][group + lane];
   }
   sum = warp_reduce<LANES>(sum, Sum{});
-  if (finishes(0) && group(0) == 0) y[row] = T(sum);
+  if (r < rows && lane == 0) y[first + r] = T(sum);
 }

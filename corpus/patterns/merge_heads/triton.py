@@ -20,4 +20,4 @@ def merge_heads(
 ):
     at, real = span(tl.program_id(0), TILE, COUNT)
     head, token = at // D % H, at // (D * H)
-    tl.store(y + at, fetch(x + ((token // S * H + head) * S + token % S) * D + at % D, real), real)
+    tl.store(y + at, fetch(x + ((token // S * H + head) * S + token % S) * D + at % D, real, 4 * COUNT), real)

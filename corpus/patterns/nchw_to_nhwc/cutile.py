@@ -6,7 +6,8 @@
 #@ ROWS = min(next_pow2(C), TILE // 64)
 #@ COLUMNS = min(next_pow2(PIXELS), TILE // ROWS)
 #@ require(B < 65536)
-#@ constants(C, PIXELS, ROWS, COLUMNS)
+#@ BYTES = 4 * numel(x)
+#@ constants(C, PIXELS, ROWS, COLUMNS, BYTES)
 #@ launch(to_nhwc, grid=[cdiv(C, ROWS) * cdiv(PIXELS, COLUMNS), B],
 #@        args=[view(x, [B, C, PIXELS]), view(y, [B, PIXELS, C])], options=dict(num_worker_warps=WARPS))
 import cuda.tile as ct

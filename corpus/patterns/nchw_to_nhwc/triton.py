@@ -6,7 +6,8 @@
 #@ ROWS = min(next_pow2(C), TILE // 64)
 #@ COLUMNS = min(next_pow2(PIXELS), TILE // ROWS)
 #@ require(B < 65536)
-#@ constants(C, PIXELS, ROWS, COLUMNS)
+#@ BYTES = 4 * numel(x)
+#@ constants(C, PIXELS, ROWS, COLUMNS, BYTES)
 #@ launch(to_nhwc, grid=[cdiv(C, ROWS) * cdiv(PIXELS, COLUMNS), B],
 #@        args=[view(x, [B, C, PIXELS]), view(y, [B, PIXELS, C])], options=dict(num_warps=WARPS))
 import triton
@@ -16,5 +17,13 @@ from isokern.triton_rearrange import transpose_tile
 
 
 @triton.jit
-def to_nhwc(x, y, C: tl.constexpr, PIXELS: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
-    transpose_tile(x, y, C, PIXELS, ROWS, COLUMNS)
+def to_nhwc(
+    x,
+    y,
+    C: tl.constexpr,
+    PIXELS: tl.constexpr,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+    BYTES: tl.constexpr,
+):
+    transpose_tile(x, y, C, PIXELS, ROWS, COLUMNS, BYTES)

@@ -1,7 +1,7 @@
 // Padding shifts each row, so aligned packs of the result come from unaligned places. But the result is just
 // the input with gaps of zeros let in. A thread reads the two aligned packs around its eight elements, shifts
 // them into place in registers, and opens the one gap that can fall among them.
-//@ BLOCK = tune(256, 128, 512)
+//@ BLOCK = tune(128, 256)
 //@ PACKS = tune(2, 1, 4)
 //@ COUNT = numel(y)
 //@ WIDTH = 8 if W >= 8 and COUNT % 8 == 0 and numel(x) % 8 == 0 else 1
@@ -45,10 +45,12 @@ __device__ inline uint4 window(uint4 low, uint4 high, unsigned first) {
 __device__ inline unsigned first_elements(int count) { return count >= 2 ? ~0u : count == 1 ? 0xffff : 0; }
 
 __device__ inline uint4 padded_pack(const T* x, Run run) {
-  constexpr unsigned LAST = PLANES * H * W / 8 - 1;
-  const uint4* packs = reinterpret_cast<const uint4*>(x);
-  const uint4 before = window(__ldcs(packs + min(run.source / 8, LAST)),
-                              __ldcs(packs + min((run.source + 7) / 8, LAST)), run.source);
+  const auto words_around = [&](unsigned at) {
+    const unsigned* words = reinterpret_cast<const unsigned*>(x) + min(at / 8, PLANES * H * W / 8 - 1u) * 4;
+    const auto pack = load_streamed<4, 2ll * COUNT + 2ll * PLANES * H * W>(words);
+    return uint4{pack.items[0], pack.items[1], pack.items[2], pack.items[3]};
+  };
+  const uint4 before = window(words_around(run.source), words_around(run.source + 7), run.source);
   // Where rows are whole packs and start with no padding, none resumes within a pack.
   constexpr bool RESUMES = PITCH % 8 != 0 || BEFORE % 8 != 0;
   const int gap = run.resumes - run.kept;

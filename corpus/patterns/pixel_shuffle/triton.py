@@ -27,7 +27,9 @@ def shuffle(x, y, R: tl.constexpr, H: tl.constexpr, W: tl.constexpr, COUNT: tl.c
     at, real = span(tl.program_id(0), TILE, COUNT)
     if TILE % R == 0:
         pixels, real_pixels = span(tl.program_id(0), TILE // R, COUNT // R)
-        sides = fetch(x + source(pixels[:, None], tl.arange(0, R)[None, :], R, H, W), real_pixels[:, None])
+        sides = fetch(
+            x + source(pixels[:, None], tl.arange(0, R)[None, :], R, H, W), real_pixels[:, None], 4 * COUNT
+        )
         tile = tl.reshape(sides, [TILE])
     else:
         tile = tl.load(x + source(at // R, at % R, R, H, W), real)

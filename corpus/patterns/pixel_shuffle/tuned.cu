@@ -1,8 +1,8 @@
 // A row of the result is R rows of the input, interleaved. A thread reads just enough of each to interleave
 // into whole packs. Where that is several packs, as for R = 3, they pass through shared memory, so that
 // neighbouring threads still store neighbouring packs.
-//@ BLOCK = tune(256, 128)
-//@ PER_THREAD = tune(32, 8, 16, 64)
+//@ BLOCK = tune(128, 256)
+//@ PER_THREAD = tune(16, 8, 32)
 //@ WIDTH = min(W & -W, cdiv(8, R & -R))
 //@ RUNS = cdiv(PER_THREAD, R * WIDTH)
 //@ COUNT = numel(y)
@@ -23,7 +23,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) shuffle(const T* x, T* y)
     const unsigned pixel = min(first + at, unsigned(COUNT - RUN)) / R, row = pixel / W;
     const T* source = x + ((row / (H * R) * R + row % R) * R * H + row / R % H) * W + pixel % W;
 #pragma unroll
-    for (int j = 0; j < R; ++j) packs[k][j] = load_once<WIDTH>(source + j * H * W);
+    for (int j = 0; j < R; ++j) packs[k][j] = load_streamed<WIDTH, 4ll * COUNT>(source + j * H * W);
   });
 
   constexpr bool STAGED = RUN > OUT;
@@ -34,14 +34,14 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) shuffle(const T* x, T* y)
       Pack<T, OUT> pack;
 #pragma unroll
       for (int i = 0; i < OUT; ++i) pack.items[i] = packs[k][(start + i) % R].items[(start + i) / R];
-      if (STAGED) put_shared(tile + at + start, pack);
-      if (!STAGED && first + at < COUNT) put(y + first + at, pack);
+      if (STAGED) write_pack(tile + at + start, pack);
+      if (!STAGED && first + at < COUNT) write_pack(y + first + at, pack);
     }
   });
   if constexpr (STAGED) {
     __syncthreads();
     each_pack_of_block<TILE, BLOCK, OUT>([&](int, unsigned at) {
-      if (first + at < COUNT) put(y + first + at, get_shared<OUT>(tile + at));
+      if (first + at < COUNT) write_pack(y + first + at, get_shared<OUT>(tile + at));
     });
   }
 }

@@ -4,7 +4,8 @@
 #@ Q_ROWS = next_pow2(H)
 #@ K_ROWS = next_pow2(KV)
 #@ COLUMNS = next_pow2(HALF)
-#@ constants(H, KV, HALF, Q_ROWS, K_ROWS, COLUMNS)
+#@ BYTES = 4 * B * (H + KV) * D
+#@ constants(BYTES, H, KV, HALF, Q_ROWS, K_ROWS, COLUMNS)
 #@ launch(turn, grid=B, args=[q, k, positions, cosines, sines, q_turned, k_turned],
 #@        options=dict(num_worker_warps=WARPS))
 import cuda.tile as ct

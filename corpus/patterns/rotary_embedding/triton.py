@@ -4,13 +4,14 @@
 #@ Q_ROWS = next_pow2(H)
 #@ K_ROWS = next_pow2(KV)
 #@ COLUMNS = next_pow2(HALF)
-#@ constants(H, KV, HALF, Q_ROWS, K_ROWS, COLUMNS)
+#@ BYTES = 4 * B * (H + KV) * D
+#@ constants(BYTES, H, KV, HALF, Q_ROWS, K_ROWS, COLUMNS)
 #@ launch(turn, grid=B, args=[q, k, positions, cosines, sines, q_turned, k_turned],
 #@        options=dict(num_warps=WARPS))
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_once, load_row, span
+from isokern.triton_tiles import load_row, load_streamed, span
 
 
 @triton.jit
@@ -36,6 +37,7 @@ def turn(
     sines,
     q_turned,
     k_turned,
+    BYTES: tl.constexpr,
     H: tl.constexpr,
     KV: tl.constexpr,
     HALF: tl.constexpr,
@@ -46,8 +48,8 @@ def turn(
     angles = tl.load(positions + tl.program_id(0)) * HALF
     in_q, real_q = first_halves(H, HALF, Q_ROWS, COLUMNS)
     in_k, real_k = first_halves(KV, HALF, K_ROWS, COLUMNS)
-    q1, q2 = load_once(q + in_q, real_q), load_once(q + in_q + HALF, real_q)
-    k1, k2 = load_once(k + in_k, real_k), load_once(k + in_k + HALF, real_k)
+    q1, q2 = load_streamed(q + in_q, real_q, BYTES), load_streamed(q + in_q + HALF, real_q, BYTES)
+    k1, k2 = load_streamed(k + in_k, real_k, BYTES), load_streamed(k + in_k + HALF, real_k, BYTES)
     c, s = load_row(cosines + angles, 0, HALF, COLUMNS), load_row(sines + angles, 0, HALF, COLUMNS)
     store_turned(q_turned + in_q, real_q, q1, q2, c, s, HALF)
     store_turned(k_turned + in_k, real_k, k1, k2, c, s, HALF)

@@ -1,12 +1,12 @@
 // One launch for queries and keys. The angles wait for the position, so a thread meanwhile has a pack of each
 // half of its heads on the way, and with many tokens it uses the same angles for several heads.
-//@ BLOCK = tune(128, 64, 256)
+//@ BLOCK = tune(128, 64)
 //@ HEADS = tune(2 if B >= 1024 else 1, 1, 2, 4)
 //@ HALF = D // 2
 //@ WIDTH = min(8, HALF & -HALF)
 //@ PER_TOKEN = cdiv(H + KV, HEADS) * HALF // WIDTH
 //@ require(B * (H + KV) * D < 2**31)
-//@ constants(B, H, KV, HALF, BLOCK, HEADS, WIDTH, PER_TOKEN)
+//@ constants(B, H, KV, HALF, BLOCK, HEADS, WIDTH, PER_TOKEN, BYTES=4 * B * (H + KV) * D)
 //@ launch(turn, grid=cdiv(B * PER_TOKEN, BLOCK), block=BLOCK,
 //@        args=[q, k, positions, cosines, sines, q_turned, k_turned])
 #include <isokern/pack.cuh>
@@ -30,8 +30,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1)
   for (int h = 0; h < HEADS; ++h) {
     const unsigned head = min(first_head + h, H + KV - 1u);
     const T* from = (head < H ? q : k) + offset(head);
-    firsts[h] = load_once<WIDTH>(from);
-    seconds[h] = load_once<WIDTH>(from + HALF);
+    firsts[h] = load_streamed<WIDTH, BYTES>(from);
+    seconds[h] = load_streamed<WIDTH, BYTES>(from + HALF);
   }
   const auto c = load_reused<WIDTH>(cosines + position * HALF + column);
   const auto s = load_reused<WIDTH>(sines + position * HALF + column);

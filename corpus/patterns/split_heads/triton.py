@@ -29,7 +29,7 @@ def take_heads(
 ):
     at, real = span(tile, TILE, B * HEADS * S * D)
     token, head = at // (HEADS * S * D) * S + at // D % S, at // (S * D) % HEADS
-    tl.store(y + at, fetch(x + (token * ALL + head) * D + at % D, real), real)
+    tl.store(y + at, fetch(x + (token * ALL + head) * D + at % D, real, 4 * B * S * ALL * D), real)
 
 
 @triton.jit

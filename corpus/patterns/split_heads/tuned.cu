@@ -1,8 +1,8 @@
 // One launch reads the projection from end to end. A head is whole cache lines, so scattering them costs
 // little.
 //@ COUNT = numel(qkv)
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(4 if COUNT >= 2**22 else 1, 1, 2, 4)
+//@ BLOCK = tune(128, 256)
+//@ PACKS = tune(4 if 2**21 <= COUNT and COUNT < 2**24 else 1, 1, 2, 4)
 //@ WIDTH = min(8, D & -D)
 //@ require(COUNT < 2**31)
 //@ constants(S, H, KV, D, COUNT, BLOCK, PACKS, WIDTH)
@@ -18,5 +18,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) split_heads(const T* qkv,
     const unsigned plane = head < H ? sequence * H + head : sequence * KV + (head - H) % KV;
     return (head < H ? q : head < H + KV ? k : v) + ((plane * S + token % S) * D + at % D);
   };
-  rearrange<COUNT, BLOCK, PACKS, WIDTH>([&](unsigned at) { return load_once<WIDTH>(qkv + at); }, place);
+  rearrange<COUNT, BLOCK, PACKS, WIDTH>(
+      [&](unsigned at) { return load_streamed<WIDTH, 4ll * COUNT>(qkv + at); }, place);
 }

@@ -2,7 +2,8 @@
 #@ ROWS = tune(64, 32, 128)
 #@ WARPS = tune(4, 8)
 #@ COLUMNS = 64
-#@ constants(M, N, ROWS, COLUMNS)
+#@ BYTES = (8 if T == f32 else 4) * M * N
+#@ constants(M, N, ROWS, COLUMNS, BYTES)
 #@ launch(transpose, grid=cdiv(M, ROWS) * cdiv(N, COLUMNS), args=[view(x, [1, M, N]), view(y, [1, N, M])],
 #@        options=dict(num_worker_warps=WARPS))
 import cuda.tile as ct

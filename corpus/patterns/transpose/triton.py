@@ -2,7 +2,8 @@
 #@ ROWS = tune(64, 32, 128)
 #@ WARPS = tune(4, 8)
 #@ COLUMNS = 64
-#@ constants(M, N, ROWS, COLUMNS)
+#@ BYTES = (8 if T == f32 else 4) * M * N
+#@ constants(M, N, ROWS, COLUMNS, BYTES)
 #@ launch(transpose, grid=cdiv(M, ROWS) * cdiv(N, COLUMNS), args=[view(x, [1, M, N]), view(y, [1, N, M])],
 #@        options=dict(num_warps=WARPS))
 import triton
@@ -12,5 +13,7 @@ from isokern.triton_rearrange import transpose_tile
 
 
 @triton.jit
-def transpose(x, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
-    transpose_tile(x, y, M, N, ROWS, COLUMNS)
+def transpose(
+    x, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr, BYTES: tl.constexpr
+):
+    transpose_tile(x, y, M, N, ROWS, COLUMNS, BYTES)

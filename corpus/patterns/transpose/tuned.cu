@@ -1,11 +1,12 @@
 // A tile turns in shared memory, so that both the reads and the writes are runs of 16-byte packs.
-//@ ROWS = tune(64, 128)
-//@ COLUMNS = tune(64, 128 // itemsize(T), 256 // itemsize(T))
+//@ SKEW = 0 if M * itemsize(T) % 32 == 0 else 32 // itemsize(T)
+//@ ROWS = tune(128 if SKEW > 0 else 64, 64, 128)
+//@ COLUMNS = tune(64, 32 if itemsize(T) == 4 else 128)
 //@ BLOCK = tune(256, 128, 512)
-//@ constants(T, M, N, ROWS, COLUMNS, BLOCK)
-//@ launch(transpose, grid=cdiv(M, ROWS) * cdiv(N, COLUMNS), block=BLOCK, args=[x, y])
+//@ constants(T, M, N, SKEW, ROWS, COLUMNS, BLOCK)
+//@ launch(transpose, grid=cdiv(M + SKEW, ROWS) * cdiv(N, COLUMNS), block=BLOCK, args=[x, y])
 #include <isokern/rearrange.cuh>
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1) transpose(const T* x, T* y) {
-  isokern::transpose_tile<M, N, ROWS, COLUMNS, BLOCK>(x, y);
+extern "C" __global__ void __launch_bounds__(BLOCK) transpose(const T* x, T* y) {
+  isokern::transpose_tile<M, N, ROWS, COLUMNS, BLOCK, 2 * sizeof(T) * M * N, SKEW>(x, y);
 }

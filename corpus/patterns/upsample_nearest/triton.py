@@ -17,6 +17,6 @@ from isokern.triton_tiles import span
 @triton.jit
 def upsample(x, y, W: tl.constexpr, COUNT: tl.constexpr, TILE: tl.constexpr):
     pairs, real_pairs = span(tl.program_id(0), TILE // 2, COUNT // 2)
-    half = fetch(x + pairs // (2 * W) * W + pairs % W, real_pairs)
+    half = fetch(x + pairs // (2 * W) * W + pairs % W, real_pairs, 5 * COUNT // 2)
     at, real = span(tl.program_id(0), TILE, COUNT)
     tl.store(y + at, tl.interleave(half, half), real)

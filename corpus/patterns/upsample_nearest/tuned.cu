@@ -1,7 +1,7 @@
 // Four fifths of the traffic is stores, so it walks the result: half a pack is read, and doubled in
 // registers. The row below reads the same half again, from the cache.
-//@ BLOCK = tune(256, 128, 512)
-//@ PACKS = tune(4, 2, 8)
+//@ BLOCK = tune(256, 128)
+//@ PACKS = tune(4, 1, 2, 8)
 //@ WIDTH = 2 * min(4, W & -W)
 //@ COUNT = numel(y)
 //@ require(COUNT < 2**31)
@@ -13,7 +13,7 @@ using namespace isokern;
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1) upsample(const __nv_bfloat16* x, __nv_bfloat16* y) {
   const auto fetch = [&](unsigned at) {
-    const auto half = load_once<WIDTH / 2>(x + at / (4 * W) * W + at / 2 % W);
+    const auto half = load_streamed<WIDTH / 2, 5ll * COUNT / 2>(x + at / (4 * W) * W + at / 2 % W);
     Pack<__nv_bfloat16, WIDTH> doubled;
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) doubled.items[i] = half.items[i / 2];
