@@ -8,6 +8,14 @@ __device__ inline bool spans_zero(const Estimate& x) {
   return x.allowance > 0 && fabs(x.value) <= x.allowance;
 }
 
+/// Models mask a score by adding the least f32, which swallows it in any port. An allowance on that would
+/// reach past the range, and so let anything pass.
+__device__ inline bool is_masked(Op op, const Estimate& a, const Estimate& b, const Estimate& result) {
+  const double size = fabs(result.value);
+  return (op == Op::add || op == Op::sub) && result.allowance == 0 && size >= 0x1p127 &&
+         (size == fabs(a.value) || size == fabs(b.value));
+}
+
 /// The operator on one branch of each operand. Every function is monotone between its poles and peaks, so
 /// the result is furthest from its value at a corner of the operands' intervals.
 __device__ inline Estimate apply_to_branch(Op op, Type type, Estimate a, Estimate b) {
@@ -40,7 +48,7 @@ __device__ inline Estimate apply_to_branch(Op op, Type type, Estimate a, Estimat
     }
   }
   if (op == Op::sin || op == Op::cos) result.allowance = fmax(result.allowance, fmin(a.allowance, 2.0));
-  if (op >= Op::add && is_finite(result.value)) {
+  if (op >= Op::add && is_finite(result.value) && !is_masked(op, a, b, result)) {
     result.allowance += roundoff(type) * own_error(op, a.value, b.value, result.value) + underflow(type);
   }
   return result;

@@ -123,8 +123,8 @@ Operators reduction_operators() {
                 "place = sum((at != at[:, None]) & ahead | (at < at[:, None]) & tied, [-1])",
                 "values = scatter(empty(size(x), __dtype(x)), -1, place, x)",
                 "order = scatter(empty(size(x), i64), -1, place, expand(at, size(x)))",
-                "[copy(self, transpose(values, dim, -1)), copy(zeros_like(self, i64), transpose(order, dim, "
-                "-1))]"}),
+                "values, order = [transpose(values, dim, -1), transpose(order, dim, -1)]",
+                "[copy(self, values), copy(zeros_like(self, i64), order)]"}),
       {"__terms(self, dim)", count_terms},
       {"__is_pair(first, second)", is_pair},
       overloaded("max"),

@@ -283,7 +283,21 @@ UPDATE_CASES = {
     "touches_the_rest": wrong(scale_port("if (i == 0) *y = *x + 1; if (i < n) x[i] *= 3;"), r"x\[0\]"),
 }
 
+MASKED = ["y = softmax(x * 0.5 + where(arange(N) % 2 == 1, -3.4028234663852886e38, 0), -1)"]
+
+
+def masked_port(value):
+    return row_port(
+        "float top = x[0], sum = 0; EACH top = j % 2 ? top : fmaxf(top, x[j]);"
+        "EACH sum += j % 2 ? 0 : expf((x[j] - top) / 2);"
+        f"EACH y[j] = j % 2 ? 0 : {value} * expf((x[j] - top) / 2) / sum;"
+    )
+
+
+MASKED_CASES = {"skips_the_masked": Case(masked_port("1")), "doubled": wrong(masked_port("2"))}
+
 PATTERNS = {
+    "masked": (rows(MASKED, 77), MASKED_CASES),
     "scale": (SCALE, SCALE_CASES),
     "millions": (MILLIONS, MILLIONS_CASES),
     "softmax": (rows(["y = softmax(x, -1)"], 257), SOFTMAX_CASES),
