@@ -48,7 +48,7 @@ __device__ inline void add_to_rows(const float* products, int first, const int* 
   }
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
     multiply(const int* offsets, const int* columns, const float* values, const float* x, float* y) {
   __shared__ int starts[SEEN + 1];
   __shared__ float sums[SEEN];

@@ -23,7 +23,7 @@ constexpr int GROUPS = TEAM / LANES;
 constexpr int STEPS = DEPTH < LANES ? DEPTH : LANES;
 constexpr int BATCH = GROUPS * STEPS;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     aggregate(const int* offsets, const int* neighbors, const float* weights, const float* features,
               float* y) {
   const int row = blockIdx.x * (BLOCK / TEAM) + threadIdx.x / TEAM, lane = threadIdx.x % TEAM;
