@@ -83,18 +83,6 @@ class CudaTimer : public Timer {
 
  private:
   std::vector<float> run_between_events(const Batch& batch) {
-    run(batch);
-    std::vector<float> spans_us;
-    for (size_t i = 0; i < batch.after.size(); ++i) {
-      float milliseconds = 0;
-      check(driver().cuEventElapsedTime(&milliseconds, events_[i].first.get(), events_[i].second.get()),
-            "reading an event");
-      spans_us.push_back(1000 * milliseconds);
-    }
-    return spans_us;
-  }
-
-  void run(const Batch& batch) {
     driver().cuCtxResetPersistingL2Cache();  // A GPU that cannot keep lines has none to reset.
     constexpr int64_t kLongestHoldNs = 10'000'000;
     const int64_t ticket = *released_ + 1;
@@ -109,6 +97,14 @@ class CudaTimer : public Timer {
     }
     *released_ = ticket;
     device_.synchronize();
+    std::vector<float> spans_us;
+    for (size_t i = 0; i < batch.after.size(); ++i) {
+      float milliseconds = 0;
+      check(driver().cuEventElapsedTime(&milliseconds, events_[i].first.get(), events_[i].second.get()),
+            "reading an event");
+      spans_us.push_back(1000 * milliseconds);
+    }
+    return spans_us;
   }
 
   double longest_pause_us() {

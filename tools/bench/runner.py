@@ -22,6 +22,10 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 CUDA_PORTS = ["--port", "naive", "--port", "tuned", "--port", "floor"]
+# Few enough to sweep a dozen times.
+PATTERNS = ["bias_gelu", "column_sum", "layer_norm", "neighbor_aggregation", "rmsnorm", "softmax"]
+POINTS = "bert_base tall bert_mlp gpt2 opt_6_7b degree_16 qwen_0_5b llama_8b context_1k context_32k"
+CHOSEN = [*PATTERNS, *(f"--point={point}" for point in POINTS.split()), *CUDA_PORTS]
 LARGEST_BYTES = 64 * 2**20
 
 
@@ -57,10 +61,10 @@ def copy_small_points(swept: list[dict[str, Any]], corpus: Path, copies: int) ->
 
 
 def cost(bench: Bench) -> None:
-    bench.results("sweep", *CUDA_PORTS)  # Warms the compile cache.
-    seconds, swept = bench.timed("sweep", *CUDA_PORTS)
+    bench.results("sweep", *CHOSEN)  # Warms the compile cache.
+    seconds, swept = bench.timed("sweep", *CHOSEN)
     print(
-        f"{swept[0]['device']}: the corpus's CUDA ports and floors, {len(swept)} results, in {seconds:.2f} s"
+        f"{swept[0]['device']}: ten points' CUDA ports and floors, {len(swept)} results, in {seconds:.2f} s"
     )
 
     copy_small_points(swept, bench.folder / "small", copies=12)
@@ -72,13 +76,14 @@ def cost(bench: Bench) -> None:
     print(f"  {each:.4f} s each, of which {sampled:.4f} s are its samples")
     if importlib.util.find_spec("torch"):
         sys.stdout.flush()
-        subprocess.run([sys.executable, ROOT / "tools/bench/torch_harness.py"], check=True)
+        once = ["*_0", "--corpus", str(bench.folder / "small")]
+        subprocess.run([sys.executable, ROOT / "tools/bench/torch_harness.py", *once], check=True)
 
 
 def repeat(bench: Bench, sweeps: int = 9) -> None:
     times = []
     for number in range(sweeps):
-        results = bench.results("sweep", "--name", f"repeat{number}", *CUDA_PORTS)
+        results = bench.results("sweep", "--name", f"repeat{number}", *CHOSEN)
         times.append({(one["pattern"], one["point"], one["port"]): one["kernel_us"] for one in results})
     pairs = list(itertools.permutations(range(sweeps), 2))
     changes = [(abs(times[a][key] / times[b][key] - 1), key) for a, b in pairs for key in times[0]]
