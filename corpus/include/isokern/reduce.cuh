@@ -72,7 +72,7 @@ __device__ inline T warp_reduce(T value, Op op) {
 template <int COUNT, typename T, typename Op>
 __device__ inline T shared_reduce(const T* values, Op op) {
   // The lanes take equal shares. A few values are sooner read by every lane than shuffled.
-  constexpr int LANES = COUNT <= 4 ? 1 : COUNT % 32 == 0 ? 32 : COUNT & -COUNT;
+  constexpr int LANES = COUNT <= 4 || COUNT * sizeof(T) <= 32 ? 1 : COUNT % 32 == 0 ? 32 : COUNT & -COUNT;
   values += threadIdx.x % LANES;
   T value = values[0];
 #pragma unroll

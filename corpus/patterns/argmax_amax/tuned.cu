@@ -1,8 +1,8 @@
 // Streams each row once, in aligned packs, and compares packs rather than elements. Where rows are few, a
 // cluster of blocks shares one, which saves the second launch that a split would need.
 //@ ONE_WAVE = M * N < 2**24
-//@ PER_THREAD = tune(64 if ONE_WAVE else 128 if N <= 2**16 else 256, 32 if ONE_WAVE else 256, 64, 128)
-//@ DEPTH = tune(4 if ONE_WAVE else 8, 4, 8, 16)
+//@ PER_THREAD = tune(64 if ONE_WAVE else 128, 32, 64, 128)
+//@ DEPTH = tune(4 if ONE_WAVE else 16, 4, 8, 16)
 //@ THREADS = min(2048, next_pow2(cdiv(N, PER_THREAD)))
 //@ BLOCK = 256
 //@ constants(M, N, THREADS, BLOCK, DEPTH)

@@ -1,6 +1,6 @@
 # A block streams one row, in aligned packs though its length is odd, with a running maximum and sum.
-#@ WARPS = tune(16 if M < 4 * SMS else 8, 8, 16, 32)
-#@ PER_THREAD = tune(32, 16, 32)
+#@ WARPS = tune(8, 16, 32)
+#@ PER_THREAD = tune(16, 32)
 #@ TILE = 32 * WARPS * PER_THREAD
 #@ require(M * N < 2**31 - TILE)
 #@ constants(N, TILE)

@@ -1,7 +1,7 @@
 # A block gathers a few tokens' rows into one tile, and normalises them there.
 #@ M = B * S
-#@ TILE = tune(2048, 1024)
-#@ PER_THREAD = tune(16, 8, 16, 32)
+#@ TILE = tune(1024, 2048)
+#@ PER_THREAD = tune(32, 8, 16)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))

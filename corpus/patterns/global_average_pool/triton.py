@@ -2,8 +2,8 @@
 # shuffles of a reduction cost more than the loads.
 #@ M = B * C
 #@ N = H * W
-#@ SLICES = tune(4, 8, 16)
-#@ TILE = tune(1024, 512)
+#@ SLICES = tune(8, 4, 16)
+#@ TILE = tune(512, 1024)
 #@ COLUMNS = cdiv(next_pow2(N), SLICES)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, max(4, COLUMNS // 256))

@@ -1,8 +1,8 @@
 // A plane of 7 x 7 is too short and too odd to be loaded as a row. So a block loads many planes as one run of
 // aligned packs, sums each pack in two parts, on either side of a plane's end, and adds up the parts plane by
 // plane in shared memory. Planes that are whole packs are rows like any other.
-//@ PER_THREAD = tune(16, 8)
-//@ SIZE = tune(256, 128, 512)
+//@ PER_THREAD = tune(16, 32)
+//@ SIZE = tune(512 if H * W <= 512 else 256, 128, 256, 512)
 //@ M = B * C
 //@ N = H * W
 //@ AS_RUNS = N % 8 != 0 and 8 < N <= 512 and M * N % 8 == 0

@@ -1,6 +1,6 @@
 # A block holds whole rows in one tile, so each is read once. Short rows go several to a block.
-#@ TILE = tune(2048, 1024)
-#@ PER_THREAD = tune(16, 8, 16, 32)
+#@ TILE = tune(1024, 2048)
+#@ PER_THREAD = tune(16, 8, 32)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))

@@ -1,7 +1,7 @@
 # A block holds whole rows in one tile where they fit its registers, and reads each once. A longer row is read
 # twice, the second time from L2 as far as it is still there.
-#@ PER_THREAD = tune(16 if N <= 2048 else 32, 8, 16, 32)
-#@ LONGEST = tune(32768, 16384)
+#@ PER_THREAD = tune(8 if 16384 < N <= 32768 else 32, 8, 16, 32)
+#@ LONGEST = tune(16384, 32768)
 #@ WHOLE = N <= LONGEST
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, 2048 // COLUMNS)

@@ -1,7 +1,7 @@
 // Reads each row once, into registers. A vocabulary is spread over a cluster of small blocks, so that a
 // multiprocessor has several, and one loads while another computes.
-//@ PER_THREAD = tune(16 if N <= 4096 else 64, 16, 32, 64)
-//@ SIZE = tune(256, 128)
+//@ PER_THREAD = tune(32 if N <= 4096 else 64, 32, 64)
+//@ SIZE = tune(128, 256)
 //@ THREADS = next_pow2(cdiv(N, PER_THREAD))
 //@ BLOCK = max(SIZE, THREADS // 8)
 //@ require(BLOCK <= 1024)

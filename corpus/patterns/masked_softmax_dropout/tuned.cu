@@ -1,7 +1,7 @@
 // Bound by the ten rounds of Philox that each element needs, not by memory. So it spends registers to save
 // instructions: each exponential is computed once, and the mask comes before the scale, which then joins the
 // shift in one multiply-add.
-//@ PER_THREAD = tune(16 if S <= 128 else 32, 8, 16, 32)
+//@ PER_THREAD = tune(8 if S <= 128 else 32, 8, 16, 32)
 //@ BLOCK = tune(128, 256)
 //@ THREADS = min(BLOCK, next_pow2(cdiv(S, PER_THREAD)))
 //@ M = B * H * S

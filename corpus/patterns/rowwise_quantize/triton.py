@@ -1,7 +1,7 @@
 # A block holds whole rows in one tile, so each is read once. One multiply-add both scales and rounds: past
 # 2^23 a float has no fraction, and its lowest byte is the integer.
 #@ TILE = tune(2048, 1024)
-#@ PER_THREAD = tune(32, 16, 32, 64)
+#@ PER_THREAD = tune(32 if N <= 8192 else 64, 16, 32, 64)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))

@@ -1,6 +1,6 @@
 // Reads each row once, into registers. One multiply-add both scales and rounds an element: past 2^23 a float
 // has no fraction, and its lowest byte is the integer. A conversion would run at an eighth of the rate.
-//@ PER_THREAD = tune(32, 8, 16, 32, 64)
+//@ PER_THREAD = tune(32 if N <= 8192 else 64, 16, 32, 64)
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
 //@ BLOCK = THREADS * max(1, 128 // THREADS)

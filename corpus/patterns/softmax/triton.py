@@ -1,7 +1,7 @@
 # A block holds whole rows in one tile, even one of 32,768 elements, so each is read once. The shift by the
 # maximum and the change to base 2 are one multiply-add.
-#@ TILE = tune(2048, 1024)
-#@ PER_THREAD = tune(16 if N <= 2048 else 32, 16, 32, 64)
+#@ TILE = tune(1024, 2048)
+#@ PER_THREAD = tune(32, 16, 64)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))

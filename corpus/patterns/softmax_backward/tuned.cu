@@ -1,5 +1,5 @@
 // Reads both rows once, and holds them in registers as bf16 between the dot product and the gradient.
-//@ PER_THREAD = tune(16, 8, 16, 32)
+//@ PER_THREAD = tune(32 if N <= 1024 else 8, 8, 16, 32)
 //@ SIZE = tune(128, 256)
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
