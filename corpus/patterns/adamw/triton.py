@@ -1,6 +1,6 @@
 # A block takes a flat tile, and loads all four tensors before its first store.
 #@ TILE = tune(512, 1024, 2048)
-#@ WARPS = tune(4, 8)
+#@ WARPS = tune(8, 4)
 #@ COUNT = M * N
 #@ RATE = 0.001 / (1 - 0.9**STEP)
 #@ UNBIAS = rsqrt(1 - 0.999**STEP)

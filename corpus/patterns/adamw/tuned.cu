@@ -4,7 +4,7 @@
 //@ RATE = 0.001 / (1 - 0.9**STEP)
 //@ UNBIAS = rsqrt(1 - 0.999**STEP)
 //@ BYTES = 28 * COUNT
-//@ BLOCK = tune(256, 128)
+//@ BLOCK = tune(128, 256)
 //@ PACKS = tune(1, 2, 4)
 //@ constants(RATE, UNBIAS, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(adamw, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[param, grad, moment, variance])

@@ -1,8 +1,8 @@
 # A block takes a flat tile, as rows of eight so that it moves 16 bytes at a time even at 7x7. Such a row may
 # straddle two planes, so it folds the statistics of both into a scale and a shift, and each element picks
 # one.
-#@ TILE = tune(1024, 2048, 4096)
-#@ WARPS = tune(4, 8)
+#@ TILE = tune(2048, 1024, 4096)
+#@ WARPS = tune(8, 4)
 #@ PLANE = H * W
 #@ WIDTH = 8 if numel(x) % 8 == 0 and PLANE >= 8 else 1
 #@ PACKS = numel(x) // WIDTH

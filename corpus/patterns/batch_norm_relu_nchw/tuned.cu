@@ -6,7 +6,7 @@
 //@ WIDTH = 8 if COUNT % 8 == 0 and PLANE >= 8 else 1
 //@ BYTES = 4 * COUNT
 //@ BLOCK = tune(128, 256)
-//@ PACKS = tune(4 if BYTES < 32e6 else 2, 1, 2, 4)
+//@ PACKS = tune(4 if BYTES < 32e6 else 1 if PLANE % WIDTH == 0 else 2, 1, 2, 4)
 //@ constants(C, PLANE, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(batch_norm_relu_nchw, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[x, mean, variance, weight, bias, y])

@@ -3,7 +3,7 @@
 //@ COUNT = M * N
 //@ WIDTH = 4 if N % 4 == 0 else 1
 //@ BYTES = 8 * COUNT
-//@ BLOCK = tune(256, 128)
+//@ BLOCK = tune(256 if BYTES < 32e6 else 128, 128, 256)
 //@ PACKS = tune(4 if BYTES < 32e6 else 1, 1, 2, 4)
 //@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(bias_gelu, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, bias, y])

@@ -1,5 +1,5 @@
 # A block takes a tile of one head, and loads nothing if the tile lies wholly above the diagonal.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(4096 if numel(x) < 8e6 else 1024, 1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ COLUMNS = min(64, next_pow2(S))
 #@ ROWS = TILE // COLUMNS

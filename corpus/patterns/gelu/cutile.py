@@ -1,5 +1,5 @@
 # A block takes a flat tile. GELU is a polynomial and one exponential, a third of the instructions of erf.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ COUNT = M * N
 #@ require(COUNT < 2**31)

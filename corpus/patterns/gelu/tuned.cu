@@ -3,7 +3,7 @@
 //@ COUNT = M * N
 //@ WIDTH = 8 if COUNT % 8 == 0 else 1
 //@ BYTES = 4 * COUNT
-//@ BLOCK = tune(256, 128)
+//@ BLOCK = tune(128, 256)
 //@ PACKS = tune(1, 2, 4)
 //@ constants(COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(activate, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, y])

@@ -2,7 +2,7 @@
 //@ COUNT = M * N
 //@ WIDTH = 8 if COUNT % 8 == 0 else 1
 //@ BYTES = 6 * COUNT
-//@ BLOCK = tune(256, 128)
+//@ BLOCK = tune(128, 256)
 //@ PACKS = tune(1, 2, 4)
 //@ constants(COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(gelu_backward, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[dy, x, dx])

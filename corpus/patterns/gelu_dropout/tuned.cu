@@ -4,8 +4,8 @@
 //@ WIDTH = 8 if COUNT % 8 == 0 else 1
 //@ require(COUNT <= 2**32)
 //@ BYTES = 5 * COUNT
-//@ BLOCK = tune(128, 256)
-//@ PACKS = tune(2 if BYTES < 32e6 else 4, 1, 2, 4)
+//@ BLOCK = tune(256, 128)
+//@ PACKS = tune(2, 1, 4)
 //@ constants(P, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(gelu_dropout, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, seed, y, keep])
 #include <isokern/activation.cuh>

@@ -1,7 +1,7 @@
 # A block takes a flat tile. Adding 1.5 * 2^23 rounds to an integer and leaves it in the low bits of the
 # float.
-#@ TILE = tune(4096, 2048, 8192)
-#@ WARPS = tune(4, 8)
+#@ TILE = tune(2048, 4096, 8192)
+#@ WARPS = tune(8 if M * N < 8e6 else 4, 4, 8)
 #@ COUNT = M * N
 #@ require(COUNT < 2**31)
 #@ constants(COUNT, TILE)

@@ -4,7 +4,7 @@
 //@ WIDTH = 8 if COUNT % 8 == 0 else 1
 //@ BYTES = 3 * COUNT
 //@ BLOCK = tune(128, 256)
-//@ PACKS = tune(2, 1, 4)
+//@ PACKS = tune(1 if BYTES < 32e6 else 2, 1, 2, 4)
 //@ constants(COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(quantize_int8, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[x, scale, zero_point, q])

@@ -3,8 +3,8 @@
 //@ COUNT = M * N
 //@ WIDTH = 4 if N % 4 == 0 else 1
 //@ BYTES = 12 * COUNT
-//@ BLOCK = tune(256, 128)
-//@ PACKS = tune(2 if BYTES < 32e6 else 1, 1, 2, 4)
+//@ BLOCK = tune(128, 256)
+//@ PACKS = tune(4 if BYTES < 32e6 else 1, 1, 2, 4)
 //@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(residual_scale_cast, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[residual, branch, scale, h, y])

@@ -1,6 +1,6 @@
 # A block takes a flat tile. Both gradients share one sigmoid.
 #@ TILE = tune(1024, 2048, 4096)
-#@ WARPS = tune(4, 8)
+#@ WARPS = tune(8, 4)
 #@ COUNT = M * N
 #@ require(COUNT < 2**31)
 #@ constants(COUNT, TILE)

@@ -3,7 +3,7 @@
 //@ WIDTH = 8 if COUNT % 8 == 0 else 1
 //@ BYTES = 10 * COUNT
 //@ BLOCK = tune(256, 128)
-//@ PACKS = tune(1, 2, 4)
+//@ PACKS = tune(2 if BYTES < 32e6 else 1, 1, 2, 4)
 //@ constants(COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(swiglu_backward, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[dy, gate, up, dgate, dup])
