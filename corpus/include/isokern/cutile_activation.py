@@ -4,6 +4,9 @@ import cuda.tile as ct
 
 from isokern.cutile_tiles import LOG2E, divide
 
+LINEAR = -2 * 0.7978845608028654 * LOG2E
+CUBIC = 0.044715 * LINEAR
+
 
 def relu(x):
     return ct.maximum(x, 0.0, propagate_nan=True)
@@ -11,6 +14,10 @@ def relu(x):
 
 def sigmoid(x):
     return divide(1.0, 1 + ct.exp2(x * -LOG2E, flush_to_zero=True))
+
+
+def gelu_tanh(x):
+    return divide(x, 1 + ct.exp2(x * (CUBIC * x * x + LINEAR), flush_to_zero=True))
 
 
 def normal_tail(a):

@@ -5,6 +5,9 @@ import triton.language as tl
 
 from isokern.triton_tiles import LOG2E
 
+LINEAR = tl.constexpr(-2 * 0.7978845608028654 * LOG2E)
+CUBIC = tl.constexpr(0.044715 * LINEAR)
+
 
 @triton.jit
 def relu(x):
@@ -14,6 +17,11 @@ def relu(x):
 @triton.jit
 def sigmoid(x):
     return 1 / (1 + tl.exp2(x * -LOG2E))
+
+
+@triton.jit
+def gelu_tanh(x):
+    return x / (1 + tl.exp2(x * (CUBIC * x * x + LINEAR)))
 
 
 @triton.jit

@@ -1,4 +1,5 @@
 // vector_128.cu with the matrix marked to leave the caches first, which leaves more of L2 to the output.
+// That gains little on a short stream and loses on a long one, so tuned.cu chooses by size.
 //@ COUNT = M * N
 //@ WIDTH = 4 if N % 4 == 0 else 1
 //@ require(COUNT < 2**31)

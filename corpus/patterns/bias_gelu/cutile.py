@@ -9,14 +9,12 @@
 #@        options=dict(num_worker_warps=WARPS))
 import cuda.tile as ct
 
-from isokern.cutile_tiles import LOG2E, Matrix, Vector, divide, load, load_row, store
-
-LINEAR = -2 * 0.7978845608028654 * LOG2E
-CUBIC = 0.044715 * LINEAR
+from isokern.cutile_activation import gelu_tanh
+from isokern.cutile_tiles import Matrix, Vector, load, load_row, store
 
 
 @ct.kernel
 def bias_gelu(x: Matrix, bias: Vector, y: Matrix, ROWS: ct.Constant[int], COLUMNS: ct.Constant[int]):
     down, across = ct.divmod(ct.bid(0), ct.cdiv(x.shape[1], COLUMNS))
     v = load(x, (down, across), (ROWS, COLUMNS)) + load_row(bias, across, COLUMNS)
-    store(y, (down, across), divide(v, 1 + ct.exp2(v * (CUBIC * v * v + LINEAR), flush_to_zero=True)))
+    store(y, (down, across), gelu_tanh(v))

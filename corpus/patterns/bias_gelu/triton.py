@@ -10,10 +10,8 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import LOG2E, load_row, load_streamed, locate
-
-LINEAR = tl.constexpr(-2 * 0.7978845608028654 * LOG2E)
-CUBIC = tl.constexpr(0.044715 * LINEAR)
+from isokern.triton_activation import gelu_tanh
+from isokern.triton_tiles import load_row, load_streamed, locate
 
 
 @triton.jit
@@ -21,4 +19,4 @@ def bias_gelu(x, bias, y, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, 
     down, across = tl.program_id(0) // tl.cdiv(N, COLUMNS), tl.program_id(0) % tl.cdiv(N, COLUMNS)
     offsets, inside = locate(down, across, M, N, ROWS, COLUMNS)
     v = load_streamed(x + offsets, inside, 8 * M * N) + load_row(bias, across, N, COLUMNS)
-    tl.store(y + offsets, v / (1 + tl.exp2(v * (CUBIC * v * v + LINEAR))), inside)
+    tl.store(y + offsets, gelu_tanh(v), inside)

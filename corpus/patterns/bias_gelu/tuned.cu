@@ -1,5 +1,5 @@
-// Moves 16 bytes at a time with all loads in flight at once, and writes GELU as v / (1 + e^(-2u)), which is
-// two special-function instructions where tanhf is a branch and a polynomial.
+// cache_hints.cu, shaped by the size: a short stream gets the hint and four packs a thread, so that all its
+// blocks run at once; a long one gets neither.
 //@ COUNT = M * N
 //@ WIDTH = 4 if N % 4 == 0 else 1
 //@ BYTES = 8 * COUNT

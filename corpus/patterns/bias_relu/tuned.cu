@@ -1,5 +1,4 @@
-// A copy in all but name: 16 bytes at a time, with the matrix marked to leave the caches first and the bias
-// to stay.
+// A copy in all but name: 16 bytes at a time, with the bias staying in L1.
 //@ COUNT = M * N
 //@ WIDTH = 8 if N % 8 == 0 else 1
 //@ BYTES = 4 * COUNT
