@@ -39,13 +39,18 @@ class Bench:
     def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
         self.isokern = str(arguments.isokern.resolve())
         self.folder, self.seed = folder, arguments.seed
-        self.deadline = time.monotonic() + arguments.seconds
-        caches = {
-            "ISOKERN_CACHE": str(folder / "cache"),
-            "ISOKERN_PYTHON_CACHE": str(folder / "cache/python"),
+        self.deadline: float = time.monotonic() + arguments.seconds
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        cache = Path(os.environ.get("ISOKERN_CACHE") or caches / "isokern").resolve()
+        self.environment = os.environ | {
+            "ISOKERN_CACHE": str(cache),
+            "ISOKERN_PYTHON_CACHE": str(cache / "python"),
+            "ISOKERN_PYTHON": sys.executable,
         }
-        self.environment = os.environ | caches | {"ISOKERN_PYTHON": sys.executable}
         self.log = (arguments.out / "log.txt").open("w")
+
+    def has_time(self, seconds: float) -> bool:
+        return time.monotonic() + seconds < self.deadline
 
     def start(self, *words: str) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -152,42 +157,46 @@ def iteration_summary(bench: Bench) -> list[str]:
     ]
 
 
-def measure(bench: Bench, checkout: Path, names: list[str], oracles: list[str], out: Path) -> list[str]:
-    imported = bench.json("import-corpus", str(checkout), *names, "--out", "corpus", "--with-ports")[
-        "patterns"
+def gate_again_alone(bench: Bench, gated: list[Result]) -> list[Result]:
+    """The largest points may run out of memory while the compiling processes hold theirs."""
+    crowded = [
+        one for one in gated if "out of memory" in one["reason"].lower() or "do not fit" in one["reason"]
     ]
-    converted = {one["name"] for one in imported if one["status"] != "refused"}
-    drawing = {
-        name
-        for name in converted
-        if keep_one_point(bench.folder / "corpus" / name / "pattern.json", bench.seed)
-    }
+    again: dict[str, Result] = {}
+    for port in sorted({one["port"] for one in crowded}):
+        if bench.has_time(20):
+            names = [one["pattern"] for one in crowded if one["port"] == port]
+            bench.finish(bench.sweep(f"{port}_alone", names, "--port", port, *BRIEF))
+            again |= {one["pattern"]: one for one in bench.results(f"{port}_alone")}
+    return [again.get(one["pattern"], one) for one in gated]
+
+
+def measure(bench: Bench, checkout: Path, names: list[str], oracles: list[str], out: Path) -> list[str]:
+    imported = bench.json("import-corpus", str(checkout), *names, "--out", "corpus", "--with-ports")
+    converted = {one["name"] for one in imported["patterns"] if one["status"] != "refused"}
+    corpus = bench.folder / "corpus"
+    drawing = {name for name in converted if keep_one_point(corpus / name / "pattern.json", bench.seed)}
     oracles = [name for name in oracles if name in converted]
-    summary = iteration_summary(bench)
 
     # The GPU gates eager PyTorch while the cores compile the rest.
     start = time.perf_counter()
-    warming = bench.start(
-        sys.executable, str(Path(__file__).resolve().with_name("warm_oracles.py")), "corpus", *oracles
-    )
-    series = {"compile": sorted(drawing), "eager": sorted(converted - drawing)}
+    series = {"eager": sorted(converted - drawing), "compile": sorted(drawing)}
     sweeps = [bench.sweep(port, chosen, "--port", port, *BRIEF) for port, chosen in series.items() if chosen]
-    bench.finish(warming)
+    bench.finish(bench.start(sys.executable, str(ROOT / "tools/bench/warm_oracles.py"), "corpus", *oracles))
     compiling_seconds = time.perf_counter() - start
     for sweep in sweeps:
         bench.finish(sweep)
     gated = bench.results("eager") + bench.results("compile")
-    summary += gate_summary(gated, names)
-    print("\n".join(summary), flush=True)
+    print(f"Gated {len(gated)} patterns in {time.perf_counter() - start:.0f} s.", flush=True)
 
     start = time.perf_counter()
-    if oracles:
+    if oracles and bench.has_time(10):
         bench.finish(bench.sweep("oracles", oracles, "--port", "triton", "--port", "floor"))
     seconds, swept = time.perf_counter() - start, bench.results("oracles")
+    gated = gate_again_alone(bench, gated)
     (out / "results.json").write_text(json.dumps({"results": gated + swept}))
-    rest = oracle_summary(swept, seconds, compiling_seconds)
-    print("\n".join(rest))
-    return summary + rest
+    summary = gate_summary(gated, names) + oracle_summary(swept, seconds, compiling_seconds)
+    return summary + (iteration_summary(bench) if bench.has_time(10) else [])
 
 
 def main() -> None:
@@ -219,6 +228,7 @@ def main() -> None:
         summary = measure(
             bench, arguments.checkout.resolve(), names, names[: arguments.oracles], arguments.out
         )
+    print("\n".join(summary))
     (arguments.out / "summary.txt").write_text("\n".join(summary) + "\n")
 
 
