@@ -1,10 +1,16 @@
 # |x - y|^2 = |x|^2 + |y|^2 - 2 x.y makes this a matrix product, with half the arithmetic of the differences.
 # That cancels for points that are close, so a tile in which it loses more than a bit starts again from the
-# differences. Points of few dimensions, which are often close, start there.
-#@ ROWS = tune(128 if K >= 64 else 16, 64, 32)
-#@ COLUMNS = tune(128, 64)
+# differences. Points of few dimensions, which are often close, start there. The compiler's f32 product meets
+# bank conflicts if both operands run along the depth, so the launch that finds the norms also transposes y.
+#@ ROWS = tune(64 if K >= 64 else 16, 32, 128)
+#@ COLUMNS = tune(64, 128)
 #@ constants(M, N, K, ROWS, COLUMNS)
-#@ launch(cdist, grid=[cdiv(M, ROWS), cdiv(N, COLUMNS)], args=[x, y, distances],
+#@ x_norms = scratch(f32, [1, M])
+#@ y_norms = scratch(f32, [1, N])
+#@ turned = scratch(f32, [K, N])
+#@ launch(prepare, grid=cdiv(M, 32) + cdiv(N, 32), args=[x, y, x_norms, y_norms, turned], when=K >= 64,
+#@        options=dict(num_worker_warps=4))
+#@ launch(cdist, grid=[cdiv(M, ROWS), cdiv(N, COLUMNS)], args=[x, y, x_norms, y_norms, turned, distances],
 #@        options=dict(num_worker_warps=8 if ROWS * COLUMNS >= 128 * 128 else 4))
 import cuda.tile as ct
 
@@ -20,19 +26,31 @@ def by_differences(x, y, rows, columns):
     return squares
 
 
-def norms_of(points, tile, rows):
-    """In a loop of their own: within the product's, they would take the registers that it needs."""
-    squares = ct.zeros((rows, 32), ct.float32)
-    for step in range(ct.cdiv(points.shape[1], 32)):
-        values = load(points, (tile, step), (rows, 32))
+def find_norms(points, norms, turned, tile):
+    squares = ct.zeros((32, 128), ct.float32)
+    for step in range(ct.cdiv(points.shape[1], 128)):
+        values = load(points, (tile, step), (32, 128))
         squares += values * values
-    return ct.sum(squares, 1)
+        if turned is not None:
+            store(turned, (step, tile), ct.transpose(values))
+    store(norms, (0, tile), ct.sum(squares, 1)[None, :])
+
+
+@ct.kernel
+def prepare(x: Matrix, y: Matrix, x_norms: Matrix, y_norms: Matrix, turned: Matrix):
+    if ct.bid(0) < ct.cdiv(y.shape[0], 32):
+        find_norms(y, y_norms, turned, ct.bid(0))
+    else:
+        find_norms(x, x_norms, None, ct.bid(0) - ct.cdiv(y.shape[0], 32))
 
 
 @ct.kernel
 def cdist(
     x: Matrix,
     y: Matrix,
+    x_norms: Matrix,
+    y_norms: Matrix,
+    turned: Matrix,
     distances: Matrix,
     K: ct.Constant[int],
     ROWS: ct.Constant[int],
@@ -42,15 +60,17 @@ def cdist(
     if K < 64:
         squares = by_differences(x, y, ROWS, COLUMNS)
     else:
-        x_norms, y_norms = norms_of(x, down, ROWS), norms_of(y, across, COLUMNS)
-        dots = ct.zeros((ROWS, COLUMNS), ct.float32)
-        for step in range(ct.cdiv(K, 8)):
+        # Transposed, and in short steps, for the reasons that gemm_f32's port gives.
+        depth = 8 if ROWS * COLUMNS >= 64 * 128 else 16
+        sums = ct.zeros((COLUMNS, ROWS), ct.float32)
+        for step in range(ct.cdiv(K, depth)):
             from_x, from_y = (
-                load_tile(x, (down, step), (ROWS, 8)),
-                load_tile(y, (across, step), (COLUMNS, 8)),
+                load_tile(x, (down, step), (ROWS, depth)),
+                load_tile(turned, (step, across), (depth, COLUMNS)),
             )
-            dots = ct.mma(from_x, ct.transpose(from_y), dots)
-        norms = x_norms[:, None] + y_norms[None, :]
+            sums = ct.mma(ct.transpose(from_y), ct.transpose(from_x), sums)
+        dots = ct.transpose(sums)
+        norms = ct.transpose(load(x_norms, (0, down), (1, ROWS))) + load(y_norms, (0, across), (1, COLUMNS))
         squares = norms - 2 * dots
         if ct.min((4 * dots <= norms).astype(ct.int32)) == 0:
             squares = by_differences(x, y, ROWS, COLUMNS)

@@ -1,7 +1,7 @@
 # A block takes the largest tile that still leaves enough of them for the device, and K is split where even
 # small tiles are too few. There is no bias, so any vector stands in its place.
 #@ ROWS = 32 if M <= 32 else 128 if M * N > 512 * 1024 else 64
-#@ COLUMNS = tune(256 if M * N >= 2048 * 2048 else 64, 256, 128, 64)
+#@ COLUMNS = tune(256 if M * N >= 4096 * 4096 else 128 if M * N >= 2048 * 2048 else 64, 256, 128, 64)
 #@ TILES = cdiv(M, ROWS) * cdiv(N, COLUMNS)
 #@ CHUNK = split_chunk(K, split_parts(K, TILES, 2 * SMS - 8, 2048, 512) if TILES < SMS // 2 else 1, 64)
 #@ PARTS = cdiv(K, CHUNK)

@@ -4,7 +4,7 @@
 //@ gpu_only()
 //@ arch(sm_90a)
 //@ require(K % 8 == 0 and N % 8 == 0)
-//@ SPLIT = tune(min(split_parts(K, cdiv(M, 64) * cdiv(N, 64), SMS - 4, 2048, 512), 2), 1, 2)
+//@ SPLIT = tune(min(split_parts(K, cdiv(M, 64) * cdiv(N, 128), SMS // 2, 2048, 512), 2), 1, 2)
 //@ CHUNK = split_chunk(K, SPLIT, 64)
 //@ PARTS = cdiv(K, CHUNK)
 //@ SLOTS = SMS // PARTS

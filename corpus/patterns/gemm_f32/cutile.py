@@ -1,7 +1,7 @@
 # A block takes the largest tile that still leaves enough of them for the device, and K is split where even
 # small tiles are too few. The products are in full f32. There is no bias, so any vector stands in its place.
 #@ ROWS = 32 if M <= 32 or M * N <= 512 * 512 else 64
-#@ COLUMNS = tune(32 if M * N <= 256 * 256 else 128 if M <= 32 or M * N > 1024 * 1024 else 64, 64, 128, 256)
+#@ COLUMNS = tune(32 if M * N <= 256 * 256 else 128 if M <= 32 or M * N >= 4096 * 4096 else 64, 64, 128)
 #@ DEPTH = tune(32, 16)
 #@ TILES = cdiv(M, ROWS) * cdiv(N, COLUMNS)
 #@ CHUNK = split_chunk(K, split_parts(K, TILES, 4 * SMS - 16, 520, 256) if TILES < SMS // 2 else 1, DEPTH)
@@ -31,11 +31,12 @@ def gemm(
     # With more than 512 multiply-adds a thread in a step, cuTile spills registers. So it does not take DEPTH.
     depth = 8 if ROWS * COLUMNS >= 64 * 128 else 16
     part, steps = ct.bid(1), CHUNK // depth
-    sums = ct.zeros((ROWS, COLUMNS), ct.float32)
+    # Transposed, because neighbouring lanes take the left operand's rows, and those of a share their banks.
+    sums = ct.zeros((COLUMNS, ROWS), ct.float32)
     for step in range(part * steps, ct.minimum((part + 1) * steps, ct.cdiv(a.shape[1], depth))):
         from_a, from_b = (
             load_tile(a, (down, step), (ROWS, depth)),
             load_tile(b, (step, across), (depth, COLUMNS)),
         )
-        sums = ct.mma(from_a, from_b, sums)
-    ct.store(c, (part, down, across), sums[None, :, :])
+        sums = ct.mma(ct.transpose(from_b), ct.transpose(from_a), sums)
+    ct.store(c, (part, down, across), ct.transpose(sums)[None, :, :])

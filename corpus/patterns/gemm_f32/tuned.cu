@@ -6,13 +6,12 @@
 //@ TILE_M, TILE_N, THREAD_M, THREAD_N, MOST_PARTS = [[32, 128, 8, 4, 16], [32, 32, 4, 4, 4],
 //@                                                   [64, 64, 8, 4, 2], [64, 128, 8, 8, 2]][SIZE]
 //@ TILES = cdiv(M, TILE_M) * cdiv(N, TILE_N)
-//@ TILE_K = tune(8 if SIZE == 3 and TILES <= SMS else 16, 8, 16, 32)
-//@ RESIDENT = tune(4 if SIZE < 2 else 3, 3, 4)
-//@ STAGES = 4 if TILE_K < 32 else 2
+//@ TILE_K = tune(8 if SIZE == 3 and TILES <= SMS else 16, 8, 16)
+//@ STAGES = 4
 //@ CHUNK = split_chunk(K, min(split_parts(K, TILES, 8 * SMS, 64, 32), MOST_PARTS), TILE_K)
 //@ PARTS = cdiv(K, CHUNK)
 //@ CLUSTER = PARTS if PARTS <= 4 else 1
-//@ constants(M, N, K, TILE_M, TILE_N, TILE_K, THREAD_M, THREAD_N, RESIDENT, STAGES, CHUNK, PARTS, CLUSTER)
+//@ constants(M, N, K, TILE_M, TILE_N, TILE_K, THREAD_M, THREAD_N, STAGES, CHUNK, PARTS, CLUSTER)
 //@ parts = scratch(f32, [PARTS, M, N], when=PARTS > CLUSTER)
 //@ launch(gemm, grid=TILES * PARTS, block=TILE_M * TILE_N // (THREAD_M * THREAD_N), cluster=CLUSTER,
 //@        shared=4 * max(STAGES * TILE_K * (TILE_M + TILE_N + 8), TILE_M * TILE_N if CLUSTER > 1 else 0),
@@ -50,7 +49,7 @@ __device__ inline void store_sum_of_parts(const Tile& tile, float* c, Corner cor
   cluster_wait();
 }
 
-extern "C" __global__ void __launch_bounds__(Tile::THREADS, RESIDENT)
+extern "C" __global__ void __launch_bounds__(Tile::THREADS, 3)
     gemm(const float* a, const float* b, float* c) {
   const Corner corner = corner_of<M, N, TILE_M, TILE_N, 16>(blockIdx.x / PARTS);
   const long long part = blockIdx.x % PARTS, start = part * CHUNK;

@@ -3,11 +3,9 @@
 //@ gpu_only()
 //@ arch(sm_90a)
 //@ require(K % 8 == 0 and N % 8 == 0)
-//@ WAVES_64, WAVES_128 = [cdiv(cdiv(M, 64) * cdiv(N, 256), SMS), cdiv(cdiv(M, 128) * cdiv(N, 256), SMS)]
-//@ WIDTH_64 = 32 * cdiv(N, 32 * (WAVES_64 * SMS // cdiv(M, 64)))
-//@ WIDTH_128 = 32 * cdiv(N, 32 * (WAVES_128 * SMS // cdiv(M, 128)))
-//@ TILE_M = tune(64 if 1.06 * WAVES_64 * 64 * WIDTH_64 < WAVES_128 * 128 * WIDTH_128 else 128, 64, 128)
-//@ WAVES, TILE_N = [WAVES_64, WIDTH_64] if TILE_M == 64 else [WAVES_128, WIDTH_128]
+//@ TILE_M = tune(128 if M > 64 and cdiv(M, 128) * cdiv(N, 128) > SMS // 4 else 64, 64, 128)
+//@ WAVES = cdiv(cdiv(M, TILE_M) * cdiv(N, 256), SMS)
+//@ TILE_N = 32 * cdiv(N, 32 * (WAVES * SMS // cdiv(M, TILE_M)))
 //@ STACK = tune(2 if WAVES > 1 and TILE_M == 128 and cdiv(M, 128) % 2 == 0 else 1, 1, 2)
 //@ BLOCKS = STACK * cdiv(cdiv(M, STACK * TILE_M) * cdiv(N, TILE_N), WAVES)
 //@ SHARED = 227 * 1024

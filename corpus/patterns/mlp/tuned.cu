@@ -1,16 +1,16 @@
 // Two products of gemm_bf16's last rung, each with its epilogue. The second starts early and asks for its
-// weights while the first still runs. It is narrow and deep, so for a small batch a cluster splits its depth.
+// weights while the first still runs. It is narrow and deep, so a cluster often splits its depth.
 //@ gpu_only()
 //@ arch(sm_90a)
 //@ require(D % 8 == 0)
 //@ H = 4 * D
-//@ SHARED = tune(227 * 1024, 113 * 1024 if M <= 64 else 227 * 1024)
-//@ TILE_M = tune(128 if M * D >= 1024 * 1024 else 64, 64 if M <= 64 else 128, 64)
+//@ SHARED = 227 * 1024
+//@ TILE_M = tune(128 if M > 64 and cdiv(M, 128) * cdiv(H, 128) > SMS // 4 else 64, 64, 128)
 //@ ROWS = cdiv(M, TILE_M)
 //@ UP_WAVES = cdiv(ROWS * cdiv(H, 256), SMS)
 //@ UP_N = 32 * cdiv(H, 32 * (UP_WAVES * SMS // ROWS))
 //@ UP_BLOCKS = cdiv(ROWS * cdiv(H, UP_N), UP_WAVES)
-//@ SPLIT = tune(min(split_parts(H, ROWS * cdiv(D, 32), SMS - 4, 1024, 256), 4), 1, 2, 4)
+//@ SPLIT = tune(min(split_parts(H, ROWS * cdiv(D, 256), SMS // 2, 1024, 256), 4 if M <= 64 else 2), 1, 2)
 //@ CHUNK = split_chunk(H, SPLIT, 64)
 //@ PARTS = cdiv(H, CHUNK)
 //@ DOWN_WAVES = cdiv(ROWS * cdiv(D, 256), SMS // PARTS)
