@@ -1,6 +1,6 @@
 # A row of the tile takes a strip of windows, one below another. Each row of the strip is summed once, and
 # windows that overlap share those sums.
-#@ STRIP = tune(1 if K <= S else 5, 1, 3, 5, 7)
+#@ STRIP = tune(1 if K <= S else 5 if S == 1 else 3, 1, 3, 5, 7)
 #@ PACKS = 128
 #@ OH = (H + 2 * P - K) // S + 1
 #@ OW = (W + 2 * P - K) // S + 1

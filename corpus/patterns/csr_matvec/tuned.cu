@@ -2,16 +2,18 @@
 // ignore where rows end, so no long row holds a warp up; a chunk's products are summed row by row in shared
 // memory. A vector that fits lies there too, where a gather costs a few bank conflicts and not a line a lane.
 //@ CHUNK = tune(128 if E < 32 * R else 256, 128, 256, 512)
+//@ AHEAD = tune(256, 0)
 //@ WAVES = tune(1, 2)
 //@ BLOCK = 1024 // WAVES
 //@ ROWS = min(2048, max(32, cdiv(R, WAVES * SMS)))
 //@ LANES = min(32, next_pow2(cdiv(E, 8 * R)))
 //@ STAGED = C if C <= 24 * 1024 else 0
 //@ SLACK = min(255, int(2 * sqrt(R)))
-//@ constants(R, C, E, CHUNK, BLOCK, ROWS, SLACK, LANES, STAGED)
+//@ constants(R, C, E, CHUNK, AHEAD, BLOCK, ROWS, SLACK, LANES, STAGED)
 //@ launch(multiply, grid=cdiv(R, ROWS), block=BLOCK, shared=4 * (BLOCK // 32 * CHUNK + STAGED),
 //@        args=[offsets, columns, values, x, y])
 #include <isokern/pack.cuh>
+#include <isokern/prefetch.cuh>
 #include <isokern/reduce.cuh>
 #include <isokern/shared.cuh>
 
@@ -34,9 +36,10 @@ __device__ inline int row_of(const int* starts, int entry) {
 }
 
 /// Each group of LANES lanes takes a row's share of the chunk that begins at entry `first`.
-__device__ inline void add_to_rows(const float* products, int first, const int* starts, float* sums) {
+__device__ inline void add_to_rows(const float* products, int first, const int* starts, int rows,
+                                   float* sums) {
   const int lane = threadIdx.x % 32;
-  for (int base = row_of(starts, first); base < SEEN && starts[base] < first + CHUNK; base += 32 / LANES) {
+  for (int base = row_of(starts, first); base < rows && starts[base] < first + CHUNK; base += 32 / LANES) {
     const int row = base + lane / LANES;
     const int begin = max(starts[min(row, SEEN)] - first, 0);
     const int end = min(starts[min(row + 1, SEEN)] - first, CHUNK);
@@ -61,6 +64,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
   for (int k = 0; k <= SEEN / BLOCK; ++k)
     loaded[k] = __ldg(offsets + min(max(origin + min(k * BLOCK + int(threadIdx.x), SEEN), 0), R));
   if (STAGED == 0) prefetch_share(x, C);
+  // The block's first entries are known roughly before any offset has arrived.
+  const auto share = [](long long block) { return int(min(block * ROWS, 1LL * R) * E / R); };
+  if (const int at = share(blockIdx.x) + threadIdx.x * 32; int(threadIdx.x) < AHEAD && at < E) {
+    prefetch_line(columns + at);
+    prefetch_line(values + at);
+  }
   constexpr int RUN = pack_width<float>(C);
 #pragma unroll
   for (int i = 0; i < STAGED; i += BLOCK * RUN) {
@@ -76,9 +85,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
   __syncthreads();
 
   // Neighbouring blocks look for the same entry among the same rows, and so agree on their border.
-  const auto border = [&](long long block) { return row_of(starts, min(block * ROWS, 1LL * R) * E / R); };
-  const int top = blockIdx.x == 0 ? SLACK : min(border(blockIdx.x), 2 * SLACK);
-  const int bottom = max(border(blockIdx.x + 1), ROWS), end = starts[bottom];
+  const int top = blockIdx.x == 0 ? SLACK : min(row_of(starts, share(blockIdx.x)), 2 * SLACK);
+  const int bottom = min(max(row_of(starts, share(blockIdx.x + 1)), ROWS), R - origin), end = starts[bottom];
 
   Pack<int, WIDTH> where[PACKS];
   Pack<float, WIDTH> entries[PACKS];
@@ -106,10 +114,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
     for (int k = 0; k < PACKS; ++k)
       store_pack<WIDTH>(products + k * 32 * WIDTH + own, [&](int i) { return terms[k][i]; });
     __syncwarp();
-    add_to_rows(products, first, starts, sums);
+    add_to_rows(products, first, starts, bottom, sums);
     __syncwarp();
   }
   __syncthreads();
-  for (int row = top + threadIdx.x; row < bottom && origin + row < R; row += BLOCK)
-    y[origin + row] = sums[row];
+  for (int row = top + threadIdx.x; row < bottom; row += BLOCK) y[origin + row] = sums[row];
 }

@@ -1,7 +1,7 @@
 # A block walks its rows tile by tile, and carries their sums along. Where the rows are too few to fill the
 # device, each tile gets a block, and a first launch sums the tiles so that each knows where to start.
-#@ TILE = tune(4096 if N > 65536 else 2048, 1024, 2048, 4096)
-#@ WARPS = tune(8, 4)
+#@ TILE = tune(4096 if N > 65536 else 1024, 1024, 2048, 4096)
+#@ WARPS = tune(4, 8)
 #@ COLUMNS = min(TILE, next_pow2(N))
 #@ ROWS = TILE // COLUMNS
 #@ TILES = cdiv(N, COLUMNS)

@@ -1,9 +1,10 @@
 // Turns the scatter into a gather, so that the table is written once, with no clearing and no atomics on it.
 // A block owns every BLOCKS-th row. It reads all the ids, and chains the tokens of each of its rows into a
-// list in shared memory; then a warp takes a slab of a row, and adds up its list.
-//@ BLOCK = tune(1024, 512)
-
-//@ MOST = tune(2 if M > 2 * V else 4, 1, 2, 4)
+// list; then a warp takes a slab of a row, and adds up its list. A table that is mostly zeros is written by
+// a second launch, whose many small blocks write faster.
+//@ MOST = tune(2, 4)
+//@ BLOCK = 1024
+//@ SPARSE = V > M
 //@ BLOCKS = min(V, SMS)
 //@ ROWS = cdiv(V, BLOCKS)
 //@ WIDTH = 4 if D % 4 == 0 else 1
@@ -11,7 +12,14 @@
 //@ PACKS = cdiv(D, 32 * WIDTH * SLABS)
 //@ require(ROWS + M <= 56 * 1024)
 //@ constants(M, V, D, BLOCK, BLOCKS, ROWS, WIDTH, SLABS, PACKS)
-//@ launch(gather, grid=BLOCKS, block=BLOCK, shared=4 * (ROWS + M), args=[dy, ids, dtable])
+//@ heads = scratch(i32, [V], when=SPARSE)
+//@ links = scratch(i32, [M], when=SPARSE)
+//@ launch(chain_and_gather, grid=BLOCKS, block=BLOCK, shared=4 * (ROWS + M), args=[dy, ids, dtable],
+//@        when=not SPARSE)
+//@ launch(chain, grid=BLOCKS, block=BLOCK, shared=4 * ROWS, args=[dy, ids, heads, links], when=SPARSE)
+//@ launch(gather, grid=cdiv(V * SLABS, 4), block=128, args=[dy, heads, links, dtable], when=SPARSE,
+//@        overlap=True)
+#include <isokern/overlap.cuh>
 #include <isokern/pack.cuh>
 #include <isokern/shared.cuh>
 
@@ -19,6 +27,7 @@ using namespace isokern;
 using T = __nv_bfloat16;
 
 constexpr int kEnd = -1;
+constexpr long long BYTES = (2LL * M + 4LL * V) * D;
 /// Tokens in flight at once.
 constexpr int DEPTH = M > 2 * V ? 16 / PACKS : 2;
 
@@ -43,40 +52,57 @@ __device__ inline void chain_tokens(const T* dy, const long long* ids, int* head
   __syncthreads();
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK) gather(const T* dy, const long long* ids, float* dtable) {
+__device__ inline void gather_slab(const T* dy, int head, const int* links, int slab, float* row) {
+  const int first = (slab * PACKS * 32 + threadIdx.x % 32) * WIDTH;
+  const auto exists = [&](int k) { return D % (PACKS * 32 * WIDTH) == 0 || first + k * 32 * WIDTH < D; };
+
+  float sums[PACKS][WIDTH] = {};
+  for (int token = head; token != kEnd;) {
+    Pack<T, WIDTH> packs[DEPTH][PACKS] = {};
+#pragma unroll
+    for (auto& of_token : packs) {
+      const T* from = dy + token * (long long)D + first;
+#pragma unroll
+      for (int k = 0; k < PACKS; ++k) {
+        if (token != kEnd && exists(k)) of_token[k] = load_streamed<WIDTH, BYTES>(from + k * 32 * WIDTH);
+      }
+      if (token != kEnd) token = links[token];
+    }
+#pragma unroll
+    for (const auto& of_token : packs) {
+#pragma unroll
+      for (int i = 0; i < PACKS * WIDTH; ++i) sums[i / WIDTH][i % WIDTH] += of_token[i / WIDTH][i % WIDTH];
+    }
+  }
+#pragma unroll
+  for (int k = 0; k < PACKS; ++k) {
+    if (exists(k)) store_pack<WIDTH>(row + first + k * 32 * WIDTH, [&](int i) { return sums[k][i]; });
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK)
+    chain_and_gather(const T* dy, const long long* ids, float* dtable) {
   int* heads = dynamic_shared<int>();
   int* links = heads + ROWS;
   chain_tokens(dy, ids, heads, links);
-
   for (int slab = threadIdx.x / 32; slab < ROWS * SLABS; slab += BLOCK / 32) {
     const long long id = slab / SLABS * BLOCKS + blockIdx.x;
-    if (id >= V) return;
-    const int first = (slab % SLABS * PACKS * 32 + threadIdx.x % 32) * WIDTH;
-    const auto exists = [&](int k) { return D % (PACKS * 32 * WIDTH) == 0 || first + k * 32 * WIDTH < D; };
-
-    float sums[PACKS][WIDTH] = {};
-    for (int token = heads[slab / SLABS]; token != kEnd;) {
-      Pack<T, WIDTH> packs[DEPTH][PACKS] = {};
-#pragma unroll
-      for (auto& of_token : packs) {
-#pragma unroll
-        for (int k = 0; k < PACKS; ++k) {
-          if (token != kEnd && exists(k))
-            of_token[k] = load_streamed<WIDTH, (2LL * M + 4LL * V) * D>(dy + token * (long long)D + first +
-                                                                        k * 32 * WIDTH);
-        }
-        if (token != kEnd) token = links[token];
-      }
-#pragma unroll
-      for (const auto& of_token : packs) {
-#pragma unroll
-        for (int i = 0; i < PACKS * WIDTH; ++i) sums[i / WIDTH][i % WIDTH] += of_token[i / WIDTH][i % WIDTH];
-      }
-    }
-#pragma unroll
-    for (int k = 0; k < PACKS; ++k) {
-      if (exists(k))
-        store_pack<WIDTH>(dtable + id * D + first + k * 32 * WIDTH, [&](int i) { return sums[k][i]; });
-    }
+    if (id < V) gather_slab(dy, heads[slab / SLABS], links, slab % SLABS, dtable + id * D);
   }
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK)
+    chain(const T* dy, const long long* ids, int* heads, int* links) {
+  let_next_start();
+  int* own = dynamic_shared<int>();
+  chain_tokens(dy, ids, own, links);
+  for (int row = threadIdx.x; row * BLOCKS + blockIdx.x < V; row += BLOCK)
+    heads[row * BLOCKS + blockIdx.x] = own[row];
+}
+
+extern "C" __global__ void __launch_bounds__(128)
+    gather(const T* dy, const int* heads, const int* links, float* dtable) {
+  const unsigned slab = blockIdx.x * 4 + threadIdx.x / 32, id = slab / SLABS;
+  wait_for_previous();
+  if (id < V) gather_slab(dy, heads[id], links, slab % SLABS, dtable + id * (long long)D);
 }

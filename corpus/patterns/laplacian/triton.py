@@ -1,5 +1,5 @@
 # A block loads its tile five times, shifted each way. All but the tile's rim then comes from L1.
-#@ ROWS = tune(8, 4, 16)
+#@ ROWS = tune(4 if H * W < 2**22 else 8, 4, 8, 16)
 #@ COLUMNS = tune(128, 256)
 #@ constants(H, W, ROWS, COLUMNS)
 #@ launch(laplacian, grid=[cdiv(W, COLUMNS), cdiv(H, ROWS)], args=[u, y], options=dict(num_warps=4))

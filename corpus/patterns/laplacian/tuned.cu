@@ -2,7 +2,7 @@
 // width, the grid is cut into rows of the nearest multiple of four instead of its own: the strips then lean
 // a little, and the point below is SKEW places to the side.
 //@ STRIP = tune(2 if H * W < 2**22 else 4, 2, 4, 8)
-//@ BLOCK = tune(128, 256)
+//@ BLOCK = tune(256, 128)
 //@ PITCH = max(4, (W + 1) // 4 * 4)
 //@ require(H * W < 2**30)
 //@ constants(H, W, STRIP, BLOCK, PITCH)

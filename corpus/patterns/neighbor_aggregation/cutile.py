@@ -1,6 +1,6 @@
 # A block takes a node, and gathers the features of a whole batch of its neighbours as one tile, so that their
 # cache misses overlap. Summing each batch at once leaves the registers for more blocks.
-#@ EDGES = tune(16 if E >= 16 * R else 4, 4, 8, 16)
+#@ EDGES = tune(16 if E >= 16 * R else 8, 4, 8, 16)
 #@ WARPS = tune(1, 2)
 #@ COLUMNS = min(128, next_pow2(F))
 #@ constants(F, EDGES, COLUMNS)

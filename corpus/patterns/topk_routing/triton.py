@@ -1,6 +1,6 @@
 # A block holds the logits of a few tokens, and K times takes each one's greatest and strikes it out. Of many
 # experts it first picks K groups that way, by their maxima: no other group can hold a chosen expert.
-#@ ROWS = tune(1 if E > 128 else 2, 1, 2, 4)
+#@ ROWS = tune(4, 2, 8)
 #@ WARPS = tune(1, 2)
 #@ COLUMNS = next_pow2(E)
 #@ SLOTS = next_pow2(K)

@@ -1,6 +1,6 @@
 # Each of the Thomas algorithm's three recurrences composes simple maps, so each is a scan along a tile of
 # whole systems: fractions for the pivots, then straight lines downwards and upwards.
-#@ TILE = tune(512, 256, 1024)
+#@ TILE = tune(256, 512, 1024)
 #@ WARPS = tune(2, 4)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)
