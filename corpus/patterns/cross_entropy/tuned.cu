@@ -2,7 +2,7 @@
 // sum that it rescales once for each few packs. Where rows are few, a cluster of blocks shares one.
 //@ ONE_WAVE = M * N < 2**24
 //@ PER_THREAD = tune(64 if ONE_WAVE else 128, 32, 64, 128)
-//@ DEPTH = tune(4 if ONE_WAVE else 8, 4, 8, 16)
+//@ DEPTH = tune(4 if ONE_WAVE else 8, 4, 8)
 //@ THREADS = min(2048, next_pow2(cdiv(N, PER_THREAD)))
 //@ BLOCK = 256
 //@ constants(M, N, THREADS, BLOCK, DEPTH)
@@ -12,7 +12,7 @@
 
 using namespace isokern;
 
-extern "C" __global__ void __launch_bounds__(BLOCK)
+extern "C" __global__ void __launch_bounds__(BLOCK, 5)
     cross_entropy(const __nv_bfloat16* logits, const long long* target, float* loss) {
   Logits<__nv_bfloat16, M, N, THREADS, BLOCK, DEPTH> row(logits);
   const __nv_bfloat16 wanted = logits[row.exists() ? row.index() * N + target[row.index()] : 0];
