@@ -1,6 +1,6 @@
 # The first tiles of each band of rows are copied from a, and the rest from b, so no element has to choose.
-#@ TILE = tune(4096, 2048, 8192)
-#@ WARPS = tune(4, 8)
+#@ TILE = tune(4096 if numel(y) < 2**24 else 2048, 2048, 4096)
+#@ WARPS = tune(4 if numel(y) < 2**24 else 8, 4, 8)
 #@ ROWS = min(next_pow2(M), cdiv(TILE, next_pow2(min(A, B))))
 #@ COLUMNS = TILE // ROWS
 #@ constants(M, A, B, ROWS, COLUMNS)

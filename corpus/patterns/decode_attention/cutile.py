@@ -29,7 +29,7 @@ def load_operand(array, group, down, rows, D):
     return ct.load(array, (group, down, 0), (1, rows, D), padding_mode=ct.PaddingMode.ZERO).reshape((rows, D))
 
 
-@ct.kernel
+@ct.kernel(occupancy=2)
 def attention(
     q: Cuboid,
     k: Cuboid,

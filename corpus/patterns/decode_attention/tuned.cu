@@ -2,7 +2,7 @@
 // are split until each multiprocessor has a block, and no further, so that none is left with two. A short
 // cache is split no further than one cluster reaches, which saves the launch that merges the parts.
 //@ MOST_WARPS = tune(8, 4, 16 if D == 64 or L <= 2048 else 12)
-//@ MOST_CLUSTERED = tune(8, 16, 1)
+//@ MOST_CLUSTERED = tune(8, 1)
 //@ WARPS = min(MOST_WARPS, cdiv(L, 16))
 //@ GROUPS = B * KV
 //@ WANTED = split_parts(L, GROUPS, max(1, cdiv(8, WARPS) * SMS - GROUPS + 1), 256, 64)
@@ -13,7 +13,7 @@
 //@ LANES = min(32, next_pow2(cdiv(PARTS, 8)))
 //@ require(G <= 8 and (D == 64 or D == 128) and L * D < 2**31)
 //@ constants(G, D, L, CHUNK, PARTS, WARPS, CLUSTER, LANES)
-//@ parts = scratch(f32, [GROUPS, PARTS, G * D, 2], when=PARTS > CLUSTER)
+//@ parts = scratch(i64, [GROUPS, PARTS, G * D], when=PARTS > CLUSTER)
 //@ launch(attention, grid=[PARTS, GROUPS], block=32 * WARPS, cluster=CLUSTER, args=[q, k, v, parts, y])
 //@ launch(merge, grid=GROUPS * G * D * LANES // 64, block=64, args=[parts, y], overlap=True,
 //@        when=PARTS > CLUSTER)
@@ -23,12 +23,12 @@ using namespace isokern;
 using T = __nv_bfloat16;
 
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
-    attention(const T* q, const T* k, const T* v, Attended* parts, T* y) {
-  if (PARTS > CLUSTER) let_next_start();
-  attend<G, D, L, CHUNK, WARPS, (CLUSTER > 1)>(q, k, v, parts, y);
+    attention(const T* q, const T* k, const T* v, Posted* parts, T* y) {
+  attend<G, D, L, CHUNK, WARPS, (CLUSTER > 1)>(q, k, v, parts, y, [&] {
+    if (PARTS > CLUSTER) let_merge_start<G * D>(parts);
+  });
 }
 
-extern "C" __global__ void __launch_bounds__(64) merge(const Attended* parts, T* y) {
-  wait_for_previous();
+extern "C" __global__ void __launch_bounds__(64) merge(const Posted* parts, T* y) {
   merge_parts<G * D, PARTS, LANES>(parts, y);
 }

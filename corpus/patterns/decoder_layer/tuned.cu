@@ -1,10 +1,8 @@
 // Four matrix-vector products and attention, with every other step folded into one of them. Only the vectors
 // depend on the launch before, so each launch starts early and has its weights in registers before it waits.
-// Attention leaves the memory idle, so in a small layer later weights are meanwhile asked into L2.
-//@ AHEAD = tune(1, 0, 2)
 //@ PAIRS = tune(2, 1)
 //@ QKV_PAIRS = PAIRS if E > 1024 else 1
-//@ MOST_CLUSTERED = tune(8, 16)
+//@ MOST_CLUSTERED = tune(8, 1)
 //@ H = KV * G
 //@ WARPS = min(8, cdiv(L, 16))
 //@ WANTED = split_parts(L, KV, max(1, SMS - KV + 1), 256, 64)
@@ -20,10 +18,10 @@
 //@ E_WARPS, O_WARPS, F_WARPS = [cdiv(E, E_CHUNK), cdiv(H * D, O_CHUNK), cdiv(F, F_CHUNK)]
 //@ E_TEAMS, O_TEAMS, F_TEAMS = [cdiv(4, E_WARPS), cdiv(4, O_WARPS), cdiv(4, F_WARPS)]
 //@ require(G <= 8 and (D == 64 or D == 128) and max(E_WARPS, O_WARPS, F_WARPS) <= 32)
-//@ constants(E, F, H, KV, G, D, L, AHEAD, PAIRS, QKV_PAIRS, WARPS, KEYS, PARTS, CLUSTER, LANES,
+//@ constants(E, F, H, KV, G, D, L, PAIRS, QKV_PAIRS, WARPS, KEYS, PARTS, CLUSTER, LANES,
 //@           E_CHUNK, O_CHUNK, F_CHUNK, E_WARPS, E_TEAMS, O_TEAMS, F_TEAMS)
 //@ q = scratch(f32, [H, D])
-//@ parts = scratch(f32, [KV, PARTS, G * D, 2], when=PARTS > CLUSTER)
+//@ parts = scratch(i64, [KV, PARTS, G * D], when=PARTS > CLUSTER)
 //@ launch(project_qkv, grid=(H + 2 * KV) * D // (2 * QKV_PAIRS * E_TEAMS), block=32 * E_WARPS * E_TEAMS,
 //@        args=[x, attention_gain, w_qkv, b_qkv, cosines, sines, slot, q, k_cache, v_cache])
 //@ launch(attention, grid=[PARTS, KV], block=32 * WARPS, cluster=CLUSTER, overlap=True,
@@ -31,9 +29,9 @@
 //@ launch(merge, grid=H * D * LANES // 64, block=64, args=[parts, attended], overlap=True,
 //@        when=PARTS > CLUSTER)
 //@ launch(project_out, grid=cdiv(E, 2 * O_TEAMS), block=32 * O_WARPS * O_TEAMS, overlap=True,
-//@        args=[attended, w_out, x, h, w_gate, w_up])
+//@        args=[attended, w_out, x, h])
 //@ launch(gate_and_up, grid=cdiv(F, PAIRS * E_TEAMS), block=32 * E_WARPS * E_TEAMS, overlap=True,
-//@        args=[h, mlp_gain, w_gate, w_up, activated, w_down])
+//@        args=[h, mlp_gain, w_gate, w_up, activated])
 //@ launch(project_down, grid=cdiv(E, 2 * F_TEAMS), block=32 * F_WARPS * F_TEAMS, overlap=True,
 //@        args=[activated, w_down, h, y])
 #include <isokern/decode_attention.cuh>
@@ -41,8 +39,6 @@
 
 using namespace isokern;
 using T = __nv_bfloat16;
-
-constexpr bool kSmall = 3ll * E * F * sizeof(T) <= 32 << 20;
 
 /// The two products of pair `own` with the normed vector. The norm's scale is one number, so it can wait
 /// until the sums are done, and ride on their reduction.
@@ -101,24 +97,24 @@ extern "C" __global__ void __launch_bounds__(32 * E_WARPS * E_TEAMS)
 }
 
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
-    attention(const float* q, const T* k_cache, const T* v_cache, Attended* parts, float* attended) {
-  let_next_start();
+    attention(const float* q, const T* k_cache, const T* v_cache, Posted* parts, float* attended) {
+  PARTS > CLUSTER ? let_merge_start<G * D>(parts) : let_next_start();
   // One slot of the cache is yet to be written, so the cache can only be asked into L2.
   constexpr long long kBytes = sizeof(T) * KV * L * D;
   if (kBytes <= 4 << 20) prefetch_run(k_cache, kBytes), prefetch_run(v_cache, kBytes);
   wait_for_previous();
-  attend<G, D, L, KEYS, WARPS, (CLUSTER > 1)>(q, k_cache, v_cache, parts, attended);
+  attend<G, D, L, KEYS, WARPS, (CLUSTER > 1)>(q, k_cache, v_cache, parts, attended, [] {});
 }
 
-extern "C" __global__ void __launch_bounds__(64) merge(const Attended* parts, float* attended) {
+extern "C" __global__ void __launch_bounds__(64) merge(const Posted* parts, float* attended) {
   let_next_start();
-  wait_for_previous();
   merge_parts<G * D, PARTS, LANES>(parts, attended);
 }
 
 template <int K, int CHUNK, int TEAMS>
 __device__ inline void project_and_add(const float* x, const T* weight, const float* residual, float* y) {
   using Rows = TeamRows<T, K, CHUNK, 2, TEAMS>;
+  let_next_start();
   const int first = 2 * Rows::team(), own = first + Rows::member();
   const Rows rows([&](int r) { return weight + min(first + r, E - 1) * (long long)K; });
   wait_for_previous();
@@ -129,24 +125,19 @@ __device__ inline void project_and_add(const float* x, const T* weight, const fl
   if (stores) y[own] = before + (own == first ? sums[0] : sums[1]);
 }
 
-extern "C" __global__ void project_out(const float* attended, const T* weight, const float* x, float* h,
-                                       const T* w_gate, const T* w_up) {
-  let_next_start();
-  if (kSmall && AHEAD == 2) prefetch_run(w_gate, 2 * E * F), prefetch_run(w_up, 2 * E * F);
+extern "C" __global__ void project_out(const float* attended, const T* weight, const float* x, float* h) {
   project_and_add<H * D, O_CHUNK, O_TEAMS>(attended, weight, x, h);
 }
 
 /// A pair is a row of each matrix.
 extern "C" __global__ void __launch_bounds__(32 * E_WARPS * E_TEAMS)
-    gate_and_up(const float* h, const T* gain, const T* w_gate, const T* w_up, float* activated,
-                const T* w_down) {
+    gate_and_up(const float* h, const T* gain, const T* w_gate, const T* w_up, float* activated) {
   using Rows = TeamRows<T, E, E_CHUNK, 2 * PAIRS, E_TEAMS>;
   let_next_start();
   const int first = Rows::team() * PAIRS, own = Rows::member();
   const Rows rows(
       [&](int r) { return (r % 2 == 0 ? w_gate : w_up) + min(first + r / 2, F - 1) * (long long)E; });
   prefetch_share(gain, E);
-  if (kSmall && AHEAD > 0) prefetch_run(w_down, 2 * E * F);
   wait_for_previous();
   const Floats<2> sums = times_normed(rows, h, gain, own);
   if (own < PAIRS && first + own < F)
@@ -154,6 +145,5 @@ extern "C" __global__ void __launch_bounds__(32 * E_WARPS * E_TEAMS)
 }
 
 extern "C" __global__ void project_down(const float* activated, const T* weight, const float* h, float* y) {
-  let_next_start();
   project_and_add<F, F_CHUNK, F_TEAMS>(activated, weight, h, y);
 }

@@ -1,7 +1,7 @@
 # A block takes a few rows in long tiles, and sums across them only once, at its end. Where there are too few
 # rows to fill the device they are split, and a second launch adds the parts.
 #@ ROWS = tune(2, 1, 4)
-#@ LONGEST = tune(2048, 1024)
+#@ LONGEST = tune(1024 if K > 8192 else 2048, 1024, 2048)
 #@ COLUMNS = min(next_pow2(K), LONGEST)
 #@ CHUNK = split_chunk(K, split_parts(K, cdiv(N, ROWS), 2 * SMS, 4096, 2048), COLUMNS)
 #@ PARTS = cdiv(K, CHUNK)

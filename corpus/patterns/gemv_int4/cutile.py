@@ -1,7 +1,7 @@
 # A tile of words meets the eight elements of x that each is for. A weight is masked into the fraction of a
 # float in which it counts in ones, which saves a conversion and most shifts.
-#@ LEAST_ROWS = tune(8 if N > 1024 else 4, 4, 8, 16)
-#@ WARPS = tune(4, 8)
+#@ LEAST_ROWS = tune(16 if N > 4096 else 8, 4, 8, 16)
+#@ WARPS = tune(8 if K > 4096 else 4, 4, 8)
 #@ GROUPS = min(2 * WARPS, next_pow2(K // 128))
 #@ ROWS = LEAST_ROWS * 2 * WARPS // GROUPS
 #@ CHUNK = split_chunk(K, split_parts(K, cdiv(N, ROWS), 2 * SMS, 8192, 4096), 128 * GROUPS)

@@ -3,8 +3,8 @@
 // row, as a row of one operand, and that group's x, as a column of the other, so the groups' sums lie on the
 // diagonal of the product. A warp keeps its 1024 columns of x in registers and walks down the rows, refilling
 // each pair as soon as it is used, so that the arithmetic hides behind the loads. The grid is one wave.
-//@ DEPTH = tune(4, 2, 8)
-//@ WARPS_PER_SM = tune(32, 16, 64)
+//@ DEPTH = tune(4, 2)
+//@ WARPS_PER_SM = tune(32, 16, 24)
 //@ CHUNK = split_chunk(K, split_parts(K, SMS, 32 * SMS, 1024, 512), 1024)
 //@ BLOCK = 32 * cdiv(K, CHUNK)
 //@ ROWS = min(32, DEPTH * cdiv(N, DEPTH * SMS * max(1, 32 * WARPS_PER_SM // BLOCK)))
@@ -51,7 +51,7 @@ __device__ inline Floats<2> multiply(const Piece& upper, const Piece& lower, con
   return {(odd ? sums[1] : sums[0]) * float(upper.scale), (odd ? sums[3] : sums[2]) * float(lower.scale)};
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK, DEPTH <= 4 ? 1024 / BLOCK : 1)
+extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
     gemv(const T* x, const unsigned* words, const T* scales, T* y) {
   __shared__ float of_group[ROWS][GROUPS];
   const int first = blockIdx.x * ROWS, rows = N % ROWS == 0 ? ROWS : min(ROWS, N - first);
@@ -64,11 +64,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK, DEPTH <= 4 ? 1024 / BLOCK : 
     return Piece{load_once<4>(words + r * (K / 8)), __ldg(scales + r * GROUPS)};
   };
 
-  const auto own_x = load_reused<16>(reinterpret_cast<const unsigned*>(x + column));
   Piece pieces[DEPTH];
 #pragma unroll
   for (int r = 0; r < DEPTH; ++r) pieces[r] = fetch(r);
   issue_loads();
+  const auto own_x = load_reused<16>(reinterpret_cast<const unsigned*>(x + column));
   unsigned x_pairs[16];
 #pragma unroll
   for (int i = 0; i < 16; ++i) {

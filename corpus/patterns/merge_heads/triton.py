@@ -1,6 +1,6 @@
 # Writes the result from end to end. A head is whole cache lines, so gathering them costs little.
 #@ COUNT = numel(x)
-#@ TILE = tune(4096 if COUNT >= 2**22 else 1024, 1024, 2048, 4096)
+#@ TILE = tune(2048, 1024, 4096)
 #@ WARPS = tune(4, 8)
 #@ require(COUNT < 2**31)
 #@ WIDTH = min(8, D & -D)

@@ -1,7 +1,7 @@
 // Writes the result from end to end. A head is whole cache lines, so gathering them costs little.
 //@ COUNT = numel(x)
 //@ BLOCK = tune(128, 256)
-//@ PACKS = tune(4 if 2**21 <= COUNT and COUNT < 2**24 else 1, 1, 2, 4)
+//@ PACKS = tune(2, 1, 4)
 //@ WIDTH = min(8, D & -D)
 //@ require(COUNT < 2**31)
 //@ constants(S, H, D, COUNT, BLOCK, PACKS, WIDTH)

@@ -1,7 +1,7 @@
 # Each image is a matrix of channels by pixels, transposed a tile at a time. With few channels, tiles are
 # long.
 #@ TILE = tune(4096, 2048, 8192)
-#@ WARPS = tune(4, 8)
+#@ WARPS = tune(8, 4)
 #@ PIXELS = H * W
 #@ ROWS = min(next_pow2(C), TILE // 64)
 #@ COLUMNS = min(next_pow2(PIXELS), TILE // ROWS)

@@ -1,7 +1,7 @@
 # Walks the result, so that the stores are wide. A tile holds neighbouring patches, whose short rows share
 # their cache lines.
-#@ TILE = tune(4096, 2048, 8192)
-#@ WARPS = tune(8, 4)
+#@ TILE = tune(4096 if P % 8 == 0 else 8192, 2048, 4096, 8192)
+#@ WARPS = tune(4 if P % 8 == 0 else 8, 4, 8)
 #@ COUNT = numel(y)
 #@ require(COUNT < 2**31)
 #@ WIDTH = min(8, P & -P)

@@ -1,6 +1,6 @@
 // A patch's rows are only 28 or 32 bytes long, but a whole strip of patches is one run of memory in each
 // channel and one in the result. So a block reads a strip into shared memory, and cuts it up from there.
-//@ BLOCK = tune(256, 128, 512)
+//@ BLOCK = tune(512, 128, 256)
 //@ STRIP = C * P * P * ACROSS
 //@ require(STRIP <= 64 * 1024)
 //@ constants(C, P, DOWN, ACROSS, STRIP, BLOCK, BYTES=4 * numel(x))

@@ -1,6 +1,6 @@
 # A tile of the result is pieces of R rows of the input, loaded side by side and interleaved by a reshape. A
 # tile's sides are powers of two, so for any other R each element finds its own source.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(2048 if R == next_pow2(R) else 1024, 1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ COUNT = numel(y)
 #@ require(COUNT < 2**31)

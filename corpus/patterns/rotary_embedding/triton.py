@@ -1,5 +1,5 @@
 # A block takes one token, and turns all its query and key heads by one load of the angles.
-#@ WARPS = tune(4, 8)
+#@ WARPS = tune(8 if H * D >= 4096 and B < 1024 else 4, 4, 8)
 #@ HALF = D // 2
 #@ Q_ROWS = next_pow2(H)
 #@ K_ROWS = next_pow2(KV)

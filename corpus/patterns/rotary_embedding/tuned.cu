@@ -1,7 +1,7 @@
 // One launch for queries and keys. The angles wait for the position, so a thread meanwhile has a pack of each
 // half of its heads on the way, and with many tokens it uses the same angles for several heads.
-//@ BLOCK = tune(128, 64)
-//@ HEADS = tune(2 if B >= 1024 else 1, 1, 2, 4)
+//@ BLOCK = tune(64, 128)
+//@ HEADS = tune(2 if numel(q) >= 2**20 else 1, 1, 2, 4)
 //@ HALF = D // 2
 //@ WIDTH = min(8, HALF & -HALF)
 //@ PER_TOKEN = cdiv(H + KV, HEADS) * HALF // WIDTH

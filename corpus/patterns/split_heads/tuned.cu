@@ -1,8 +1,8 @@
 // One launch reads the projection from end to end. A head is whole cache lines, so scattering them costs
 // little.
 //@ COUNT = numel(qkv)
-//@ BLOCK = tune(128, 256)
-//@ PACKS = tune(4 if 2**21 <= COUNT and COUNT < 2**24 else 1, 1, 2, 4)
+//@ BLOCK = tune(256, 128)
+//@ PACKS = tune(1, 2, 4)
 //@ WIDTH = min(8, D & -D)
 //@ require(COUNT < 2**31)
 //@ constants(S, H, KV, D, COUNT, BLOCK, PACKS, WIDTH)

@@ -1,6 +1,6 @@
 # A block loads a square tile by rows and stores it by columns; the compiler turns it in shared memory.
-#@ ROWS = tune(64, 32, 128)
-#@ WARPS = tune(4, 8)
+#@ ROWS = tune(128 if M * N > 2**24 else 64, 64, 128)
+#@ WARPS = tune(ROWS // 16, 4, 8)
 #@ COLUMNS = 64
 #@ BYTES = (8 if T == f32 else 4) * M * N
 #@ constants(M, N, ROWS, COLUMNS, BYTES)

@@ -1,8 +1,8 @@
 // A tile turns in shared memory, so that both the reads and the writes are runs of 16-byte packs.
 //@ SKEW = 0 if M * itemsize(T) % 32 == 0 else 32 // itemsize(T)
-//@ ROWS = tune(128 if SKEW > 0 else 64, 64, 128)
-//@ COLUMNS = tune(64, 32 if itemsize(T) == 4 else 128)
-//@ BLOCK = tune(256, 128, 512)
+//@ ROWS = tune(128 if M * N > 2**24 else 64, 64, 128)
+//@ COLUMNS = 2 * ROWS // itemsize(T)
+//@ BLOCK = tune(256, 512)
 //@ constants(T, M, N, SKEW, ROWS, COLUMNS, BLOCK)
 //@ launch(transpose, grid=cdiv(M + SKEW, ROWS) * cdiv(N, COLUMNS), block=BLOCK, args=[x, y])
 #include <isokern/rearrange.cuh>

@@ -1,5 +1,5 @@
 # Walks the result, which is most of the traffic: half a tile is loaded, and doubled in registers.
-#@ TILE = tune(4096, 2048, 8192)
+#@ TILE = tune(4096 if numel(y) < 2**24 else 2048, 2048, 4096, 8192)
 #@ WARPS = tune(4, 8)
 #@ COUNT = numel(y)
 #@ require(COUNT < 2**31)

@@ -1,7 +1,7 @@
 // Four fifths of the traffic is stores, so it walks the result: half a pack is read, and doubled in
 // registers. The row below reads the same half again, from the cache.
-//@ BLOCK = tune(256, 128)
-//@ PACKS = tune(4, 1, 2, 8)
+//@ BLOCK = tune(128, 256)
+//@ PACKS = tune(4 if numel(y) < 2**24 else 2, 1, 2, 4)
 //@ WIDTH = 2 * min(4, W & -W)
 //@ COUNT = numel(y)
 //@ require(COUNT < 2**31)

@@ -1,10 +1,10 @@
 // A cluster of blocks shares each row, and agrees on the winner with no second launch. A thread keeps only
 // its best pack, and looks for the place within it once, at the end.
-//@ BLOCK = tune(256, 512, 128)
-//@ WAVES = tune(2 if B < SMS else 8, 1, 2, 4, 8)
+//@ WAVES = tune(4 if B < SMS else 1, 1, 2, 4)
 //@ WIDTH = min(16 // itemsize(T), V & -V)
 //@ CHUNK = split_chunk(V, min(16, split_parts(V, B, WAVES * SMS, 8192, 4096)), 32 * WIDTH)
 //@ PARTS = cdiv(V, CHUNK)
+//@ BLOCK = tune(128 if CHUNK <= 10 * 128 * WIDTH else 256, 128, 256)
 //@ constants(T, V, BLOCK, WIDTH, CHUNK, PARTS, PACKS=min(10, cdiv(CHUNK, BLOCK * WIDTH)))
 //@ launch(argmax, grid=[PARTS, B], block=BLOCK, cluster=PARTS, args=[logits, token])
 #include <isokern/cluster_reduce.cuh>
