@@ -10,6 +10,13 @@ def end_of(part, steps, length, tile):
     return ct.minimum((part + 1) * steps, ct.cdiv(length, tile))
 
 
+def load_ahead(array, index, shape):
+    """For a loop, in f32. Only wide rows gain from TMA, whose loads the compiler pipelines."""
+    if shape[1] < 4096:
+        return load(array, index, shape)
+    return ct.load(array, index, shape, padding_mode=ct.PaddingMode.ZERO, latency=10).astype(ct.float32)
+
+
 def load_column(vector, down, rows):
     """A piece of a vector with a value for each row, shaped to broadcast over the columns."""
     return load(vector, (down,), (rows,))[:, None]
@@ -22,6 +29,11 @@ def store_row(vector, across, row):
 
 def sum_down(tile):
     return ct.sum(tile, 0, keepdims=True)
+
+
+def sum_all(tile):
+    """As a tile of 1 x 1. Along the rows first: down the columns, every element would cross between warps."""
+    return ct.sum(ct.sum(tile, -1)).reshape((1, 1))
 
 
 def sum_parts(partial, across, parts, columns):

@@ -10,10 +10,12 @@
 
 namespace isokern {
 
-/// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads works on ROWS of them in a
-/// step, a pack of WIDTH to a thread. Every queue needs STAGES * ROWS packs a thread of dynamic shared
-/// memory. What lies outside the matrices reads as zero.
-template <int M, int N, int WIDTH, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES, bool ONCE>
+/// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads (whole warps) works on
+/// ROWS of them in a step, a pack of WIDTH to a thread. Every queue needs STAGES * ROWS packs a thread of
+/// dynamic shared memory. What lies outside the matrices reads as zero. WRITTEN is the bytes of the kernel's
+/// outputs.
+template <int M, int N, int WIDTH, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES,
+          long long WRITTEN>
 class RowPipeline {
   static constexpr int BLOCK = GROUPS * THREADS;
   static constexpr int STEPS = (CHUNK + GROUPS * ROWS - 1) / (GROUPS * ROWS);
@@ -22,7 +24,7 @@ class RowPipeline {
   template <typename T>
   struct Queue {
     const T* matrix;
-    Slots<T, WIDTH, BLOCK, STAGES * ROWS, ONCE> slots;
+    Slots<T, WIDTH, BLOCK, STAGES * ROWS, (WRITTEN <= kOutputThatStaysBytes)> slots;
 
     __device__ Pack<T, WIDTH> operator()(int step, int r) const { return slots[slot(step, r)]; }
     __device__ void fetch(int step, int r) const {
@@ -33,15 +35,14 @@ class RowPipeline {
   /// Of a vector with one value for each row. One lane fetches it, and the whole warp must ask for it
   /// together: asynchronous copies from one address are served lane by lane, unlike loads.
   struct RowQueue {
-    static constexpr int LANES = THREADS < 32 ? THREADS : 32;
     const float* vector;
     Slots<float, 1, BLOCK, STAGES * ROWS, false> slots;
 
     __device__ float operator()(int step, int r) const {
-      return __shfl_sync(~0u, slots[slot(step, r)][0], 0, LANES);
+      return __shfl_sync(~0u, slots[slot(step, r)][0], 0);
     }
     __device__ void fetch(int step, int r) const {
-      if (threadIdx.x % LANES == 0) slots.fetch(slot(step, r), vector, row(step, r), inside(step, r));
+      if (threadIdx.x % 32 == 0) slots.fetch(slot(step, r), vector, row(step, r), inside(step, r));
     }
   };
 

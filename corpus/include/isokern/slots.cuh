@@ -6,6 +6,10 @@
 
 namespace isokern {
 
+/// Evict-first loads keep a kernel's output in L2. For these long-lived blocks that paid on an H200 with 33
+/// MB written, and cost a twentieth with 130 MB.
+constexpr long long kOutputThatStaysBytes = 40'000'000;
+
 /// COUNT packs for each of BLOCK threads. Neighbouring threads' packs are neighbours, in different banks.
 /// What is read only ONCE leaves L2 first.
 template <typename T, int WIDTH, int BLOCK, int COUNT, bool ONCE>

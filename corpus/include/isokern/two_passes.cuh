@@ -10,8 +10,9 @@ namespace isokern {
 
 /// Each thread has STEPS pairs of packs; `where(step)` is their offset, or negative if there are none. The
 /// first HELD stay in registers, and the last STASHED in 2 * STASHED packs a thread of dynamic shared memory.
-/// Those between pass through the same registers, HELD at a time.
-template <typename T, int WIDTH, int BLOCK, int STEPS, int HELD, int STASHED, bool ONCE>
+/// Those between pass through the same registers, HELD at a time. With ONCE, L2 drops first what will not be
+/// read again.
+template <typename T, int WIDTH, int BLOCK, int STEPS, int HELD, int STASHED, bool ONCE = false>
 class TwoPasses {
  public:
   using Packed = Pack<T, WIDTH>;

@@ -1,7 +1,7 @@
 # A block sums a channel, then goes back over it in the opposite order, from what is still in L2. Where
 # channels are few they are split, and the same kernel is launched twice: for the partial sums, and to apply
 # them.
-#@ TILE = tune(8192, 4096)
+#@ TILE = tune(4096 if B * H * W < 2**16 else 8192, 4096, 8192)
 #@ WAVES = tune(1, 2, 8)
 #@ PLANE = H * W
 #@ COLUMNS = min(128 if PLANE % 256 else 256, next_pow2(PLANE))
@@ -9,8 +9,7 @@
 #@ TILES = cdiv(B, ROWS) * cdiv(PLANE, COLUMNS)
 #@ STEPS = split_chunk(TILES, split_parts(TILES, C, WAVES * SMS, 0, 4), 1)
 #@ PARTS = cdiv(TILES, STEPS)
-#@ BYTES = 3 * B * C * PLANE * (4 if T == f32 else 2)
-#@ constants(BYTES, B, C, PLANE, ROWS, COLUMNS, TILES, STEPS, PARTS)
+#@ constants(B, C, PLANE, ROWS, COLUMNS, TILES, STEPS, PARTS)
 #@ dots = scratch(f32, [PARTS, C])
 #@ sums = scratch(f32, [PARTS, C])
 #@ ARGS = [view(grad, [B, C, PLANE]), view(x, [B, C, PLANE]), mean, rstd, weight, dots, sums,
@@ -21,7 +20,7 @@
 #@        options=dict(num_worker_warps=TILE // 512))
 import cuda.tile as ct
 
-from isokern.cutile_columns import end_of, locate_in_channel, store_row, sum_parts
+from isokern.cutile_columns import end_of, locate_in_channel, store_row, sum_all, sum_parts
 from isokern.cutile_tiles import Cuboid, Matrix, Vector, load, load_row, store
 
 
@@ -58,7 +57,7 @@ def backward(
             dy = load(grad, at, tile)
             products += dy * (load(x, at, tile) - centre)
             grads += dy
-        dot, total = ct.sum(products).reshape((1, 1)), ct.sum(grads).reshape((1, 1))
+        dot, total = sum_all(products), sum_all(grads)
     if APPLY:
         if part == 0:
             store_row(grad_weight, channel, dot * scale)

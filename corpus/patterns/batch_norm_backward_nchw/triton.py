@@ -1,7 +1,7 @@
 # A block sums a channel, then goes back over it in the opposite order, from what is still in L2. Where
 # channels are few they are split, and the same kernel is launched twice: for the partial sums, and to apply
 # them.
-#@ TILE = tune(8192, 4096)
+#@ TILE = tune(4096 if B * H * W < 2**16 else 8192, 4096, 8192)
 #@ WAVES = tune(1, 2, 8)
 #@ PLANE = H * W
 #@ COLUMNS = min(128 if PLANE % 256 else 256, next_pow2(PLANE))
@@ -9,8 +9,7 @@
 #@ TILES = cdiv(B, ROWS) * cdiv(PLANE, COLUMNS)
 #@ STEPS = split_chunk(TILES, split_parts(TILES, C, WAVES * SMS, 0, 4), 1)
 #@ PARTS = cdiv(TILES, STEPS)
-#@ BYTES = 3 * B * C * PLANE * (4 if T == f32 else 2)
-#@ constants(BYTES, B, C, PLANE, ROWS, COLUMNS, TILES, STEPS, PARTS)
+#@ constants(B, C, PLANE, ROWS, COLUMNS, TILES, STEPS, PARTS)
 #@ dots = scratch(f32, [PARTS, C])
 #@ sums = scratch(f32, [PARTS, C])
 #@ ARGS = [view(grad, [B, C, PLANE]), view(x, [B, C, PLANE]), mean, rstd, weight, dots, sums,
@@ -23,7 +22,7 @@ import triton
 import triton.language as tl
 
 from isokern.triton_columns import end_of, locate_in_channel, store_row, sum_parts
-from isokern.triton_tiles import load_streamed
+from isokern.triton_tiles import load_once
 
 
 @triton.jit
@@ -47,7 +46,6 @@ def backward(
     STEPS: tl.constexpr,
     PARTS: tl.constexpr,
     APPLY: tl.constexpr,
-    BYTES: tl.constexpr,
 ):
     channel, part = tl.program_id(0), tl.program_id(1)
     first, end = part * STEPS, end_of(part, STEPS, TILES, 1)
@@ -69,7 +67,7 @@ def backward(
         slope, shift = dot * scale * scale * (1 / (B * PLANE)), total * (1 / (B * PLANE))
         for back in range(end - first):
             offsets, inside = locate_in_channel(channel, end - 1 - back, B, C, PLANE, ROWS, COLUMNS)
-            dy, h = load_streamed(grad + offsets, inside, BYTES), load_streamed(x + offsets, inside, BYTES)
+            dy, h = load_once(grad + offsets, inside), load_once(x + offsets, inside)
             tl.store(grad_x + offsets, (dy - (h - centre) * slope - shift) * (scale * w), inside)
     else:
         store_row(dots, part, channel, C, dot)

@@ -1,19 +1,17 @@
 // One launch that reads each tensor once. A cluster of up to 16 blocks keeps a whole channel in its registers
 // and shared memory while it agrees on the two sums. Several blocks share a multiprocessor, so that some load
 // while others wait or store.
-//@ BLOCK = tune(256, 128, 512)
+//@ BLOCK = tune(512, 256)
 //@ SHARE = tune(3072, 1536)
-//@ ONCE = tune(int(3 * B * C * H * W * itemsize(T) < 72e6), 0, 1)
 //@ WIDTH = min(16 // itemsize(T), H * W & -(H * W))
 //@ PACKS = B * H * W // WIDTH
 //@ PARTS = min(16, next_pow2(split_parts(PACKS, C, 32 * SMS, 0, SHARE) + 1) // 2)
 //@ CHUNK = split_chunk(PACKS, PARTS, 8)
 //@ STEPS = cdiv(CHUNK, BLOCK)
-//@ HELD = min(12 if BLOCK == 128 else 5 if BLOCK == 256 else 3, cdiv(STEPS, 2))
+//@ HELD = min(5 if BLOCK == 256 else 3, cdiv(STEPS, 2))
 //@ STASHED = min(STEPS - HELD, 2048 // BLOCK)
 //@ require(B * C * H * W < 2**31)
-//@ constants(T, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, STEPS, HELD, STASHED, ONCE,
-//@           PLANE=H * W // WIDTH)
+//@ constants(T, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, STEPS, HELD, STASHED, PLANE=H * W // WIDTH)
 //@ launch(backward, grid=C * PARTS, block=BLOCK, cluster=PARTS,
 //@        shared=2 * STASHED * BLOCK * WIDTH * itemsize(T),
 //@        args=[grad, x, mean, rstd, weight, grad_x, grad_weight, grad_bias])
@@ -36,7 +34,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, BLOCK == 128   ? 4
   const float centre = __ldg(mean + channel), scale = __ldg(rstd + channel), w = __ldg(weight + channel);
   if (PARTS > 1) prepare_cluster_reductions();
 
-  TwoPasses<T, WIDTH, BLOCK, STEPS, HELD, STASHED, ONCE> passes(grad, x);
+  TwoPasses<T, WIDTH, BLOCK, STEPS, HELD, STASHED> passes(grad, x);
   Floats<2> sums = {};
   passes.first(where, [&](const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
 #pragma unroll

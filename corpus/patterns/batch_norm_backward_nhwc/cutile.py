@@ -1,13 +1,13 @@
 # One launch makes partial sums. In a second each block adds them up, then goes back over its rows in the
 # opposite order, from those that are still in L2.
 #@ ROWS = tune(128, 64)
-#@ WAVES = tune(2, 1, 4)
+#@ WAVES = tune(1 if B * H * W * C < 2**22 else 2, 1, 2, 4)
 #@ M = B * H * W
 #@ COLUMNS = min(64, next_pow2(C))
 #@ TILES = cdiv(C, COLUMNS)
 #@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
-#@ BYTES = 3 * M * C * (4 if T == f32 else 2)
+#@ BYTES = 2 * M * C * itemsize(T)  # Of a short stream, about a third is still in L2.
 #@ constants(BYTES, M, C, ROWS, COLUMNS, PARTS, STEPS=CHUNK // ROWS)
 #@ dots = scratch(f32, [PARTS, C])
 #@ sums = scratch(f32, [PARTS, C])

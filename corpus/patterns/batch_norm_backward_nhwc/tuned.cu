@@ -4,9 +4,8 @@
 // that are still in L2.
 //@ M = B * H * W
 //@ WIDTH = min(16 // itemsize(T), C & -C)
-//@ STRIP = tune(8 if M * C < 4 * 2**20 else 16, 8, 16, 4)
-//@ MOST_HELD = tune(8, 13)
-//@ ONCE = tune(int(3 * M * C * itemsize(T) < 72e6), 0, 1)
+//@ STRIP = tune(8 if M * C < 4 * 2**20 else 16, 8, 16)
+//@ MOST_HELD = tune(12 if M * C < 2**25 else 8, 8, 10, 12)
 //@ LANES = min(STRIP, next_pow2(C // WIDTH))
 //@ GROUPS = 256 // LANES
 //@ TILES = cdiv(C, LANES * WIDTH)
@@ -15,8 +14,8 @@
 //@ STEPS = cdiv(CHUNK, GROUPS)
 //@ HELD = min(MOST_HELD, STEPS)
 //@ require(M * C < 2**31)
-//@ constants(T, M, C, WIDTH, LANES, GROUPS, PARTS, CHUNK, STEPS, HELD, ONCE,
-//@           DEPTH=min(STEPS, 9 if HELD < 10 else 6))
+//@ constants(T, M, C, WIDTH, LANES, GROUPS, PARTS, CHUNK, STEPS, HELD,
+//@           DEPTH=min(STEPS, 7))
 //@ partial = scratch(f32, [2, PARTS, C])
 //@ launch(sum_rows, grid=[TILES, PARTS], block=256, args=[grad, x, mean, partial])
 //@ launch(apply, grid=[TILES, PARTS], block=256, overlap=True,
@@ -35,14 +34,16 @@ __device__ inline int locate(int step) {
   return row < min(first + CHUNK, M) && (C % COLUMNS == 0 || channel < C) ? row * C + channel : -1;
 }
 
-extern "C" __global__ void __launch_bounds__(256, HELD < 10 ? 2 : 3)
+/// A block of each kernel must fit on a multiprocessor together. The bound of 320 keeps this one to 96
+/// registers.
+extern "C" __global__ void __launch_bounds__(320, 2)
     sum_rows(const T* grad, const T* x, const float* mean, float* partial) {
   let_next_start();
   const int left = blockIdx.x * COLUMNS;
   const auto centres = load_reused<WIDTH>(mean + min(left + int(threadIdx.x % LANES) * WIDTH, C - WIDTH));
   float dots[WIDTH] = {}, sums[WIDTH] = {};
   // TwoPasses makes its first pass from the last step to the first.
-  TwoPasses<T, WIDTH, 256, STEPS, DEPTH, 0, false>(grad, x).first(
+  TwoPasses<T, WIDTH, 256, STEPS, DEPTH, 0>(grad, x).first(
       [](int step) { return locate(STEPS - 1 - step); },
       [&](const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
 #pragma unroll
@@ -61,13 +62,14 @@ extern "C" __global__ void __launch_bounds__(256, HELD < 10 ? 2 : 3)
     partial[(k * PARTS + blockIdx.y) * C + left + column] = tables[k].total(column);
 }
 
-extern "C" __global__ void __launch_bounds__(256, HELD < 10 ? 2 : 1)
+extern "C" __global__ void __launch_bounds__(256, 1)
     apply(const T* grad, const T* x, const float* mean, const float* rstd, const float* weight,
           const float* partial, T* grad_x, float* grad_weight, float* grad_bias) {
   const int column = threadIdx.x % COLUMNS, channel = min(int(blockIdx.x) * COLUMNS + column, C - 1);
   const float centre = __ldg(mean + channel), scale = __ldg(rstd + channel), w = __ldg(weight + channel);
   const auto where = [](int step) { return locate(step < HELD ? step : STEPS - 1 + HELD - step); };
-  TwoPasses<T, WIDTH, 256, STEPS, HELD, 0, ONCE> passes(grad, x);
+  TwoPasses<T, WIDTH, 256, STEPS, HELD, 0, (STEPS > HELD && 1LL * M * C * sizeof(T) <= kOutputThatStaysBytes)>
+      passes(grad, x);
   passes.resume(where);
 
   // Each channel's gradient is a plane in dy and x.

@@ -1,7 +1,7 @@
 # One pass, with the squares taken about the mean of four far-apart values of the channel: that is near enough
 # to its mean that the variance does not cancel. A second launch adds the parts of channels that were split.
-#@ TILE = tune(4096, 8192)
-#@ WAVES = tune(4, 2, 8)
+#@ TILE = tune(8192 if C >= SMS and H * W > 256 else 4096, 4096, 8192)
+#@ WAVES = tune(16384 // TILE, 2, 4, 8)
 #@ PLANE = H * W
 #@ COLUMNS = min(128 if PLANE % 256 else 256, next_pow2(PLANE))
 #@ ROWS = min(TILE // COLUMNS, next_pow2(B))
@@ -18,7 +18,7 @@
 #@        options=dict(num_worker_warps=4))
 import cuda.tile as ct
 
-from isokern.cutile_columns import end_of, locate_in_channel, store_row, store_statistics, sum_parts
+from isokern.cutile_columns import end_of, locate_in_channel, store_row, store_statistics, sum_all, sum_parts
 from isokern.cutile_tiles import Cuboid, Matrix, Vector, load, load_row, store
 
 
@@ -51,7 +51,7 @@ def sum_channel(
         shifted = ct.where(real_images & real_pixels, h - pivot, 0.0)
         first += h
         second += shifted * shifted
-    total, total_squares = ct.sum(first, keepdims=True), ct.sum(second, keepdims=True)
+    total, total_squares = sum_all(first), sum_all(second)
     if PARTS == 1:
         store_statistics(mean, rstd, channel, B * PLANE, pivot, total, total_squares)
     else:

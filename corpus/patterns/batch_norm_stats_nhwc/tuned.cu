@@ -2,16 +2,15 @@
 // to the mean that the variance does not cancel, and the parts then merge by plain addition.
 //@ M = B * H * W
 //@ WIDTH = min(16 // itemsize(T), C & -C)
-//@ BLOCK = tune(256, 512)
 //@ LANES = min(8, C // WIDTH)
-//@ GROUPS = BLOCK // LANES
-//@ WAVES = 512 // BLOCK
+//@ GROUPS = 256 // LANES
+//@ WAVES = tune(2, 3)
 //@ TILES = cdiv(C, LANES * WIDTH)
 //@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), 1)
 //@ PARTS = cdiv(M, CHUNK)
-//@ MOST_DEPTH = tune(13, 7)
+//@ MOST_DEPTH = tune(7, 4, 5)
 //@ DEPTH = min(cdiv(CHUNK, GROUPS), MOST_DEPTH)
-//@ constants(T, M, C, BLOCK, WIDTH, LANES, GROUPS, CHUNK, PARTS, DEPTH)
+//@ constants(T, M, C, WAVES, WIDTH, LANES, GROUPS, CHUNK, PARTS, DEPTH)
 //@ partial = scratch(f32, [2, PARTS, C])
 //@ launch(sum_rows, grid=[TILES, PARTS], block=GROUPS * LANES, args=[x, partial, mean])
 //@ launch(finish, grid=cdiv(C, 8), block=256, args=[partial, mean, rstd], overlap=True)
@@ -22,8 +21,7 @@
 using namespace isokern;
 
 /// Leaves the pivots in `mean`.
-extern "C" __global__ void __launch_bounds__(BLOCK, 512 / BLOCK)
-    sum_rows(const T* x, float* partial, float* mean) {
+extern "C" __global__ void __launch_bounds__(256, WAVES) sum_rows(const T* x, float* partial, float* mean) {
   const int left = blockIdx.x * LANES * WIDTH,
             channel = min(left + int(threadIdx.x % LANES) * WIDTH, C - WIDTH);
   const int first = blockIdx.y * CHUNK + threadIdx.x / LANES;

@@ -2,7 +2,7 @@
 // leaves few partial sums, and the launch that finishes them starts while this one drains.
 //@ WIDTH = 4 if N % 4 == 0 else 1
 //@ LANES = tune(32, 8)
-//@ WAVES = tune(2, 1)
+//@ WAVES = tune(1, 2)
 //@ GROUPS = 512 // LANES
 //@ TILES = cdiv(N, LANES * WIDTH)
 //@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), GROUPS)

@@ -1,6 +1,6 @@
 # Reads each matrix once. A block walks down a chunk of rows, writing the input's gradient as it goes and
 # keeping the parameters' in tiles. A second launch adds the blocks' shares.
-#@ WAVES = tune(2, 1, 4)
+#@ WAVES = tune(1 if M * N < 2**21 or N > 4096 else 2, 1, 2, 4)
 #@ STAGES = tune(3, 1)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, 4096 // COLUMNS)
@@ -8,7 +8,7 @@
 #@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
 #@ require(N <= 8192)
-#@ BYTES = 3 * M * N * (4 if T == f32 else 2)
+#@ BYTES = 3 * M * N * itemsize(T)
 #@ constants(BYTES, M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])
@@ -18,8 +18,8 @@
 #@        options=dict(num_worker_warps=8))
 import cuda.tile as ct
 
-from isokern.cutile_columns import end_of, load_column, store_row, sum_down, sum_parts
-from isokern.cutile_tiles import Matrix, Vector, load, load_row, store
+from isokern.cutile_columns import end_of, load_ahead, load_column, store_row, sum_down, sum_parts
+from isokern.cutile_tiles import Matrix, Vector, load_row, store
 
 
 @ct.kernel
@@ -42,7 +42,7 @@ def backward(
     w = load_row(weight, 0, COLUMNS)
     for_weight, for_bias = ct.zeros(tile, ct.float32), ct.zeros(tile, ct.float32)
     for down in range(part * STEPS, end_of(part, STEPS, M, ROWS)):
-        dy, h = load(grad, (down, 0), tile), load(x, (down, 0), tile)
+        dy, h = load_ahead(grad, (down, 0), tile), load_ahead(x, (down, 0), tile)
         scale = load_column(rstd, down, ROWS)
         normal = (h - load_column(mean, down, ROWS)) * scale
         g = dy * w

@@ -1,6 +1,6 @@
 # Reads each matrix once. A block walks down a chunk of rows, writing the input's gradient as it goes and
 # keeping the parameters' in tiles. A second launch adds the blocks' shares.
-#@ WAVES = tune(2, 1, 4)
+#@ WAVES = tune(1 if M * N < 2**21 or N > 4096 else 2, 1, 2, 4)
 #@ STAGES = tune(3, 1)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, 4096 // COLUMNS)
@@ -8,7 +8,7 @@
 #@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
 #@ require(N <= 8192)
-#@ BYTES = 3 * M * N * (4 if T == f32 else 2)
+#@ BYTES = 3 * M * N * itemsize(T)
 #@ constants(BYTES, M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])

@@ -2,17 +2,16 @@
 // keeping the parameters' in registers. A second launch, which starts while it drains, adds the blocks'
 // shares.
 //@ WIDTH = min(16 // itemsize(T), N & -N)
-//@ THREADS = next_pow2(N // WIDTH) if N <= 32 * WIDTH else cdiv(N, 32 * WIDTH) * 32
-//@ ONCE = tune(int(3 * M * N * itemsize(T) < 72e6), 0, 1)
-//@ RESIDENT = tune(512, 800)
-//@ GROUPS = max(1, RESIDENT // THREADS)
-//@ ROWS = tune(2 if GROUPS * THREADS <= 640 else 1, 1, 2)
-//@ SLOT = GROUPS * THREADS * ROWS * (2 * WIDTH * itemsize(T) + 8)
-//@ STAGES = min(3 if ROWS > 1 else 5, 200 * 1024 // SLOT)
+//@ THREADS = cdiv(N, 32 * WIDTH) * 32
 //@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 2, 2), 1)
 //@ PARTS = cdiv(M, CHUNK)
+//@ ROWS = tune(2 if THREADS <= 640 else 1, 1)
+//@ GROUPS = cdiv(CHUNK, ROWS) if cdiv(CHUNK, ROWS) * THREADS <= 640 else max(1, 512 // THREADS)
+//@ SLOT = GROUPS * THREADS * ROWS * (2 * WIDTH * itemsize(T) + 8)
+//@ MOST_STAGES = tune(3, 2)
+//@ STAGES = min(MOST_STAGES, cdiv(CHUNK, GROUPS * ROWS), 200 * 1024 // SLOT)
 //@ require(THREADS <= 1024)
-//@ constants(T, M, N, WIDTH, THREADS, GROUPS, ROWS, STAGES, CHUNK, PARTS, ONCE)
+//@ constants(T, M, N, WIDTH, THREADS, GROUPS, ROWS, STAGES, CHUNK, PARTS)
 //@ partial = scratch(f32, [2, PARTS, N])
 //@ launch(backward, grid=PARTS, block=GROUPS * THREADS, shared=STAGES * SLOT,
 //@        args=[grad, x, mean, rstd, weight, grad_x, partial])
@@ -24,7 +23,7 @@ using namespace isokern;
 extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
     backward(const T* grad, const T* x, const float* mean, const float* rstd, const T* weight, T* grad_x,
              float* partial) {
-  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, ROWS, STAGES, ONCE> rows;
+  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, ROWS, STAGES, 1LL * M * N * sizeof(T)> rows;
   const auto grads = rows.queue(grad), xs = rows.queue(x);
   const auto means = rows.queue_per_row(mean), rstds = rows.queue_per_row(rstd);
   const auto w = rows.load_columns(weight);

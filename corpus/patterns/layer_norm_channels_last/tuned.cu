@@ -2,7 +2,7 @@
 // or 640 channels a pixel is 10, 18 or 80 packs: a small group wastes no lanes on that, and needs few
 // shuffles.
 //@ PACKS = tune(5, 3, 9)
-//@ BLOCK = tune(128, 64)
+//@ BLOCK = tune(64, 128)
 //@ WIDTH = min(16 // itemsize(T), C & -C)
 //@ THREADS = min(32, next_pow2(cdiv(C, WIDTH * PACKS)))
 //@ require(C <= 4096)

@@ -1,6 +1,6 @@
 # Reads each of the six matrices once, and writes no intermediate. A block walks down a chunk of rows with the
 # three column sums in tiles. A second launch adds the blocks' shares.
-#@ WAVES = tune(2, 1, 4)
+#@ WAVES = tune(1 if M * N < 2**21 else 2, 1, 2, 4)
 #@ STAGES = tune(3, 1)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, 2048 // COLUMNS)
@@ -8,7 +8,7 @@
 #@ CHUNK = split_chunk(M, split_parts(M, 1, WAVES * SMS, 0, ROWS), ROWS)
 #@ PARTS = cdiv(M, CHUNK)
 #@ require(N <= 4096)
-#@ BYTES = 8 * M * N * (4 if T == f32 else 2)
+#@ BYTES = 8 * M * N * itemsize(T)
 #@ constants(BYTES, M, N, ROWS, COLUMNS, STAGES, PARTS, STEPS=CHUNK // ROWS)
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])

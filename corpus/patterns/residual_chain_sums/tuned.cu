@@ -1,17 +1,15 @@
 // Reads each of the six matrices once, and writes no intermediate. A block walks down a chunk of rows with
 // the three column sums in registers. A second launch, which starts while it drains, adds the blocks' shares.
 //@ WIDTH = min(16 // itemsize(T), N & -N)
-//@ THREADS = next_pow2(N // WIDTH) if N <= 32 * WIDTH else cdiv(N, 32 * WIDTH) * 32
-//@ ONCE = tune(int(8 * M * N * itemsize(T) < 72e6), 0, 1)
-//@ RESIDENT = tune(512, 640)
-//@ GROUPS = max(1, RESIDENT // THREADS)
-//@ SLOT = GROUPS * THREADS * (5 * WIDTH * itemsize(T) + WIDTH + 8)
-//@ MOST_STAGES = tune(3, 2)
-//@ STAGES = min(MOST_STAGES, 200 * 1024 // SLOT)
+//@ THREADS = cdiv(N, 32 * WIDTH) * 32
 //@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 2, 2), 1)
 //@ PARTS = cdiv(M, CHUNK)
+//@ BLOCK = tune(512, 384, 640)
+//@ GROUPS = min(CHUNK, max(1, BLOCK // THREADS))
+//@ SLOT = GROUPS * THREADS * (5 * WIDTH * itemsize(T) + WIDTH + 8)
+//@ STAGES = min(2, cdiv(CHUNK, GROUPS))
 //@ require(THREADS <= 1024)
-//@ constants(T, M, N, WIDTH, THREADS, GROUPS, STAGES, CHUNK, PARTS, ONCE)
+//@ constants(T, M, N, WIDTH, THREADS, GROUPS, STAGES, CHUNK, PARTS)
 //@ partial = scratch(f32, [3, PARTS, N])
 //@ launch(backward, grid=PARTS, block=GROUPS * THREADS, shared=STAGES * SLOT,
 //@        args=[grad_skip, grad_q, grad_k, grad_v, x, kept, mean, rstd, weight, grad_x, grad_dense, partial])
@@ -25,7 +23,7 @@ extern "C" __global__ void __launch_bounds__(GROUPS* THREADS, 1)
     backward(const T* grad_skip, const T* grad_q, const T* grad_k, const T* grad_v, const T* x,
              const unsigned char* kept, const float* mean, const float* rstd, const T* weight, T* grad_x,
              T* grad_dense, float* partial) {
-  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, 1, STAGES, ONCE> rows;
+  RowPipeline<M, N, WIDTH, THREADS, GROUPS, CHUNK, 1, STAGES, 2LL * M * N * sizeof(T)> rows;
   const auto skips = rows.queue(grad_skip), qs = rows.queue(grad_q), ks = rows.queue(grad_k),
              vs = rows.queue(grad_v);
   const auto xs = rows.queue(x);

@@ -1,12 +1,12 @@
 // Each block streams one run of the tensor with many 16-byte loads in flight. The block that adds their sums
 // has already started, and waits for them.
 //@ BLOCK = 512
-//@ WAVES = tune(2, 1, 4)
-//@ DEPTH = tune(10, 4)
+//@ WAVES = tune(4, 2, 8)
 //@ WIDTH = min(16 // itemsize(T), M * N & -(M * N))
 //@ PACKS = M * N // WIDTH
 //@ CHUNK = split_chunk(PACKS, split_parts(PACKS, 1, WAVES * SMS, 8192, 2048), 32)
 //@ PARTS = cdiv(PACKS, CHUNK)
+//@ DEPTH = min(10, cdiv(CHUNK, BLOCK))
 //@ require(PACKS < 2**30)
 //@ constants(T, BLOCK, DEPTH, WIDTH, PACKS, CHUNK, PARTS)
 //@ partial = scratch(f32, [PARTS], when=PARTS > 1)

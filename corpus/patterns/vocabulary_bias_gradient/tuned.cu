@@ -2,14 +2,13 @@
 // the same amount. Each group of threads takes only such rows and loads aligned packs, a little wider than
 // its tile; the groups' sums are shifted back into line where they meet.
 //@ WAVES = tune(1, 2)
-//@ MOST_DEPTH = tune(8, 4)
 //@ COLUMNS = min(max(cdiv(N, WAVES * SMS), 121), 1024 // WAVES - 7)
 //@ LANES = cdiv(COLUMNS + 7, 8)
 //@ GROUPS = 1024 // WAVES // LANES // 8 * 8
 //@ TILES = cdiv(N, COLUMNS)
 //@ CHUNK = split_chunk(M, split_parts(M, TILES, max(WAVES * SMS * 7 // 8, 1), 128, 64), 8)
 //@ PARTS = cdiv(M, CHUNK)
-//@ DEPTH = min(MOST_DEPTH, cdiv(CHUNK, GROUPS))
+//@ DEPTH = cdiv(CHUNK, GROUPS) if CHUNK <= 8 * GROUPS else 4
 //@ constants(M, N, WAVES, DEPTH, COLUMNS, LANES, GROUPS, CHUNK, PARTS)
 //@ partial = scratch(f32, [PARTS, N], when=PARTS > 1)
 //@ launch(sum_rows, grid=[TILES, PARTS], block=GROUPS * LANES,
