@@ -3,7 +3,7 @@
 // shares.
 //@ WIDTH = min(16 // itemsize(T), N & -N)
 //@ THREADS = cdiv(N, 32 * WIDTH) * 32
-//@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 2, 2), 1)
+//@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 0, 8), 1)
 //@ PARTS = cdiv(M, CHUNK)
 //@ ROWS = tune(2 if THREADS <= 640 else 1, 1)
 //@ GROUPS = cdiv(CHUNK, ROWS) if cdiv(CHUNK, ROWS) * THREADS <= 640 else max(1, 512 // THREADS)

@@ -2,7 +2,7 @@
 // the three column sums in registers. A second launch, which starts while it drains, adds the blocks' shares.
 //@ WIDTH = min(16 // itemsize(T), N & -N)
 //@ THREADS = cdiv(N, 32 * WIDTH) * 32
-//@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 2, 2), 1)
+//@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, 0, 3), 1)
 //@ PARTS = cdiv(M, CHUNK)
 //@ BLOCK = tune(512, 384, 640)
 //@ GROUPS = min(CHUNK, max(1, BLOCK // THREADS))
