@@ -267,7 +267,9 @@ extern "C" __global__ void triple(float* y, int n) {
 
 def test_a_clusters_blocks_share_memory_and_a_launch_overlaps(project, device):
     project.add("scale", SCALE, a=CLUSTERED)
-    assert project.by_port("check", "--device", device, "--sanitize")["a"]["status"] == "ok"
+    assert {result["status"] for result in project.results("check", "--device", device, "--sanitize")} == {
+        "ok"
+    }
 
 
 def test_the_host_notices_a_missing_cluster_barrier(project):
