@@ -4,11 +4,11 @@
 //@ WIDTH = min(16 // itemsize(T), C & -C)
 //@ LANES = min(8, C // WIDTH)
 //@ GROUPS = 256 // LANES
-//@ WAVES = tune(2, 3)
+//@ WAVES = tune(3, 2)
 //@ TILES = cdiv(C, LANES * WIDTH)
 //@ CHUNK = split_chunk(M, split_parts(M, TILES, max(1, WAVES * SMS // TILES) * TILES, 256, 128), 1)
 //@ PARTS = cdiv(M, CHUNK)
-//@ MOST_DEPTH = tune(7, 4, 5)
+//@ MOST_DEPTH = tune(5, 4, 7)
 //@ DEPTH = min(cdiv(CHUNK, GROUPS), MOST_DEPTH)
 //@ constants(T, M, C, WAVES, WIDTH, LANES, GROUPS, CHUNK, PARTS, DEPTH)
 //@ partial = scratch(f32, [2, PARTS, C])

@@ -8,7 +8,7 @@
 //@ ROWS = tune(2 if THREADS <= 640 else 1, 1)
 //@ GROUPS = cdiv(CHUNK, ROWS) if cdiv(CHUNK, ROWS) * THREADS <= 640 else max(1, 512 // THREADS)
 //@ SLOT = GROUPS * THREADS * ROWS * (2 * WIDTH * itemsize(T) + 8)
-//@ MOST_STAGES = tune(3, 2)
+//@ MOST_STAGES = tune(2 if ROWS > 1 else 3, 2, 3)
 //@ STAGES = min(MOST_STAGES, cdiv(CHUNK, GROUPS * ROWS), 200 * 1024 // SLOT)
 //@ require(THREADS <= 1024)
 //@ constants(T, M, N, WIDTH, THREADS, GROUPS, ROWS, STAGES, CHUNK, PARTS)
