@@ -1,6 +1,6 @@
 # A block takes a tile of a few rows, which share one load of the bias.
-#@ TILE = tune(4096, 1024, 2048)
-#@ WARPS = tune(8, 4)
+#@ TILE = tune(2048, 1024, 4096)
+#@ WARPS = tune(4, 8)
 #@ COLUMNS = 1024 if N % 1024 == 0 else min(256, next_pow2(N))
 #@ ROWS = TILE // COLUMNS
 #@ constants(M, N, ROWS, COLUMNS)

@@ -2,8 +2,8 @@
 // warp's narrow ones share their lines in L1. Rejected rows are loaded too: they share sectors with their
 // neighbours, and waiting for the mask would take a second trip to memory.
 //@ BYTES = M * (4 * K + 17)
-//@ BLOCK = tune(256 if BYTES < 32e6 else 128, 128, 256)
-//@ ROWS = tune(4 if BYTES < 32e6 else 1, 1, 2, 4)
+//@ BLOCK = tune(128, 256)
+//@ ROWS = tune(1, 2, 4)
 //@ constants(M, K, BLOCK, ROWS, BYTES)
 //@ launch(slice_mask, grid=cdiv(M, BLOCK * ROWS), block=BLOCK, args=[x, keep, y])
 #include <isokern/stream.cuh>
