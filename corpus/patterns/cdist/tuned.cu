@@ -3,8 +3,8 @@
 // again from the differences. Points of few dimensions, which are often close, start there.
 //@ SMALL = K < 64 or M * N < SMS * 64 * 128
 //@ TILE_M, TILE_N, THREAD_M, THREAD_N, RESIDENT = [32, 64, 4, 4, 4] if SMALL else [128, 128, 8, 8, 2]
-//@ TILE_K = tune(4 if K <= 4 else 8 if K <= 128 else 16, 8, 16)
-//@ STAGES = tune(2 if K <= TILE_K else 3, 2, 4)
+//@ TILE_K = tune(4 if K <= 4 else 16, 8)
+//@ STAGES = tune(2, 3)
 //@ constants(M, N, K, TILE_M, TILE_N, TILE_K, THREAD_M, THREAD_N, RESIDENT, STAGES)
 //@ launch(cdist, grid=[cdiv(M, TILE_M), cdiv(N, TILE_N)], block=TILE_M * TILE_N // (THREAD_M * THREAD_N),
 //@        shared=4 * STAGES * TILE_K * (TILE_M + TILE_N + 8), args=[x, y, distances])
