@@ -2,7 +2,6 @@
 // take neighbouring packs, so every access is coalesced whatever the window's size and stride.
 #pragma once
 #include "pack.cuh"
-#include "prefetch.cuh"
 
 namespace isokern {
 
@@ -47,10 +46,6 @@ class Patch {
     for (int column = 0; column < COLUMNS; ++column) {
       if (has(row, column)) packs[column] = load_reused<WIDTH>(at(row, column));
     }
-  }
-
-  __device__ void prefetch(int row, int column) const {
-    if (has(row, column)) prefetch_line(at(row, column));
   }
 
   /// Stores `value(i)` for each channel of the pack, unless the pixel is outside the image.

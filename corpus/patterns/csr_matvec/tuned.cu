@@ -2,7 +2,7 @@
 // ignore where rows end, so no long row holds a warp up; a chunk's products are summed row by row in shared
 // memory. A vector that fits lies there too, where a gather costs a few bank conflicts and not a line a lane.
 //@ CHUNK = tune(128 if E < 32 * R else 256, 128, 256, 512)
-//@ AHEAD = tune(256, 0)
+//@ AHEAD = 256
 //@ WAVES = tune(1, 2)
 //@ BLOCK = 1024 // WAVES
 //@ ROWS = min(2048, max(32, cdiv(R, WAVES * SMS)))

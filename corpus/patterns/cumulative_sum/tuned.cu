@@ -3,7 +3,6 @@
 // cluster holds each in registers, and its blocks pass their totals on through shared memory.
 //@ SPLIT = tune(1 if M < 2 * SMS else 0, 0, 1)
 //@ BLOCK = tune(128, 256, 512)
-
 //@ SPAN = N if N % 4 == 0 else N + 3
 //@ PARTS = 16 if SPLIT and 16384 <= N <= 16 * BLOCK * 64 - 3 else 1
 //@ THREADS = 32 if N <= 1024 else BLOCK

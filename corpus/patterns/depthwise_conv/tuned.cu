@@ -2,7 +2,6 @@
 // some rows ahead. Each row is widened once and added to every output that it touches.
 //@ STRIP = tune(14 if S == 1 else 4, 4, 14)
 //@ COLUMNS = 2 if K <= 3 else 1
-//@ FETCH = tune(0, 1)
 //@ AHEAD = tune(4 if S > 1 else 3, 2, 3, 4)
 //@ BLOCK = 128
 //@ OH = (H + 2 * P - K) // S + 1
@@ -11,7 +10,7 @@
 //@ ACROSS = cdiv(OW, COLUMNS)
 //@ WIDTH = 4 if C % 4 == 0 and K <= 3 else 2 if C % 2 == 0 else 1
 //@ require(K <= 7)
-//@ constants(FETCH, N, H, W, C, K, S, P, OH, OW, STRIP, COLUMNS, AHEAD, BLOCK, DOWN, ACROSS, WIDTH)
+//@ constants(N, H, W, C, K, S, P, OH, OW, STRIP, COLUMNS, AHEAD, BLOCK, DOWN, ACROSS, WIDTH)
 //@ launch(convolve, grid=cdiv(N * DOWN * ACROSS * C // WIDTH, BLOCK), block=BLOCK, args=[x, weight, y])
 #include <isokern/window.cuh>
 
@@ -52,11 +51,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK) convolve(const T* x, const T
 #pragma unroll
   for (int row = 0; row < ROWS; ++row) {
     if (row < AHEAD && place.image < N) in.load(row, packs[row]);
-  }
-  // The rest of the strip can be on its way to L2. Each thread asks for the pixels that it is centred on.
-#pragma unroll
-  for (int k = AHEAD * COLUMNS * S; k < ROWS * COLUMNS * S; ++k) {
-    if (FETCH && place.image < N) in.prefetch(k / (COLUMNS * S), P + k % (COLUMNS * S));
   }
   float filters[WIDTH][TAPS];
   load_filters(weight, filters);

@@ -4,8 +4,8 @@
 // Short rows share a warp, and go a narrow slice of the features at a time, which in a large graph stays in
 // L2.
 //@ SHORT = E < 8 * R
-//@ DEPTH = tune(8, 4, 16)
-//@ SLICE = tune(16, 4, 8, 32)
+//@ DEPTH = tune(4 if SHORT else 8, 4, 8, 16)
+//@ SLICE = tune(16, 8, 32)
 //@ BLOCK = 64
 //@ WIDTH = 4 if F % 4 == 0 else 1
 //@ LANES = min(SLICE, next_pow2(F // WIDTH))

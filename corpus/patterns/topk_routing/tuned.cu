@@ -1,15 +1,13 @@
 // K passes over the logits would take longer than reading them. Instead, the K-th greatest of the lanes' own
 // maxima is a bar that every chosen expert clears and few others do. Only those that clear it are ranked.
 //@ BLOCK = 128
-//@ LEAD_MB = tune(0, 2, 6, 16)
 //@ PER_LANE = tune(16, 32)
 //@ LANES = min(32, next_pow2(max(K + 1, cdiv(E, PER_LANE))))
 //@ require(K <= 32 and E <= 1024)
-//@ constants(M, E, K, BLOCK, LANES, LEAD=LEAD_MB * 2**18 // E)
+//@ constants(M, E, K, BLOCK, LANES)
 //@ launch(route, grid=cdiv(M * LANES, BLOCK), block=BLOCK, args=[logits, weights, experts])
 #include <isokern/math.cuh>
 #include <isokern/pack.cuh>
-#include <isokern/prefetch.cuh>
 #include <isokern/reduce.cuh>
 #include <isokern/scan.cuh>
 
@@ -73,8 +71,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   const int own = threadIdx.x / LANES, lane = threadIdx.x % LANES;
   const long long token = blockIdx.x * (long long)TOKENS + own;
   logits += min(token, M - 1LL) * E;
-  // A warp spends most of its life ranking, with nothing in flight, so it fetches for one that starts later.
-  if (LEAD > 0 && token + LEAD < M && lane * 32 < E) prefetch_line(logits + LEAD * E + lane * 32);
 
   const int count = shortlist(logits, lists[own]), longest = __reduce_max_sync(~0u, count);
   const auto key_at = [&](int place) {
