@@ -1,7 +1,7 @@
 // Streams each row once, in aligned packs though its length is odd. A thread keeps a running maximum, and a
 // sum that it rescales once for each few packs. Where rows are few, a cluster of blocks shares one.
 //@ ONE_WAVE = M * N < 2**24
-//@ PER_THREAD = tune(64 if ONE_WAVE else 128, 32, 64, 128)
+//@ PER_THREAD = tune(32 if ONE_WAVE else 128, 32, 64, 128)
 //@ DEPTH = tune(4 if ONE_WAVE else 8, 4, 8)
 //@ THREADS = min(2048, next_pow2(cdiv(N, PER_THREAD)))
 //@ BLOCK = 256

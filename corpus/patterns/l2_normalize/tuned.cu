@@ -1,6 +1,6 @@
 // Reads each row once, into the registers of part of a warp or of a few warps.
-//@ PER_THREAD = tune(32 // itemsize(T), 8, 16, 32)
-//@ SIZE = tune(128, 256)
+//@ PER_THREAD = tune(32 if M * N < 2**22 else 32 // itemsize(T), 8, 16, 32)
+//@ SIZE = tune(256, 128)
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
 //@ BLOCK = THREADS * max(1, SIZE // THREADS)

@@ -1,5 +1,5 @@
 # A block holds whole rows in one tile, so each is read once. Short rows go several to a block.
-#@ TILE = tune(1024, 2048)
+#@ TILE = tune(2048, 1024)
 #@ PER_THREAD = tune(16 if N <= 2048 or M <= SMS else 32, 16, 32, 64)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)
