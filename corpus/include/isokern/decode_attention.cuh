@@ -18,30 +18,7 @@ struct alignas(8) Attended {
   float level, value;
 };
 
-/// A part's element in global memory. It is written and read in one piece, so it can be its own flag.
-class Posted {
- public:
-  __device__ void clear() { bits_ = kEmpty; }
-
-  __device__ void post(Attended part) {
-    unsigned long long bits;
-    memcpy(&bits, &part, sizeof bits);
-    bits_ = bits;
-  }
-
-  /// False while it is still empty.
-  __device__ bool read(Attended& part) const {
-    const unsigned long long bits = bits_;
-    memcpy(&part, &bits, sizeof bits);
-    return bits != kEmpty;
-  }
-
- private:
-  static constexpr unsigned long long kEmpty = ~0ull;
-  volatile unsigned long long bits_;
-};
-
-/// Over `part(k, i)` for each i below COUNT, shared among LANES neighbouring lanes: i is a lane's k-th.
+/// Over `part(i)` for each i below COUNT, shared among LANES neighbouring lanes.
 template <int COUNT, int LANES = 1, typename Part>
 __device__ inline Attended merge_attended(Part part) {
   Attended own[(COUNT + LANES - 1) / LANES];
@@ -49,7 +26,7 @@ __device__ inline Attended merge_attended(Part part) {
 #pragma unroll
   for (int k = 0; k * LANES < COUNT; ++k) {
     const int i = k * LANES + threadIdx.x % LANES;
-    own[k] = i < COUNT ? part(k, i) : Attended{-INFINITY, 0};
+    own[k] = i < COUNT ? part(i) : Attended{-INFINITY, 0};
     top = fmaxf(top, own[k].level);
   }
   top = warp_reduce<LANES>(top, Max{});
@@ -216,12 +193,10 @@ class WarpAttention {
 };
 
 /// On a grid of [parts, cache heads], with CHUNK keys to a part. In a cluster, each block merges a slice of
-/// the parts. Otherwise, if there are several, they go to `parts`, for a launch of merge_parts(). `started()`
-/// is called once the first loads are on their way.
-template <int HEADS, int D, int LENGTH, int CHUNK, int WARPS, bool CLUSTERED, typename Query,
-          typename Started>
+/// the parts. Otherwise, if there are several, they go to `parts`, for a launch of merge_parts().
+template <int HEADS, int D, int LENGTH, int CHUNK, int WARPS, bool CLUSTERED, typename Query>
 __device__ inline void attend(const Query* queries, const __nv_bfloat16* keys, const __nv_bfloat16* values,
-                              Posted* parts, Query* y, Started started) {
+                              Attended* parts, Query* y) {
   using Warp = WarpAttention<Query, HEADS, D, LENGTH>;
   constexpr int PARTS = (LENGTH + CHUNK - 1) / CHUNK, SIZE = HEADS * D, SLICE = (SIZE + PARTS - 1) / PARTS;
   constexpr int STRIDE = WARPS * Warp::KEYS, BLOCK = 32 * WARPS;
@@ -235,7 +210,6 @@ __device__ inline void attend(const Query* queries, const __nv_bfloat16* keys, c
   int first = part * CHUNK + warp * Warp::KEYS;
   Warp own(queries + group * SIZE, keys + group * LENGTH * D, values + group * LENGTH * D,
            first < end ? first : 0);
-  started();
   if (CLUSTERED) {
     if (threadIdx.x == 0) {
       received.init(1);
@@ -255,13 +229,13 @@ __device__ inline void attend(const Query* queries, const __nv_bfloat16* keys, c
   for (int k = 0; k * BLOCK < SIZE; ++k) {
     const unsigned at = k * BLOCK + threadIdx.x, head = at / D;
     if (at >= SIZE) break;
-    const Attended merged = merge_attended<WARPS>([&](int, int w) {
+    const Attended merged = merge_attended<WARPS>([&](int w) {
       return Attended{scales[w][head].level, scales[w][head].value * sums[w][head][at % D]};
     });
     if constexpr (CLUSTERED) {
       detail::send(merged, &inbox[part][at % SLICE], received, at / SLICE);
     } else if constexpr (PARTS > 1) {
-      parts[(group * PARTS + part) * SIZE + at].post(merged);
+      parts[(group * PARTS + part) * SIZE + at] = merged;
     } else {
       y[at] = Query(merged.value);
     }
@@ -272,45 +246,17 @@ __device__ inline void attend(const Query* queries, const __nv_bfloat16* keys, c
 #endif
     received.wait(0);
     for (int at = threadIdx.x; at < SLICE && part * SLICE + at < SIZE; at += BLOCK)
-      y[part * SLICE + at] = Query(merge_attended<PARTS>([&](int, int p) { return inbox[p][at]; }).value);
+      y[part * SLICE + at] = Query(merge_attended<PARTS>([&](int p) { return inbox[p][at]; }).value);
   }
 }
 
-/// Takes the place of let_next_start() before merge_parts(), which must not start until the parts are empty.
-template <int SIZE>
-__device__ inline void let_merge_start(Posted* parts) {
-  if (threadIdx.x >= 32) return;
-  parts += (blockIdx.y * gridDim.x + blockIdx.x) * SIZE;
-#pragma unroll
-  for (int at = 0; at < SIZE; at += 32) parts[at + threadIdx.x].clear();
-  __threadfence();
-  __syncwarp();
-  let_next_start();
-}
-
-/// With LANES threads for each element of the result, of which each cache head has SIZE. Rather than wait for
-/// the attention's launch to end, which takes a microsecond more, it looks for its parts until they are
-/// there.
-template <int SIZE, int PARTS, int LANES, int PATIENCE = 1024, typename T>
-__device__ inline void merge_parts(const Posted* parts, T* y) {
-  const unsigned at = (blockIdx.x * blockDim.x + threadIdx.x) / LANES, lane = threadIdx.x % LANES;
+/// With LANES threads for each element of the result, of which each cache head has SIZE.
+template <int SIZE, int PARTS, int LANES, typename T>
+__device__ inline void merge_parts(const Attended* parts, T* y) {
+  const unsigned at = (blockIdx.x * blockDim.x + threadIdx.x) / LANES;
   parts += at / SIZE * (PARTS * SIZE) + at % SIZE;
-  Attended own[(PARTS + LANES - 1) / LANES];
-  const auto read = [&](int k) { return parts[min(k * LANES + lane, PARTS - 1u) * SIZE].read(own[k]); };
-
-  // It watches just one part at first, to leave L2 to the attention. Out of patience, it waits after all.
-  int looks = 0;
-#pragma unroll 1
-  while (looks < PATIENCE && !read(0)) ++looks;
-#pragma unroll 1
-  for (bool complete = false; !complete && looks <= PATIENCE; ++looks) {
-    if (looks == PATIENCE) wait_for_previous();
-    complete = true;
-#pragma unroll
-    for (int k = 0; k * LANES < PARTS; ++k) complete &= read(k);
-  }
-  const Attended merged = merge_attended<PARTS, LANES>([&](int k, int) { return own[k]; });
-  if (lane == 0) y[at] = T(merged.value);
+  const Attended merged = merge_attended<PARTS, LANES>([&](int p) { return parts[p * SIZE]; });
+  if (threadIdx.x % LANES == 0) y[at] = T(merged.value);
 }
 
 }  // namespace isokern

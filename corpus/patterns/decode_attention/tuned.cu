@@ -13,7 +13,7 @@
 //@ LANES = min(32, next_pow2(cdiv(PARTS, 8)))
 //@ require(G <= 8 and (D == 64 or D == 128) and L * D < 2**31)
 //@ constants(G, D, L, CHUNK, PARTS, WARPS, CLUSTER, LANES)
-//@ parts = scratch(i64, [GROUPS, PARTS, G * D], when=PARTS > CLUSTER)
+//@ parts = scratch(f32, [GROUPS, PARTS, G * D, 2], when=PARTS > CLUSTER)
 //@ launch(attention, grid=[PARTS, GROUPS], block=32 * WARPS, cluster=CLUSTER, args=[q, k, v, parts, y])
 //@ launch(merge, grid=GROUPS * G * D * LANES // 64, block=64, args=[parts, y], overlap=True,
 //@        when=PARTS > CLUSTER)
@@ -23,12 +23,12 @@ using namespace isokern;
 using T = __nv_bfloat16;
 
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
-    attention(const T* q, const T* k, const T* v, Posted* parts, T* y) {
-  attend<G, D, L, CHUNK, WARPS, (CLUSTER > 1)>(q, k, v, parts, y, [&] {
-    if (PARTS > CLUSTER) let_merge_start<G * D>(parts);
-  });
+    attention(const T* q, const T* k, const T* v, Attended* parts, T* y) {
+  if (PARTS > CLUSTER) let_next_start();
+  attend<G, D, L, CHUNK, WARPS, (CLUSTER > 1)>(q, k, v, parts, y);
 }
 
-extern "C" __global__ void __launch_bounds__(64) merge(const Posted* parts, T* y) {
+extern "C" __global__ void __launch_bounds__(64) merge(const Attended* parts, T* y) {
+  wait_for_previous();
   merge_parts<G * D, PARTS, LANES>(parts, y);
 }

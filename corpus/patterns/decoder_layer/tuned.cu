@@ -21,7 +21,7 @@
 //@ constants(E, F, H, KV, G, D, L, PAIRS, QKV_PAIRS, WARPS, KEYS, PARTS, CLUSTER, LANES,
 //@           E_CHUNK, O_CHUNK, F_CHUNK, E_WARPS, E_TEAMS, O_TEAMS, F_TEAMS)
 //@ q = scratch(f32, [H, D])
-//@ parts = scratch(i64, [KV, PARTS, G * D], when=PARTS > CLUSTER)
+//@ parts = scratch(f32, [KV, PARTS, G * D, 2], when=PARTS > CLUSTER)
 //@ launch(project_qkv, grid=(H + 2 * KV) * D // (2 * QKV_PAIRS * E_TEAMS), block=32 * E_WARPS * E_TEAMS,
 //@        args=[x, attention_gain, w_qkv, b_qkv, cosines, sines, slot, q, k_cache, v_cache])
 //@ launch(attention, grid=[PARTS, KV], block=32 * WARPS, cluster=CLUSTER, overlap=True,
@@ -97,17 +97,15 @@ extern "C" __global__ void __launch_bounds__(32 * E_WARPS * E_TEAMS)
 }
 
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
-    attention(const float* q, const T* k_cache, const T* v_cache, Posted* parts, float* attended) {
-  PARTS > CLUSTER ? let_merge_start<G * D>(parts) : let_next_start();
-  // One slot of the cache is yet to be written, so the cache can only be asked into L2.
-  constexpr long long kBytes = sizeof(T) * KV * L * D;
-  if (kBytes <= 4 << 20) prefetch_run(k_cache, kBytes), prefetch_run(v_cache, kBytes);
+    attention(const float* q, const T* k_cache, const T* v_cache, Attended* parts, float* attended) {
+  let_next_start();
   wait_for_previous();
-  attend<G, D, L, KEYS, WARPS, (CLUSTER > 1)>(q, k_cache, v_cache, parts, attended, [] {});
+  attend<G, D, L, KEYS, WARPS, (CLUSTER > 1)>(q, k_cache, v_cache, parts, attended);
 }
 
-extern "C" __global__ void __launch_bounds__(64) merge(const Posted* parts, float* attended) {
+extern "C" __global__ void __launch_bounds__(64) merge(const Attended* parts, float* attended) {
   let_next_start();
+  wait_for_previous();
   merge_parts<G * D, PARTS, LANES>(parts, attended);
 }
 

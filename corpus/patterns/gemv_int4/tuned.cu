@@ -64,11 +64,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
     return Piece{load_once<4>(words + r * (K / 8)), __ldg(scales + r * GROUPS)};
   };
 
+  const auto own_x = load_reused<16>(reinterpret_cast<const unsigned*>(x + column));
   Piece pieces[DEPTH];
 #pragma unroll
   for (int r = 0; r < DEPTH; ++r) pieces[r] = fetch(r);
   issue_loads();
-  const auto own_x = load_reused<16>(reinterpret_cast<const unsigned*>(x + column));
   unsigned x_pairs[16];
 #pragma unroll
   for (int i = 0; i < 16; ++i) {

@@ -1,6 +1,6 @@
 # Splits the rows enough to fill the device. A block keeps the best so far in each column of its tile, and
 # compares across them only once. A second launch picks among the parts' winners.
-#@ LONGEST = tune(2048, 4096)
+#@ LONGEST = tune(8192 // itemsize(T), 2048, 4096)
 #@ WAVES = tune(8 if B < SMS else 16, 2, 8, 16)
 #@ TILE = min(next_pow2(V), LONGEST)
 #@ CHUNK = split_chunk(V, split_parts(V, B, WAVES * SMS, 2 * TILE, TILE // 2), TILE)
