@@ -155,9 +155,8 @@ Operators reduction_operators() {
       composed(
           "cross_entropy(input, target, ignore_index=-100, reduction='mean')",
           {"__check(__rank(input) == 2 and __rank(target) == 1, 'takes logits [N, C] and classes [N]')",
-           "__check(reduction == 'none' or reduction == 'sum' or reduction == 'mean', \"reduction is 'none', "
-           "'sum' or 'mean'\")",
-           "counts = target != ignore_index",
+           "known = reduction == 'none' or reduction == 'sum' or reduction == 'mean'",
+           "__check(known, \"reduction is 'none', 'sum' or 'mean'\")", "counts = target != ignore_index",
            "loss = where(counts, -gather(log_softmax(input, 1), 1, where(counts, target, 0)[:, None])[:, 0], "
            "0)",
            "loss if reduction == 'none' else sum(loss) if reduction == 'sum' else sum(loss) / sum(counts)"}),

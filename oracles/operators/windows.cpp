@@ -201,8 +201,7 @@ Operators window_operators() {
       composed(
           "convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups)",
           {"__check(not transposed, 'is not implemented with transposed=True')", "dims = __rank(weight) - 2",
-           "__check(1 <= dims and dims <= 2 and __rank(input) == dims + 2, 'takes a batch of 1-D or 2-D "
-           "images')",
+           "__check(1 <= dims and dims <= 2 and __rank(input) == dims + 2, 'takes 1-D or 2-D batches')",
            "w = __windows(input, dims, size(weight)[2:], stride, padding, dilation, False, 0, 0)",
            "y = __convolve(w, weight, groups)",
            "y = y if __is_none(bias) else y + (bias[:, None] if dims == 1 else bias[:, None, None])",
@@ -212,8 +211,7 @@ Operators window_operators() {
           {"__check(__rank(self) == 4, 'takes [N, C, H, W]')",
            "__check((output_size == None) != (scale_factors == None), 'takes output_size or scale_factors')",
            "h, w = size(self)[2:]", "fh, fw = [1, 1] if scale_factors == None else scale_factors",
-           "__check(fh == int(fh) and fw == int(fw), 'takes whole scale factors; give output_size for "
-           "others')",
+           "__check(fh == int(fh) and fw == int(fw), 'takes whole scale factors, or else output_size')",
            "oh, ow = [h * int(fh), w * int(fw)] if output_size == None else output_size",
            "__formatted(self[:, :, (arange(oh) * h // oh)[:, None], arange(ow) * w // ow], [self])"}),
       composed("pixel_shuffle(self, upscale_factor)",
