@@ -30,12 +30,17 @@ class CudaTimer : public Timer {
   CudaTimer(CudaDevice& device, const Instruments& instruments, const TimerSettings& settings)
       : device_(device), instruments_(instruments), uses_cupti_(settings.timer == "cupti") {
     constexpr int64_t kControlBytes = 16 << 20;
-    // A load can ask L2 to keep its line, which then outlives the flush, unless this context sets no room
-    // aside for such lines. A GPU that cannot keep any refuses the call.
+    // A load can ask L2 to keep its line, which then outlives ordinary reads. So this context sets no room
+    // aside for such lines (a GPU that cannot keep any refuses the call), and since L2 keeps some even then,
+    // the flush starts by taking their places with lines of its own, which it lets go again.
     driver().cuCtxSetLimit(CU_LIMIT_PERSISTING_L2_CACHE_SIZE, 0);
     const int64_t flush_bytes = 2 * device.info().l2_bytes;
     flush_data_ = instruments.zeros(flush_bytes);
-    flush_ = instruments.streaming("isokern_flush", address_of(flush_data_), flush_bytes);
+    const Address flushed = address_of(flush_data_);
+    flush_ = instruments.streaming("isokern_read", flushed, flush_bytes / 4);
+    flush_[0].launch.arguments.push_back(make_argument(ArgumentKind::integer, int64_t{1}));
+    flush_.push_back(instruments.streaming("isokern_demote", flushed, flush_bytes / 4)[0]);
+    flush_.push_back(instruments.streaming("isokern_flush", flushed, flush_bytes)[0]);
     control_data_ = instruments.zeros(kControlBytes);
     control_ = device.instantiate(
         instruments.streaming("isokern_control", address_of(control_data_), kControlBytes));

@@ -29,7 +29,16 @@ extern "C" __global__ void isokern_flush(uint4* data, long long count) {
   if (read_all(data, count) != 0) data->x = 1;
 }
 
-/// Reads with or without asking L2 to keep the lines, to see whether the flush is fooled.
+/// Makes ordinary lines of those that L2 was asked to keep.
+extern "C" __global__ void isokern_demote(uint4* data, long long count) {
+#if __CUDA_ARCH__ >= 800
+  for (long long i = 8 * thread_index(); i < count; i += 8 * thread_count()) {
+    asm volatile("applypriority.global.L2::evict_normal [%0], 128;" ::"l"(data + i));
+  }
+#endif
+}
+
+/// Reads with or without asking L2 to keep the lines.
 extern "C" __global__ void isokern_read(uint4* data, long long count, long long clinging) {
 #if __CUDA_ARCH__ >= 800
   unsigned long long keep, normal;
