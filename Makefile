@@ -27,8 +27,9 @@ package: build
 	@tools/setup/packages.sh package
 	cpack --config $(BUILD)/CPackConfig.cmake
 
-docs:
-	python3 tools/docs/corpus_page.py >docs/corpus.md
+docs: build python-tools
+	$(VENV)/bin/python tools/docs/corpus_page.py >docs/corpus.md
+	$(VENV)/bin/python tools/docs/figures.py $(ISOKERN)
 
 python-tools: setup
 	@tools/setup/venv.sh

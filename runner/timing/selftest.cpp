@@ -30,12 +30,12 @@ TimerReadings take_readings(Device& device, const Instruments& instruments, Time
   const Sequence none;
   const Sequence larger_flush =
       host ? none : instruments.streaming("isokern_flush", address_of(large), 8 * l2_bytes);
-  const auto reading = [&](int64_t clinging) {
-    Sequence sequence = instruments.streaming("isokern_read", address_of(small), l2_bytes / 4);
+  const auto reading = [&](int64_t bytes, int64_t clinging) {
+    Sequence sequence = instruments.streaming("isokern_read", address_of(small), bytes);
     sequence[0].launch.arguments.push_back(make_argument(ArgumentKind::integer, clinging));
     return sequence;
   };
-  const Sequence read = reading(0);
+  const Sequence read = reading(l2_bytes / 4, 0);
   Sequence with_memset =
       bind_plan({.buffers = {Buffer{}}, .launches = {zero_launch(0, readings.copy_bytes / 2)}}, {},
                 {address_of(large)});
@@ -53,7 +53,8 @@ TimerReadings take_readings(Device& device, const Instruments& instruments, Time
       {&TimerReadings::read_cold, read, flush},
       {&TimerReadings::read_again, read, flush},
       {&TimerReadings::read_larger_flush, read, &larger_flush},
-      {&TimerReadings::read_clinging, reading(1), flush}};
+      {&TimerReadings::read_little, reading(l2_bytes / 64, 0), flush},
+      {&TimerReadings::read_clinging, reading(l2_bytes / 64, 1), flush}};
   std::vector<Graph> graphs;
   for (const Subject& subject : subjects) graphs.push_back(device.instantiate(subject.sequence));
   std::vector<std::vector<double>> medians(subjects.size());
@@ -91,8 +92,8 @@ std::vector<SelftestCheck> judge_readings(const TimerReadings& readings, const D
                            100 * (readings.read_cold / readings.read_warm - 1), "%", 15, kAny));
   checks.push_back(
       between("flush: four times as large changes", percent_off(readings.read_larger_flush), "%", -3, 3));
-  checks.push_back(
-      between("flush: asking L2 to keep lines changes", percent_off(readings.read_clinging), "%", -5, kAny));
+  checks.push_back(between("flush: asking L2 to keep lines changes",
+                           100 * (readings.read_clinging / readings.read_little - 1), "%", -5, kAny));
   return checks;
 }
 

@@ -16,7 +16,8 @@ struct TimerReadings {
   double read_cold = 0;
   double read_again = 0;         ///< the same as `read_cold`, in rounds between its rounds
   double read_larger_flush = 0;  ///< after a flush four times as large
-  double read_clinging = 0;      ///< with loads that ask L2 to keep their lines
+  double read_little = 0;        ///< a sixteenth as much: L2 keeps only a few megabytes when it is asked to
+  double read_clinging = 0;      ///< that little, with loads that ask L2 to keep their lines
   double with_memset = 0;        ///< the 10 µs spin behind a memset of half of `copy_bytes`
 };
 

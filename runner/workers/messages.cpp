@@ -26,7 +26,7 @@ ISOKERN_MEMBERS(Elimination, contestant, outcome)
 ISOKERN_MEMBERS(Fault, verdict)
 ISOKERN_MEMBERS(Refusal, reason)
 ISOKERN_MEMBERS(Report, outcomes, power)
-ISOKERN_MEMBERS(TimerReadings, empty, spin_10, spin_100, copy_bytes, copy, warm, cold, again, larger,
+ISOKERN_MEMBERS(TimerReadings, empty, spin_10, spin_100, copy_bytes, copy, warm, cold, again, larger, little,
                 clinging, with_memset)
 
 template <typename Archive>

@@ -98,7 +98,7 @@ TEST_CASE("a time below what the memory bus allows is flagged") {
 }
 
 TEST_CASE("selftest fails for each reading that is off") {
-  const TimerReadings good{0.6, 10.5, 100.5, 800'000'000, 230, 3, 6, 6.03, 6.05, 6, 130};
+  const TimerReadings good{0.6, 10.5, 100.5, 800'000'000, 230, 3, 6, 6.03, 6.05, 2, 2, 130};
   const auto failures = [](const TimerReadings& readings) {
     return std::ranges::count(judge_readings(readings, kGpu, {}), false, &SelftestCheck::passed);
   };
@@ -111,7 +111,7 @@ TEST_CASE("selftest fails for each reading that is off") {
                                                        {&TimerReadings::read_warm, 5.9},
                                                        {&TimerReadings::read_again, 6.3},
                                                        {&TimerReadings::read_larger_flush, 7},
-                                                       {&TimerReadings::read_clinging, 3},
+                                                       {&TimerReadings::read_clinging, 1.8},
                                                        {&TimerReadings::with_memset, 11}}));
   TimerReadings spoiled = good;
   spoiled.*reading = value;

@@ -27,7 +27,9 @@ def point_text(name: str, values: dict[str, Any]) -> str:
 
 
 def row_of(folder: Path, pattern: dict[str, Any]) -> str:
-    files = sorted(path for path in folder.iterdir() if path.suffix in (".cu", ".py") and path.name[0] not in "._")
+    files = sorted(
+        path for path in folder.iterdir() if path.suffix in (".cu", ".py") and path.name[0] not in "._"
+    )
     rungs = [f"`{path.stem}`" for path in files if path.stem not in STANDARD_PORTS]
     lacking = [f"no `{port}`" for port in STANDARD_PORTS if port not in {path.stem for path in files}]
     cells = [
@@ -49,9 +51,9 @@ def page() -> str:
     lines = [
         "# The corpus",
         "",
-        f"{sum(map(len, rows.values()))} patterns at {points} points. Each has the ports `naive`, `tuned`, `triton` and `cutile`,",
-        "unless its last column says otherwise; that also names its other rungs. [Results](results.md) has their times.",
-        "`make docs` generates this page.",
+        f"{sum(map(len, rows.values()))} patterns at {points} points, whose sizes are those of real models.",
+        "Each has the ports `naive`, `tuned`, `triton` and `cutile`, unless its last column says otherwise.",
+        "[Results](results.md) has their times. `make docs` generates this page.",
     ]
     for family in sorted(rows, key=list(FAMILIES).index):
         lines += ["", f"## `{family}`", "", FAMILIES[family], ""]

@@ -1,0 +1,237 @@
+"""Fills what stands between <!-- figures NAME --> and <!-- end --> in the manual, from docs/results.csv."""
+
+import argparse
+import json
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from statistics import geometric_mean
+
+from corpus_page import FAMILIES
+from study import DOCS, Point, Study
+
+PAGES = [DOCS.parent / "README.md", DOCS / "results.md", DOCS / "matmul.md"]
+BLOCK = re.compile(r"(<!-- figures (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+LARGE_MEGABYTES = 16
+
+PAIRS = [
+    *(("compile", other) for other in ("tuned", "triton", "cutile")),
+    *((base, "tuned") for base in ("triton", "naive", "eager", "generic", "cublas")),
+    ("triton", "cutile"),
+    *(("tuned", f"tuned@{label}") for label in ("nvcc", "clang", "best")),
+    *((port, f"{port}@best") for port in ("triton", "cutile")),
+    ("triton@best", "cutile@best"),
+]
+
+TROUBLE_SPOTS = {
+    "Split reductions with several outputs": r"(layer_norm|rmsnorm|batch_norm)_backward",
+    "Channels last, not a power of two": r"layer_norm_channels_last",
+    "Tiny work on huge grids": r"slice_mask",
+    "Long residual chains": r"residual_chain_sums",
+}
+
+
+def table(header: list[str], rows: Iterable[Iterable[object]], text_columns: int = 1) -> str:
+    rule = ["---" if i < text_columns else "---:" for i in range(len(header))]
+    return "".join("| " + " | ".join(map(str, row)) + " |\n" for row in [header, rule, *rows])
+
+
+def geomean(points: list[Point], base: str, other: str = "tuned") -> str:
+    return f"{geometric_mean(point.ratio(base, other) for point in points):.3f}" if points else ""
+
+
+def worst(points: list[Point], base: str, other: str = "tuned") -> str:
+    return f"{max(point.ratio(base, other) for point in points):.2f}"
+
+
+def is_fusion(point: Point) -> bool:
+    return point.family not in ("matmul", "decode")
+
+
+def is_large(point: Point) -> bool:
+    return point.megabytes >= LARGE_MEGABYTES
+
+
+def conditions(study: Study) -> str:
+    statuses = Counter(row["status"] for row in study.rows)
+    flags = Counter(flag["name"] for row in study.rows for flag in json.loads(row["flags"] or "[]"))
+    versions = {
+        f"{row['compiler']}: {row['compiler_version']}" for row in study.rows if row["compiler_version"]
+    }
+    patterns = len({point.pattern for point in study.points})
+    facts = {
+        "Card": ", ".join(sorted({row["device"] for row in study.rows})),
+        "Compilers": "<br>".join(sorted(versions)),
+        "Measured": f"{patterns} patterns at {len(study.points)} points",
+        "Results": ", ".join(f"{count:,} `{status}`" for status, count in statuses.most_common()),
+        "Flagged": ", ".join(f"{count} `{flag}`" for flag, count in flags.most_common()) or "none",
+    }
+    return table(["", ""], facts.items(), 2)
+
+
+def series(study: Study) -> str:
+    rows = []
+    for base, other in PAIRS:
+        if not study.having(base, other):
+            continue
+        found = study.ask("compare", base, other)
+        low, high = found["geomean_ci"]
+        counts = " / ".join(str(found[outcome]) for outcome in ("faster", "tied", "slower"))
+        figures = f"{found['geomean']:.3f}", f"{low:.2f} to {high:.2f}", f"{found['median']:.3f}"
+        rows.append(
+            [f"`{other}`", f"`{base}`", *figures, counts, f"{found['fair_points']} of {found['comparable']}"]
+        )
+    return table(
+        ["time of", "over", "geomean", "95% interval", "median", "faster / tied / slower", "fair pairs"],
+        rows,
+        2,
+    )
+
+
+def fusion(study: Study) -> str:
+    def far_from_floor(point: Point) -> bool:
+        return "floor" in point.us and point.ratio("floor", "compile") > 1.5
+
+    choices: list[tuple[str, str, Callable[[Point], bool]]] = [
+        ("floor", f"of {LARGE_MEGABYTES} MB and more", is_large),
+        ("compile", "all", lambda _: True),
+        ("compile", "where it takes over 1.5x the floor", far_from_floor),
+        ("triton", "all", lambda _: True),
+    ]
+    rows = []
+    for base, words, chosen in choices:
+        points = [point for point in study.having(base, "tuned", where=is_fusion) if chosen(point)]
+        rows.append([f"`{base}`", words, len(points), geomean(points, base), worst(points, base)])
+    return table(["`tuned` over", "points", "count", "geomean", "worst"], rows, 2)
+
+
+def exceptions(study: Study) -> str:
+    def stands_out(point: Point) -> bool:
+        return point.ratio("compile", "tuned") > 1.03 or (
+            is_large(point) and point.ratio("floor", "tuned") > 1.5
+        )
+
+    rows = [
+        [
+            point.pattern,
+            point.name,
+            f"{point.us['tuned']:.1f}",
+            worst([point], "floor"),
+            worst([point], "compile"),
+        ]
+        for point in study.having("floor", "compile", "tuned", where=is_fusion)
+        if stands_out(point)
+    ]
+    return table(["pattern", "point", "`tuned`, µs", "over `floor`", "over `compile`"], rows, 2)
+
+
+def families(study: Study) -> str:
+    pairs = [("floor", "tuned"), ("compile", "tuned"), ("triton", "tuned"), ("triton", "cutile")]
+    rows = []
+    for family in FAMILIES:
+        own = [[point for point in study.having(*pair) if point.family == family] for pair in pairs]
+        own[0] = [point for point in own[0] if is_large(point) and family != "matmul"]
+        rows.append(
+            [f"`{family}`", *(geomean(points, *pair) for points, pair in zip(own, pairs, strict=True))]
+        )
+    return table(["family", *(f"`{other}` / `{base}`" for base, other in pairs)], rows)
+
+
+def trouble_spots(study: Study) -> str:
+    rows = []
+    for words, names in TROUBLE_SPOTS.items():
+        points = [point for point in study.having("triton", "cutile") if re.match(names, point.pattern)]
+        rows.append(
+            [words, len(points), geomean(points, "triton", "cutile"), worst(points, "triton", "cutile")]
+        )
+    for words, is_product in (("Everything but matrix products", False), ("Matrix products", True)):
+        points = [
+            point for point in study.having("triton", "cutile") if (point.family == "matmul") == is_product
+        ]
+        rows.append(
+            [words, len(points), geomean(points, "triton", "cutile"), worst(points, "triton", "cutile")]
+        )
+    return table(["`cutile` over `triton`", "points", "geomean", "worst"], rows)
+
+
+def decode(study: Study) -> str:
+    rows = [
+        [
+            point.pattern,
+            point.name,
+            f"{point.megabytes:.0f}",
+            f"{point.us['tuned']:.1f}",
+            worst([point], "floor"),
+            worst([point], "compile"),
+        ]
+        for point in study.having("floor", "compile", "tuned", where=is_large)
+        if re.match("gemv|decode", point.pattern)
+    ]
+    return table(["pattern", "point", "MB", "`tuned`, µs", "over `floor`", "over `compile`"], rows, 2)
+
+
+def products(study: Study) -> str:
+    def cells(point: Point) -> list[str]:
+        shares = [f"{100 * point.ratio(port, 'cublas'):.0f}%" for port in ("tuned", "triton", "cutile")]
+        return [f"{point.teraflops('cublas'):.1f}", *shares]
+
+    found = study.having("cublas", "tuned", "triton", "cutile")
+    f32, bf16 = ([point for point in found if point.pattern == name] for name in ("gemm_f32", "gemm_bf16"))
+    rows = [[f"`{one.name}`", *cells(one), *cells(other)] for one, other in zip(f32, bf16, strict=True)]
+    last = ["geomean from `n1024` on"]
+    for points in (f32, bf16):
+        large = [point for point in points if point.flops >= 2 * 1024**3]
+        last += [
+            "",
+            *(
+                f"{100 * float(geomean(large, port, 'cublas')):.0f}%"
+                for port in ("tuned", "triton", "cutile")
+            ),
+        ]
+    ports = ["`tuned`", "`triton`", "`cutile`"]
+    return table(["point", "f32: cuBLAS, TFLOP/s", *ports, "bf16: cuBLAS, TFLOP/s", *ports], [*rows, last])
+
+
+def headline(study: Study) -> str:
+    def ratio(base: str, other: str, name: str) -> str:
+        found = study.ask("compare", base, other)
+        low, high = found["geomean_ci"]
+        return (
+            f"{found['geomean']:.2f}x the time of {name} by geomean "
+            f"(95% interval {low:.2f} to {high:.2f}; median {found['median']:.2f})"
+        )
+
+    def share(pattern: str) -> str:
+        (point,) = (one for one in study.points if (one.pattern, one.name) == (pattern, "n4096"))
+        return f"{100 * point.ratio('tuned', 'cublas'):.0f}%"
+
+    return (
+        f"- The `tuned` CUDA ports take {ratio('compile', 'tuned', 'torch.compile')}.\n"
+        f"- With the launches mirrored, cuTile takes {ratio('triton', 'cutile', 'Triton')}.\n"
+        f"- At n = 4096 the matrix products reach {share('gemm_f32')} of cuBLAS's speed in f32, "
+        f"and {share('gemm_bf16')} in bf16.\n"
+    )
+
+
+BLOCKS = {
+    make.__name__: make
+    for make in (conditions, series, fusion, exceptions, families, trouble_spots, decode, products, headline)
+}
+
+
+def filled(page: Path, study: Study) -> str:
+    return BLOCK.sub(lambda block: block[1] + BLOCKS[block[2]](study) + block[3], page.read_text())
+
+
+if __name__ == "__main__":
+    import plots
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("isokern", type=Path)
+    with tempfile.TemporaryDirectory() as scratch:
+        measured = Study(parser.parse_args().isokern, Path(scratch))
+        for each in PAGES:
+            each.write_text(filled(each, measured))
+        plots.draw_all(measured)

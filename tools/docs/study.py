@@ -1,0 +1,50 @@
+"""The sweep that the manual reports, as docs/results.csv has it."""
+
+import csv
+import json
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+@dataclass
+class Point:
+    pattern: str
+    name: str
+    family: str
+    megabytes: float
+    flops: int
+    us: dict[str, float] = field(default_factory=dict)  # Of each series that was ok.
+
+    def ratio(self, base: str, other: str) -> float:
+        return self.us[other] / self.us[base]
+
+    def teraflops(self, series: str) -> float:
+        return self.flops / self.us[series] / 1e6
+
+
+class Study:
+    def __init__(self, isokern: Path, scratch: Path) -> None:
+        self.isokern, self.db = isokern, scratch / "study.db"
+        with (DOCS / "results.csv").open(newline="") as file:
+            self.rows = list(csv.DictReader(file))
+        points: dict[tuple[str, str], Point] = {}
+        for row in self.rows:
+            megabytes = (int(row["bytes_read"]) + int(row["bytes_written"])) / 1e6
+            new = Point(row["pattern"], row["point"], row["family"], megabytes, int(row["flops"]))
+            point = points.setdefault((new.pattern, new.name), new)
+            if row["status"] == "ok":
+                point.us[row["port"]] = float(row["kernel_us"])
+        self.points = list(points.values())
+        self.ask("import", DOCS / "results.csv", "--name", "study")
+
+    def ask(self, *arguments: str | Path) -> Any:
+        command = [self.isokern, *arguments, "--db", self.db, "--format", "json"]
+        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+    def having(self, *series: str, where: Callable[[Point], bool] = lambda _: True) -> list[Point]:
+        return [point for point in self.points if set(series) <= point.us.keys() and where(point)]
