@@ -36,8 +36,10 @@ def test_every_cuda_port_compiles_for_hopper_at_every_point_without_spills(proje
     points = {
         path.parent.name: json.loads(path.read_text())["points"] for path in PATTERNS.glob("*/pattern.json")
     }
-    assert [one for one in built if one["status"] != "ok" and one["point"] in points[one["pattern"]]] == []
-    assert [one for one in built if any(kernel["spill_bytes"] for kernel in one["kernels"])] == []
+    # A check is not timed on a GPU, and a large tile may well spill for a product of one element.
+    timed = [one for one in built if one["point"] in points[one["pattern"]]]
+    assert {one["status"] for one in timed} == {"ok"}
+    assert [one for one in timed if any(kernel["spill_bytes"] for kernel in one["kernels"])] == []
 
 
 def test_the_tuned_ports_compile_with_nvcc_and_clang(project):
