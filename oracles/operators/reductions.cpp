@@ -157,8 +157,8 @@ Operators reduction_operators() {
           {"__check(__rank(input) == 2 and __rank(target) == 1, 'takes logits [N, C] and classes [N]')",
            "known = reduction == 'none' or reduction == 'sum' or reduction == 'mean'",
            "__check(known, \"reduction is 'none', 'sum' or 'mean'\")", "counts = target != ignore_index",
-           "loss = where(counts, -gather(log_softmax(input, 1), 1, where(counts, target, 0)[:, None])[:, 0], "
-           "0)",
+           "picked = gather(log_softmax(input, 1), 1, where(counts, target, 0)[:, None])",
+           "loss = where(counts, -picked[:, 0], 0)",
            "loss if reduction == 'none' else sum(loss) if reduction == 'sum' else sum(loss) / sum(counts)"}),
       composed("_softmax(self, dim, half_to_float)", {"softmax(self, dim, f32 if half_to_float else None)"}),
       composed("_log_softmax(self, dim, half_to_float)",
