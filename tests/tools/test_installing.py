@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import tarfile
 
 import pytest
 from harness import ISOKERN, QUICK, ROOT, SCALE, scale_port, slow_port
@@ -34,8 +33,7 @@ def from_deb(folder):
 def from_tarball(folder):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", "TGZ", "-B", folder)
     (package,) = folder.glob("*.tar.gz")
-    with tarfile.open(package) as archive:
-        archive.extractall(folder, filter="tar")
+    run("tar", "xzf", package, "-C", folder)
     return folder / package.name.removesuffix(".tar.gz")
 
 

@@ -3,7 +3,6 @@
 import json
 import sqlite3
 import subprocess
-import tarfile
 
 import pytest
 from harness import QUICK, SCALE, components, scale_port
@@ -105,9 +104,8 @@ def unpack(project, *arguments):
     """Gives a function that runs the bundle where there is no compiler, corpus or cache."""
     project.run("bundle", "--corpus", "corpus", "--out", "kernels.tar.gz", *arguments)
     far = project.folder / "far away"
-    with tarfile.open(project.folder / "kernels.tar.gz") as archive:
-        archive.extractall(far, filter="tar")
-    (far / "bin").mkdir()
+    (far / "bin").mkdir(parents=True)
+    subprocess.run(["tar", "xzf", project.folder / "kernels.tar.gz"], cwd=far, check=True)
     (far / "bin/dirname").symlink_to("/usr/bin/dirname")
     project.corpus.rename(project.folder / "gone")
     bare = {
