@@ -131,10 +131,15 @@ void Checks::run(const std::vector<Series>& series, uint64_t seed, Worker& worke
 void Checks::run_sanitized(const std::vector<Series>& series, const Sanitize& sanitize) {
   // A sanitizer is slow to start, so the series go together, and alone only to find which one it objects to.
   const std::vector<Verdict> verdicts = sanitize(series);
-  if (std::ranges::none_of(verdicts, [](const Verdict& verdict) { return is_failure(verdict.status); }))
-    return;
+  const auto objection =
+      std::ranges::find_if(verdicts, [](const Verdict& verdict) { return is_failure(verdict.status); });
+  if (objection == verdicts.end()) return;
   if (series.size() > 1) {
     for (const Series& one : series) run_sanitized({one}, sanitize);
+    if (std::ranges::none_of(series, [&](const Series& one) { return failure(one).has_value(); })) {
+      log::warn("{}: one of {} failed under a sanitizer, and none did again alone: {}", pattern_->file,
+                join(names_of(series)), objection->reason);
+    }
     return;
   }
   for (size_t check = 0; check < verdicts.size(); ++check) {
