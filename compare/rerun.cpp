@@ -1,21 +1,17 @@
 #include "compare/rerun.hpp"
 
-#include <charconv>
-
 #include "compare/grades.hpp"
 #include "corpus/support/error.hpp"
+#include "corpus/support/numbers.hpp"
 
 namespace isokern {
 namespace {
 
 size_t parse_worst(std::string_view only) {
   constexpr std::string_view kPrefix = "worst:";
-  const char* const end = std::to_address(only.end());
-  size_t count = 0;
-  if (!only.starts_with(kPrefix) || std::from_chars(only.data() + kPrefix.size(), end, count).ptr != end ||
-      count == 0) {
-    fail("--only takes failed, changed or worst:N with N from 1, not '{}'", only);
-  }
+  const size_t count =
+      only.starts_with(kPrefix) ? parse_whole<size_t>(only.substr(kPrefix.size())).value_or(0) : 0;
+  if (count == 0) fail("--only takes failed, changed or worst:N with N from 1, not '{}'", only);
   return count;
 }
 

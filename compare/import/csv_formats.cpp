@@ -1,8 +1,8 @@
-#include <charconv>
 #include <set>
 
 #include "compare/import/numbers.hpp"
 #include "compare/import/wide_csv.hpp"
+#include "corpus/support/numbers.hpp"
 #include "runner/store/fields.hpp"
 #include "runner/store/record_json.hpp"
 
@@ -49,11 +49,9 @@ bool read_cell(const std::string& cell, const NumberReader& numbers, T& field) {
     field = cell == "inf" ? std::numeric_limits<double>::infinity() : numbers.number(cell);
     return field.has_value();
   } else if constexpr (std::integral<T>) {
-    const char* const end = std::to_address(cell.end());
-    T number = 0;
-    const bool whole = std::from_chars(cell.data(), end, number) == std::from_chars_result{end, {}};
-    field = whole ? number : 0;
-    return whole;
+    const std::optional<T> number = parse_whole<T>(cell);
+    field = number.value_or(0);
+    return number.has_value();
   } else {
     try {
       field = from_json_text<T>(cell);

@@ -1,7 +1,6 @@
 #include "compare/import/json_formats.hpp"
 
-#include <charconv>
-
+#include "corpus/support/numbers.hpp"
 #include "runner/store/record_json.hpp"
 
 namespace isokern::importing {
@@ -115,11 +114,7 @@ std::string text_of(const Json& value) {
 
 std::optional<double> number_of(const Json& value) {
   if (value.is_number()) return value.get<double>();
-  const std::string text = text_of(value);
-  const char* const end = std::to_address(text.end());
-  double number = 0;
-  return std::from_chars(text.data(), end, number) == std::from_chars_result{end, {}} ? std::optional(number)
-                                                                                      : std::nullopt;
+  return parse_whole<double>(text_of(value));
 }
 
 std::string read_json(std::string_view text, Reading& reading) {

@@ -11,8 +11,9 @@ namespace {
 ChosenDevice host_device(int index, int sms) { return {index, make_host_device(index, sms, false)->info()}; }
 
 ChosenDevice gpu_named(const std::string& word) {
-  if (!parse_whole<size_t>(word)) fail("it is 'auto', 'host', or numbers of GPUs such as 0,1");
-  const size_t index = parse_whole<size_t>(word).value_or(0);
+  const std::optional<size_t> number = parse_whole<size_t>(word);
+  if (!number) fail("it is 'auto', 'host', or numbers of GPUs such as 0,1");
+  const size_t index = *number;
   const std::vector<DeviceInfo> gpus = list_gpus();
   if (index >= gpus.size())
     fail("there is no GPU {}; this machine has {}", index, counted(gpus.size(), "GPU"));

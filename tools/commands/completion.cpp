@@ -5,7 +5,7 @@
 #include "corpus/corpus.hpp"
 #include "corpus/support/embedded.hpp"
 #include "runner/store/store.hpp"
-#include "runner/system/locations.hpp"
+#include "tools/commands/measuring.hpp"
 #include "tools/commands/shipping.hpp"
 
 namespace isokern {
@@ -22,8 +22,7 @@ std::string value_after(const Names& typed, const std::string& flag, const std::
 }
 
 Offers from_corpus(const std::string& what, const Names& typed) {
-  std::vector<fs::path> folders =
-      find_patterns(value_after(typed, "--corpus", resource_root() / "corpus/patterns"), {});
+  std::vector<fs::path> folders = find_patterns(corpus_folder(value_after(typed, "--corpus", "")), {});
   const auto unnamed = [&](const fs::path& folder) { return !contains(typed, folder.filename().string()); };
   if (what != "PATTERN" && !std::ranges::all_of(folders, unnamed)) std::erase_if(folders, unnamed);
   Offers offers;
@@ -33,7 +32,7 @@ Offers from_corpus(const std::string& what, const Names& typed) {
                                             : Names{folder.filename()};
     offers.insert(names.begin(), names.end());
   }
-  if (what == "--port") offers.insert({"floor", "eager", "compile", "cublas", "generic"});
+  if (what == "--port") offers.insert(reserved_port_names().begin(), reserved_port_names().end());
   return offers;
 }
 
