@@ -89,4 +89,16 @@ __device__ inline void publish_barriers() {
 #endif
 }
 
+#ifndef ISOKERN_HOST
+/// Writes to the counterpart of `to` in a block of the cluster, and counts the 16 bytes at that of `landed`.
+__device__ inline void send_to_block(int rank, float4* to, float4 value, Mbarrier& landed) {
+  asm volatile(
+      "{ .reg .b32 to, landed; mapa.shared::cluster.u32 to, %0, %2; mapa.shared::cluster.u32 landed, %1, %2;"
+      "  st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [to], {%3, %4, %5, %6}, [landed]; "
+      "}" ::"r"(shared_address(to)),
+      "r"(shared_address(&landed)), "r"(rank), "f"(value.x), "f"(value.y), "f"(value.z), "f"(value.w)
+      : "memory");
+}
+#endif
+
 }  // namespace isokern

@@ -2,7 +2,7 @@
 // memory. What lies outside the matrix is loaded as zeros and is not stored. Needs sm_90, and has no host
 // twin.
 #pragma once
-#include "bulk_copy.cuh"
+#include "mbarrier.cuh"
 
 namespace isokern {
 
@@ -48,6 +48,9 @@ struct alignas(64) TensorMap {
         : "memory");
   }
 };
+
+/// Orders this thread's ordinary accesses to shared memory before later ones by the copy engine or by wgmma.
+__device__ inline void fence_for_engines() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 /// True in one lane of a converged warp, always the same. Unlike a test of the lane's number, it tells the
 /// compiler that a copy's operands are uniform.
