@@ -74,9 +74,11 @@ void add_port_series(const std::shared_ptr<const Port>& port, const CorpusChoice
   }
   // These need no --compiler where they are named in full.
   for (const CompilerKind& kind : compiler_kinds()) {
-    const std::string name = port->name + "@" + kind.name;
-    if (kind.takes_cuda && is_cuda(port->compiler) && kind.name != port->compiler && wanted.names(name, true))
-      add(name, kind.name);
+    if (!kind.takes_cuda || !is_cuda(port->compiler) || kind.name == port->compiler) continue;
+    for (const char* ending : {"", "@best"}) {
+      const std::string name = port->name + "@" + kind.name + ending;
+      if (wanted.names(name, true)) add(name, kind.name);
+    }
   }
 }
 
