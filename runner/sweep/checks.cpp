@@ -131,22 +131,22 @@ void Checks::run(const std::vector<Series>& series, uint64_t seed, Worker& worke
 void Checks::run_sanitized(const std::vector<Series>& series, const Sanitize& sanitize) {
   // A sanitizer is slow to start, so the series go together, and alone only to find which one it objects to.
   const std::vector<Verdict> verdicts = sanitize(series);
-  const auto objection =
-      std::ranges::find_if(verdicts, [](const Verdict& verdict) { return is_failure(verdict.status); });
-  if (objection == verdicts.end()) return;
+  if (std::ranges::none_of(verdicts, is_failure, &Verdict::status)) return;
+  std::string doubt;
   if (series.size() > 1) {
     for (const Series& one : series) run_sanitized({one}, sanitize);
-    if (std::ranges::none_of(series, [&](const Series& one) { return failure(one).has_value(); })) {
-      log::warn("{}: one of {} failed under a sanitizer, and none did again alone: {}", pattern_->file,
-                join(names_of(series)), objection->reason);
-    }
-    return;
+    if (std::ranges::any_of(series, [&](const Series& one) { return failure(one).has_value(); })) return;
+    // A fault that comes and goes is still a fault, and none of them has been cleared of it.
+    doubt =
+        fmt::format("one of {} failed under a sanitizer, and none did again alone: ", join(names_of(series)));
   }
-  for (size_t check = 0; check < verdicts.size(); ++check) {
-    Attempt& outcome = entry(series[0]).outcomes[check];
-    if (!is_failure(verdicts[check].status)) continue;
-    outcome.result.status = verdicts[check].status;
-    outcome.result.reason = verdicts[check].reason;
+  for (const Series& one : series) {
+    for (size_t check = 0; check < verdicts.size(); ++check) {
+      Result& result = entry(one).outcomes[check].result;
+      if (!is_failure(verdicts[check].status) || result.status != Status::ok) continue;
+      result.status = verdicts[check].status;
+      result.reason = doubt + verdicts[check].reason;
+    }
   }
 }
 

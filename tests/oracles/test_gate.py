@@ -121,3 +121,13 @@ def test_the_sanitizers_find_what_the_gate_cannot(project, device):
     assert re.search("heap-buffer-overflow|Invalid __global__ read", found["stray_read"]["reason"])
     if device != "host":
         assert "Race reported" in found["race"]["reason"]
+
+
+def test_a_sanitizers_finding_that_does_not_come_again_clears_no_port(project):
+    first_time = 'i == n && mkdir("once", 0777) == 0'
+    body = f"#ifdef __SANITIZE_ADDRESS__\nif ({first_time} && x[n] == 12345) y[0] = 0;\n#endif\n"
+    fickle = scale_port(f"\n{body} if (i < n) y[i] = 3 * x[i];", before="#include <sys/stat.h>")
+    project.add("scale", SCALE, plain=scale_port(), fickle=fickle)
+    found = project.by_port("check", "--sanitize", "--device", "host", code=1)
+    for port in ("plain", "fickle"):
+        assert re.search("one of fickle, plain failed .*heap-buffer-overflow", found[port]["reason"])
