@@ -58,6 +58,8 @@ __device__ inline double overflow_threshold(Type type) {
                              : 0x1.ffp127;
 }
 
+__device__ inline bool is_narrow(Type type) { return type == Type::f16 || type == Type::bf16; }
+
 /// The type in which a port does the arithmetic of a dtype: f16 and bf16 are computed in f32.
 __device__ inline Type working_type(Type type) { return type == Type::f64 ? Type::f64 : Type::f32; }
 
@@ -136,7 +138,7 @@ __device__ inline void put(void* data, i64 at, T v) {
 
 /// Rounded to nearest.
 __device__ inline void store_value(void* data, Type type, i64 at, double v) {
-  if ((type == Type::f16 || type == Type::bf16) && is_finite(v)) {
+  if (is_narrow(type) && is_finite(v)) {
     v = fabs(v) >= overflow_threshold(type) ? copysign(infinity(), v)
                                             : round_to_multiple(v, ulp(type, fabs(v)));
   }
@@ -186,6 +188,7 @@ __device__ inline Estimate load(const Operand& operand, i64 at) {
   }
   const double rounding = rounding_error(x, operand.rounding);
   x.allowance += rounding;
+  if (operand.whole && x.allowance < 1) return {x.value, 0, x.jump};
   if (operand.rounds_apart && rounding > 0) {
     const double unrounded = x.value + x.lean;
     x.independent += rounding;

@@ -74,7 +74,7 @@ __device__ inline void collect(const ScatterArgs& args, i64 i) {
 __device__ inline Estimate settle(const ScatterArgs& args, const Bin& bin, Estimate start) {
   if (bin.count == 0) return {start.value, start.allowance + bin.allowance, start.jump};
   if (args.accumulate) {
-    const bool narrow = args.out.type == Type::f16 || args.out.type == Type::bf16;
+    const bool narrow = is_narrow(args.out.type);
     const double own =
         summation_error(args.out.type, bin.count + 1, bin_magnitude(bin, start.value), bin.drift) +
         (narrow ? rounding_error(start, args.out.type) : 0);

@@ -31,7 +31,7 @@ struct ProductSum {
     const double terms = double(args.terms.count), magnitude = sum_magnitude(sum, squares);
     // Tensor cores truncate as they accumulate, which biases the sum in proportion to its length. The bias
     // follows the partial sums, which are large even where the whole cancels to nothing.
-    const bool on_tensor_cores = args.tf32 || type == Type::f16 || type == Type::bf16;
+    const bool on_tensor_cores = args.tf32 || is_narrow(type);
     const double truncation = terms * roundoff(type) * (on_tensor_cores ? magnitude : fabs(sum)) / 32;
     double own = summation_error(type, terms, magnitude, truncation);
     if (args.tf32 && is_finite(magnitude)) own += 0x1p-9 * (fabs(sum) + 3 * sqrt(squares));

@@ -1,5 +1,6 @@
 #include "oracles/reference/steps.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "corpus/support/error.hpp"
@@ -39,6 +40,19 @@ bool repeats(const Trace& trace, const Tensor& view) {
 
 bool rounds_alike(const Trace& trace, const Tensor& tensor) {
   return tensor.storage >= 0 && trace.storages[tensor.storage].rounds_alike;
+}
+
+bool is_whole(const Trace& trace, const Tensor& tensor) {
+  if (tensor.storage < 0) return tensor.number == std::rint(tensor.number);
+  return !is_floating(tensor.dtype()) || trace.storages[tensor.storage].whole;
+}
+
+bool is_step(Op op) { return op > Op::minimum && op < Op::add; }
+
+bool gives_whole(const Trace& trace, Op op, const Tensors& operands) {
+  if (is_step(op)) return true;
+  return op <= Op::mul &&
+         std::ranges::all_of(operands, [&](const Tensor& operand) { return is_whole(trace, operand); });
 }
 
 /// Tells a kernel which of an operand's errors are independent from one element of the view to the next.
@@ -108,6 +122,8 @@ void map_into(Trace& trace, const Tensor& result, Op op, const Tensors& operands
     strides.push_back(permute(spread, order).layout.strides);
     trace.bind(args, args->operands[k], operand, rounding_of(trace, operand, op, common));
     note_independence(trace, args->operands[k], spread);
+    // Only a step may count on that. Before arithmetic, a port is free to regroup: q * s - z * s.
+    args->operands[k].whole = is_step(op) && operand.storage >= 0 && trace.storages[operand.storage].whole;
     const bool shifts = op == Op::add || op == Op::sub;
     if (k < operands.size() && (shifts || op <= Op::minimum)) {
       trace.storages[result.storage].rounds_alike |=
@@ -118,7 +134,10 @@ void map_into(Trace& trace, const Tensor& result, Op op, const Tensors& operands
   strides.push_back(ordered.strides);
   args->op = op;
   args->walk = make_walk(ordered.shape, strides);
+  const bool whole =
+      gives_whole(trace, op, operands) && args->walk.count == trace.storages[result.storage].elements;
   trace.bind(args, args->out, result);
+  trace.storages[result.storage].whole = whole;
   trace.launch("isokern_map", args, args->walk.count);
   if (op != Op::identity && is_floating(common)) trace.flops += static_cast<double>(args->walk.count);
 }
@@ -189,6 +208,7 @@ Tensor reduce(Trace& trace, Reduction reduction, const Tensor& source, const std
   }
   const Tensor out = trace.allocate(row_major(result, kept));
   trace.bind(finish, finish->out, out);
+  trace.storages[out.storage].whole = is_whole(trace, source);
   trace.launch("isokern_finish", finish, finish->outputs);
   if (is_floating(source.dtype())) trace.flops += static_cast<double>(numel(source.shape()));
   return out;
@@ -203,6 +223,7 @@ Tensor cumulative_sum(Trace& trace, const Tensor& source, int dim, DType result)
            source.layout.strides[dim], out.layout.strides[dim]};
   trace.bind(args, args->in, source, trace.pending_rounding(source));
   trace.bind(args, args->out, out);
+  trace.storages[out.storage].whole = is_whole(trace, source);
   trace.launch("isokern_scan", args, args->lines.count);
   if (is_floating(result)) trace.flops += static_cast<double>(numel(source.shape()));
   return out;

@@ -15,6 +15,7 @@ struct Storage {
   bool updated = false;
   /// One number was added to many of its elements. If those lay on a 16-bit grid, all now round the same way.
   bool rounds_alike = false;
+  bool whole = false;  ///< it was made of whole numbers by steps that keep them so, however a port rounds
 };
 
 /// The Plan of a reference as it grows, operator by operator, and the tensors that it has made.
@@ -51,6 +52,7 @@ class Trace {
   template <typename T>
   void bind(Packed<T>& args, tier0::Destination& out, const Tensor& result) {
     out = {.type = kernel_type(result.dtype()), .line = line};
+    storages[result.storage].whole = false;
     args.point(out.cells, storages[result.storage].buffer, result.layout.offset * element_bytes(result));
     args.point(out.notes, notes_buffer);
   }

@@ -277,6 +277,23 @@ MASK_CASES = {
     "between_the_branches": wrong(row_port("EACH y[j] = 1.5f * x[j];")),
 }
 
+
+def whole_cases(value, right):
+    """For a whole number that was computed in floats, and so has an allowance, before a step."""
+    exact, less = (
+        row_port(f"EACH y[j] = {value.replace('ADDED', str(added))};") for added in (right, right - 1)
+    )
+    return {"exact": Case(exact), "one_less": imprecise(less)}
+
+
+LEVEL = ["y = cast(cast(clamp(round(x * 8) + 128, 1, 255), u8), f32)"]
+LEVEL_CASES = whole_cases("fminf(fmaxf(rintf(x[j] * 8) + ADDED, 1), 255)", 128)
+COUNT = ["y = floor(cumsum(cast(x > 0, f32), 1) + 1)"]
+COUNT_CASES = whole_cases(
+    "[&] { int sum = ADDED; for (int k = 0; k <= j; ++k) sum += x[k] > 0; return sum; }()", 1
+)
+DEQUANTISE_CASES = {"regrouped": Case(row_port("EACH y[j] = fmaf(rintf(x[j]), 0.1f, -3 * 0.1f);"))}
+
 UPDATE = {**SCALE, "reference": ["copy_(x[1:], x[1:] * 3)", "y = x[:1] + 1"]}
 UPDATE_CASES = {
     "plain": Case(scale_port("if (i == 0) *y = *x + 1; else if (i < n) x[i] *= 3;")),
@@ -316,5 +333,8 @@ PATTERNS = {
         ARGMAX_CASES,
     ),
     "mask": (rows(["y = where(x * 0.1 * 10 > x, x, 2 * x)"], 77), MASK_CASES),
+    "level": (rows(LEVEL, 77), LEVEL_CASES),
+    "count": (rows(COUNT, 77), COUNT_CASES),
+    "dequantise": (rows(["y = (round(x) - 3) * 0.1"], 333), DEQUANTISE_CASES),
     "update": (UPDATE, UPDATE_CASES),
 }
