@@ -115,11 +115,11 @@ def unpack(project, *arguments):
     }
     bare |= {name: project.environment[name] for name in ["LD_LIBRARY_PATH"] if name in project.environment}
 
-    def run(*command):
+    def run(*command, code=0):
         done = subprocess.run(
             [*map(str, command), "--format", "json"], cwd=far, env=bare, capture_output=True, text=True
         )
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == code, done.stderr
         return json.loads(done.stdout)["results"]
 
     return run
@@ -136,6 +136,14 @@ def test_a_bundle_sweeps_with_no_compiler_and_its_store_comes_home(project, devi
     assert (swept["pattern"], swept["port"], swept["status"]) == ("scale", "a", "ok")
     project.run("merge", "far away/isokern.db")
     assert project.results("export", "rented") == [swept]
+
+
+def test_a_bundle_of_one_point_still_gates_at_every_check(project):
+    pattern = SCALE | {"checks": {"ragged": {"N": 1001}, "short": {"N": 7}}}
+    project.add("scale", pattern, a=scale_port("if (i < n && N > 7) y[i] = 3 * x[i];", "//@ constants(N)"))
+    run = unpack(project, "--port", "a", "--point", "ragged", "--arch", "host")
+    (swept,) = run("isokern-bundle/run", *QUICK, code=1)
+    assert swept["reason"].startswith("at check 'short'")
 
 
 def test_a_bundle_holds_cubins_for_each_gpu_named(project):

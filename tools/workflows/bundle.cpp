@@ -34,6 +34,17 @@ void refuse_what_cannot_travel(const ChosenCorpus& corpus) {
   }
 }
 
+/// A sweep gates each port at every check, whichever points were chosen.
+ChosenCorpus with_all_checks(ChosenCorpus corpus) {
+  for (ChosenPattern& chosen : corpus.patterns) {
+    if (chosen.points.empty()) continue;
+    for (const Point& point : chosen.pattern->points) {
+      if (point.is_check && !contains(chosen.points, &point)) chosen.points.push_back(&point);
+    }
+  }
+  return corpus;
+}
+
 /// As in a checkout, so that the binary finds the rest.
 void add_program(const fs::path& root, bool for_gpu) {
   copy_tree(executable_path(), root / "bin/isokern");
@@ -92,8 +103,9 @@ std::vector<BuildRow> write_bundle(const BundleRequest& request, const fs::path&
   settings.frozen_copy = root / "cache";
   Toolchain toolchain(settings);
   std::vector<BuildRow> rows;
+  const ChosenCorpus corpus = with_all_checks(request.corpus);
   for (const Target& target : request.targets)
-    std::ranges::move(build_corpus(request.corpus, target, toolchain), std::back_inserter(rows));
+    std::ranges::move(build_corpus(corpus, target, toolchain), std::back_inserter(rows));
   if (std::ranges::any_of(rows, [](const BuildRow& row) { return is_failure(row.result.status); }))
     return rows;
 
