@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from harness import ISOKERN, QUICK, SCALE, components, has_gpu, scale_port
+from harness import ISOKERN, QUICK, SCALE, components, has_gpu, scale_port, slow_port
 
 HOST = ("--device", "host")
 SWEEP = ("sweep", *HOST, *QUICK)
@@ -175,7 +175,7 @@ def test_a_name_is_taken_once_and_resumed_only_as_it_was_measured(project):
 
 
 def test_only_picks_what_to_measure_again(project):
-    slow = scale_port(WAITS, "//@ constants(WAIT=3_000_000)")
+    slow = slow_port(3)
     project.add("scale", SCALE, fine=scale_port(), slow=slow, broken=scale_port("")).run(*SWEEP, code=1)
     assert set(project.by_port(*SWEEP, "--only", "failed", code=1)) == {"broken"}
     assert set(project.by_port(*SWEEP, "--only", "worst:1")) == {"slow"}
@@ -205,6 +205,25 @@ def test_tune_times_the_best_candidate_that_passes_afresh(project):
     assert project.by_port(*SWEEP, "--port", "a@best")["a@best"]["constants"]["CHOICE"] == "1"
     project.add("scale", SCALE, a=tunable([0, 0, 0]))
     assert "run 'isokern tune'" in project.by_port(*SWEEP, "--port", "a@best")["a@best"]["reason"]
+
+
+def test_build_compiles_all_that_tune_will_try(project):
+    pattern = SCALE | {"checks": {"ragged": {"N": 1001}, "short": {"N": 7}}}
+    project.add(
+        "scale", pattern, a=scale_port(plan="//@ CHOICE = tune(0, 1, 2, 3)\n//@ constants(N, CHOICE)")
+    )
+    chosen = (*HOST, "--port", "a", "--point", "ragged", "--cache", "cache")
+    built = project.results("build", *chosen, "--candidates", "2")
+    assert {(one["point"], one["port"]) for one in built} == {("ragged", "a")} | {
+        (point, f"a[CHOICE={choice}]") for point in ("ragged", "short") for choice in (0, 2)
+    }
+    assert "compiling" not in project.run("tune", *chosen, *QUICK, "--limit", "2", "--verbose").stderr
+    assert "compiling" in project.run("tune", *chosen, *QUICK, "--verbose").stderr
+
+
+def test_the_best_values_under_another_compiler_can_be_named_in_full(project):
+    project.add("scale", SCALE, a=tunable([0, 0, 0]))
+    assert set(project.by_port(*SWEEP, "--port", "a@clang@best")) == {"a@clang@best"}
 
 
 def test_mirrors_get_the_same_values(project):

@@ -14,6 +14,7 @@ struct BuildArguments {
   ToolchainArguments toolchain;
   DeviceArguments device;
   std::string arch;
+  int candidates = 0;
   std::string format;
 };
 
@@ -67,7 +68,7 @@ ExitCode run(BuildArguments& arguments) {
   const Target target = arguments.device.target(arguments.arch);
   Toolchain toolchain(arguments.toolchain.settings(arguments.corpus.choice.compilers));
   catch_interrupts();
-  const std::vector<BuildRow> rows = build_corpus(corpus, target, toolchain);
+  const std::vector<BuildRow> rows = build_corpus(corpus, target, toolchain, arguments.candidates);
   print(rows, format_named(arguments.format));
   return exit_code(corpus.errors.empty(), std::ranges::any_of(rows, [](const BuildRow& row) {
                      return is_failure(row.result.status);
@@ -85,6 +86,12 @@ Command build_command() {
       arguments->corpus.options() + arguments->toolchain.options() +
           Options{{"--arch", "sm_90 or another, or host; by default the GPU's, else sm_90", &arguments->arch,
                    "ARCH"},
+                  {"--candidates",
+                   "Also compile what 'tune --limit N' would try",
+                   &arguments->candidates,
+                   "N",
+                   {},
+                   {{0, 1e5}}},
                   arguments->device.device_option(),
                   arguments->device.sms_option(),
                   format_option(arguments->format)},

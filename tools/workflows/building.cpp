@@ -1,6 +1,7 @@
 #include "tools/workflows/building.hpp"
 
 #include "tools/workflows/progress.hpp"
+#include "tools/workflows/tuning.hpp"
 
 namespace isokern {
 namespace {
@@ -21,21 +22,53 @@ BuildRow build_row(const Series& series, const Pattern& pattern, const Point& po
   return row;
 }
 
+/// The points lie in one vector, so this map has them in the pattern's order.
+using Builds = std::map<const Point*, std::vector<Series>>;
+
+/// A candidate is timed at its point, and gated at every check.
+void add_candidates(const ChosenPattern& chosen, const Point& point, const Target& target, size_t limit,
+                    Builds& builds) {
+  const Pattern& pattern = *chosen.pattern;
+  const Reference reference = trace_reference(pattern, point, target);
+  for (const Series& series : chosen.series) {
+    if (series.is_best()) continue;
+    for (const Tuning& tuning : tuning_candidates(series, pattern, point, reference, limit)) {
+      const Series candidate = candidate_of(series, tuning);
+      for (const Point& place : pattern.points) {
+        const bool needed = &place == &point || (place.is_check && series.port);
+        if (needed && !find_named(builds[&place], candidate.name)) builds[&place].push_back(candidate);
+      }
+    }
+  }
+}
+
+Builds builds_of(const ChosenPattern& chosen, const Target& target, size_t candidates) {
+  Builds builds;
+  for (const Point* point : chosen.points) {
+    if (point->is_check || !target.is_host()) builds[point] = chosen.series;
+  }
+  for (const Point* point : chosen.points) {
+    const bool timed = point->is_check == target.is_host();
+    if (timed && candidates > 0) add_candidates(chosen, *point, target, candidates, builds);
+  }
+  return builds;
+}
+
 }  // namespace
 
-std::vector<BuildRow> build_corpus(const ChosenCorpus& corpus, const Target& target, Toolchain& toolchain) {
+std::vector<BuildRow> build_corpus(const ChosenCorpus& corpus, const Target& target, Toolchain& toolchain,
+                                   size_t candidates) {
   ThreadPool pool;
   // A cache that travels must hold isokern's own kernels too.
   const auto oracles = pool.submit([&] { compile_oracles(target, toolchain); });
   std::vector<std::vector<std::shared_future<BuildRow>>> points;
   size_t total = 0;
   for (const ChosenPattern& chosen : corpus.patterns) {
-    for (const Point* point : chosen.points) {
-      if (target.is_host() && !point->is_check) continue;
+    for (const auto& [point, all_series] : builds_of(chosen, target, candidates)) {
       auto& pending = points.emplace_back();
-      for (const Series& series : chosen.series) {
+      for (const Series& series : all_series) {
         pending.push_back(pool.submit(
-            [&, point] { return build_row(series, *chosen.pattern, *point, target, toolchain); }));
+            [&, point, series] { return build_row(series, *chosen.pattern, *point, target, toolchain); }));
       }
       total += pending.size();
     }

@@ -11,7 +11,8 @@ struct BuildRow {
 };
 
 /// Compiles every series at every point that the target would run, and isokern's own kernels, under a
-/// progress meter.
-std::vector<BuildRow> build_corpus(const ChosenCorpus& corpus, const Target& target, Toolchain& toolchain);
+/// progress meter. With `candidates`, also what `tune` would try with that as its limit.
+std::vector<BuildRow> build_corpus(const ChosenCorpus& corpus, const Target& target, Toolchain& toolchain,
+                                   size_t candidates = 0);
 
 }  // namespace isokern

@@ -68,12 +68,6 @@ std::vector<Group> groups_of(const Task& task, const Names& mirrors, size_t limi
   return groups;
 }
 
-Series candidate_of(Series series, const Tuning& tuning) {
-  series.name += "[" + tuning_text(tuning) + "]";
-  series.tuning = tuning;
-  return series;
-}
-
 /// Only so many are loaded at once, since each has its own scratch memory.
 void add_trials(const Group& group, std::vector<Task>& trials) {
   constexpr size_t kTogether = 24;
@@ -125,6 +119,12 @@ std::vector<Tuning> tuning_candidates(const Series& series, const Pattern& patte
   std::vector<Tuning> sample;
   for (size_t i = 0; i < limit; ++i) sample.push_back(all[i * all.size() / limit]);
   return sample;
+}
+
+Series candidate_of(Series series, const Tuning& tuning) {
+  series.name += "[" + tuning_text(tuning) + "]";
+  series.tuning = tuning;
+  return series;
 }
 
 Search search_tunings(const std::vector<Task>& tasks, const Names& mirrors, size_t limit, Session& session,

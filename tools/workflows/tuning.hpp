@@ -9,6 +9,9 @@ namespace isokern {
 std::vector<Tuning> tuning_candidates(const Series& series, const Pattern& pattern, const Point& point,
                                       const Reference& reference, size_t limit);
 
+/// The series with these values, under a name that shows them.
+Series candidate_of(Series series, const Tuning& tuning);
+
 struct Search {
   /// For each point that had anything to tune: each `PORT@best`, beside the series that it came from.
   std::vector<Task> winners;
