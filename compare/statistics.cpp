@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
 #include <unordered_map>
+
+#include "runner/timing/intervals.hpp"
 
 namespace isokern {
 namespace {
@@ -71,7 +72,7 @@ double measurement_error(std::span<const LogRatio> ratios, double scatter) {
 
 double half_width(const StandardError& error) {
   if (error.degrees_of_freedom == 0) return 0;
-  return error.value * boost::math::quantile(boost::math::students_t(error.degrees_of_freedom), 0.975);
+  return error.value * student_95(error.degrees_of_freedom);
 }
 
 }  // namespace

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <limits>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -24,20 +21,6 @@ double median_in_place(std::span<Number> values) {
 template <typename Number = double>
 double median(std::vector<Number> values) {
   return median_in_place(std::span(values));
-}
-
-/// Half the 95% interval of a time, as a share of it, from its rounds' medians: the samples within a round
-/// are not independent. Infinite with one round.
-inline double relative_half_width(const std::vector<double>& round_medians) {
-  constexpr std::array kStudent{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262};
-  const size_t count = round_medians.size();
-  if (count < 2) return std::numeric_limits<double>::infinity();
-  const auto n = static_cast<double>(count);
-  const double mean = std::accumulate(round_medians.begin(), round_medians.end(), 0.0) / n;
-  double squares = 0;
-  for (const double value : round_medians) squares += (value - mean) * (value - mean);
-  const double quantile = count - 2 < kStudent.size() ? kStudent.at(count - 2) : 1.96 + 2.7 / (n - 1);
-  return quantile * std::sqrt(squares / (n - 1) / n) / mean;
 }
 
 }  // namespace isokern

@@ -2,6 +2,7 @@
 
 #include "runner/system/process.hpp"
 #include "runner/timing/estimators.hpp"
+#include "runner/timing/intervals.hpp"
 
 namespace isokern {
 namespace {

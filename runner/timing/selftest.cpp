@@ -1,5 +1,7 @@
 #include "runner/timing/selftest.hpp"
 
+#include <cmath>
+
 #include "oracles/tier0_launch.hpp"
 #include "runner/timing/estimators.hpp"
 

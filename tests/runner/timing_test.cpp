@@ -5,6 +5,7 @@
 #include "corpus/support/files.hpp"
 #include "runner/timing/activity.hpp"
 #include "runner/timing/estimators.hpp"
+#include "runner/timing/intervals.hpp"
 #include "runner/timing/lock.hpp"
 #include "runner/timing/rounds.hpp"
 #include "runner/timing/selftest.hpp"
@@ -74,7 +75,7 @@ TEST_CASE("a disturbance that lasts is flagged after two retries of each round")
 }
 
 TEST_CASE("a precision adds rounds until it is reached or the time is up") {
-  CHECK(relative_half_width({9, 10, 11}) == Approx(4.303 / std::sqrt(3) / 10));
+  CHECK(relative_half_width({9, 10, 11}) == Approx(4.30265 / std::sqrt(3) / 10));
   const std::vector<Round> script{round_of({9}), round_of({11}), round_of({10})};
   size_t calls = 0;
   // With n rounds the half-width is t * sqrt(2 / (n (n - 1))) / 10: 5.4% at 7, and 4.5% at 8.
