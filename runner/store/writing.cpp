@@ -41,10 +41,9 @@ ResultInserter::ResultInserter(const sql::Database& database, int64_t run_id)
 
 void ResultInserter::add(const Result& result) {
   // Only the result that readers see counts, so a port that was edited and then put back is stored again.
-  const std::optional<Shown> shown = shown_in_place_of(result);
-  const bool same =
-      shown && shown->pattern_hash == result.pattern_hash && shown->source_hash == result.build.source_hash;
-  if (same && (!shown->unsupported || result.status == Status::unsupported)) return;
+  const Shown shown = shown_as(result);
+  if (shown == Shown::verdict || (shown == Shown::unsupported && result.status == Status::unsupported))
+    return;
   next_id_ = insert(result, next_id_) + 1;
 }
 
@@ -62,16 +61,16 @@ int64_t ResultInserter::insert(const Result& result, int64_t id) {
 }
 
 bool ResultInserter::would_hide_a_verdict(const Result& result) {
-  const std::optional<Shown> shown = shown_in_place_of(result);
-  return result.status == Status::unsupported && shown && !shown->unsupported &&
-         shown->source_hash == result.build.source_hash && shown->pattern_hash == result.pattern_hash;
+  return result.status == Status::unsupported && shown_as(result) == Shown::verdict;
 }
 
-std::optional<ResultInserter::Shown> ResultInserter::shown_in_place_of(const Result& result) {
+ResultInserter::Shown ResultInserter::shown_as(const Result& result) {
   shown_.reset().bind(run_id_).bind(result.port).bind(result.conditions.device);
-  if (!shown_.bind(result.pattern).bind(result.point).step()) return std::nullopt;
-  return Shown{std::string(shown_.next_bytes()), std::string(shown_.next_bytes()),
-               shown_.next_bytes() == name_of(Status::unsupported)};
+  const bool same = shown_.bind(result.pattern).bind(result.point).step() &&
+                    shown_.next_bytes() == result.pattern_hash &&
+                    shown_.next_bytes() == result.build.source_hash;
+  if (!same) return Shown::nothing;
+  return shown_.next_bytes() == name_of(Status::unsupported) ? Shown::unsupported : Shown::verdict;
 }
 
 }  // namespace isokern

@@ -25,13 +25,10 @@ class ResultInserter {
   bool would_hide_a_verdict(const Result& result);
 
  private:
-  struct Shown {
-    std::string pattern_hash;
-    std::string source_hash;
-    bool unsupported;
-  };
+  enum class Shown { nothing, unsupported, verdict };
 
-  std::optional<Shown> shown_in_place_of(const Result& result);
+  /// What the run shows in this result's place, for the same pattern and source.
+  Shown shown_as(const Result& result);
 
   int64_t run_id_;
   int64_t next_id_;
