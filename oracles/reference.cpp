@@ -22,8 +22,10 @@ Bindings declare_inputs(Reference& reference, Trace& trace) {
       storages.push_back(input.storage);
       signature.buffers.push_back({input.name, Role::input});
       trace.storages.push_back({trace.add_buffer(input.name, 0), false, 0, buffer});
+      trace.storages.back().whole = true;
     }
     Storage& storage = trace.storages[buffer];
+    storage.whole &= input.fill.is_index();
     storage.elements = std::max(storage.elements, extent(input.layout));
     trace.plan.buffers[buffer].bytes = signature.buffers[buffer].bytes =
         bytes_of(input.layout, storage.elements);

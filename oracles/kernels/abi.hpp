@@ -47,7 +47,7 @@ struct Operand {
   double immediate = 0;
   bool read_once = false;     ///< no element is read twice, so errors that are independent stay so
   bool rounds_apart = false;  ///< and so is the error of `rounding`
-  bool whole = false;         ///< any port has a whole number here, so an error below 1 is none
+  bool whole = false;         ///< any port has whole numbers here
 };
 
 /// A loop over `sizes` in row-major order, with the strides of each operand.

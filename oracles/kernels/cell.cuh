@@ -186,9 +186,9 @@ __device__ inline Estimate load(const Operand& operand, i64 at) {
   } else {
     x.value = load_value(operand, at);
   }
-  const double rounding = rounding_error(x, operand.rounding);
+  double rounding = rounding_error(x, operand.rounding);
+  if (operand.whole && rounding <= 0.5) rounding = 0;  // The dtype has every whole number of this size.
   x.allowance += rounding;
-  if (operand.whole && x.allowance < 1) return {x.value, 0, x.jump};
   if (operand.rounds_apart && rounding > 0) {
     const double unrounded = x.value + x.lean;
     x.independent += rounding;
@@ -196,6 +196,13 @@ __device__ inline Estimate load(const Operand& operand, i64 at) {
     x.lean = round_to_multiple(unrounded, ulp(operand.rounding, fabs(unrounded))) - x.value;
   }
   return x;
+}
+
+/// For a step, to which two whole numbers less than 1 apart are one. Arithmetic keeps the allowance, since
+/// there a port may regroup, as in q * s - z * s.
+__device__ inline Estimate load_for_step(const Operand& operand, i64 at) {
+  const Estimate x = load(operand, at);
+  return operand.whole && x.allowance < 1 && x.value == rint(x.value) ? Estimate{x.value, 0, x.jump} : x;
 }
 
 /// Makes `x` accept `other` too: as its second branch where that is free, else by a wider allowance.

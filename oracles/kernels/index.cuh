@@ -10,10 +10,13 @@ struct Target {
   i64 offset;
   i64 other_offset;  ///< if an index takes its other branch
   bool unknown;      ///< the indices have more than two outcomes
+  /// The box that holds all outcomes: its first corner, and its sizes.
+  i64 least_offset;
+  i64 outcomes[kMaxIndices];
 };
 
 __device__ inline Target follow(const Indexing& indexing, const Offsets& at, const Destination& out) {
-  Target target{true, at.of[0], at.of[0], false};
+  Target target{true, at.of[0], at.of[0], false, at.of[0], {}};
   int uncertain = 0;
   for (int k = 0; k < kMaxIndices && k < indexing.count; ++k) {
     const IndexedDimension& dimension = indexing.dimensions[k];
@@ -27,6 +30,10 @@ __device__ inline Target follow(const Indexing& indexing, const Offsets& at, con
     }
     target.offset += i64(first) * dimension.stride;
     target.other_offset += i64(in_range(second) ? second : first) * dimension.stride;
+    const double least = fmax(first - floor(index.value - index.lower()), 0.0);
+    const double most = fmin(first + floor(index.upper() - index.value), double(dimension.size - 1));
+    target.least_offset += i64(least) * dimension.stride;
+    target.outcomes[k] = i64(most - least) + 1;
     uncertain += index.allowance > 0 ? 2 : index.jump != 0;
   }
   target.unknown = uncertain > 1;
@@ -48,6 +55,25 @@ __device__ inline double bin_magnitude(const Bin& bin, double start) {
   return sum_magnitude(bin.sum + start, bin.squares + start * start);
 }
 
+/// Widens every bin in which the value may land. If those are too many, its own bin accepts anything.
+__device__ inline void add_doubt(const ScatterArgs& args, const Target& target, double doubt) {
+  constexpr double kMostBins = 256;
+  const Indexing& indexing = args.indexing;
+  double bins = 1;
+  for (int k = 0; k < kMaxIndices && k < indexing.count; ++k) bins *= double(target.outcomes[k]);
+  if (!target.unknown || bins > kMostBins) {
+    atomicAdd(&args.bins[target.offset].allowance, target.unknown ? infinity() : doubt);
+    atomicAdd(&args.bins[target.other_offset].allowance, doubt);
+    return;
+  }
+  for (int bin = 0; bin < int(bins); ++bin) {
+    i64 offset = target.least_offset;
+    for (int k = 0, rest = bin; k < kMaxIndices && k < indexing.count; rest /= int(target.outcomes[k++]))
+      offset += rest % target.outcomes[k] * indexing.dimensions[k].stride;
+    atomicAdd(&args.bins[offset].allowance, doubt);
+  }
+}
+
 __device__ inline void collect(const ScatterArgs& args, i64 i) {
   const Offsets at = locate<kMaxOperands>(args.indexing.walk, i);
   const Target target = follow(args.indexing, at, args.out);
@@ -63,12 +89,8 @@ __device__ inline void collect(const ScatterArgs& args, i64 i) {
   atomicAdd(&bin.sum, x.value);
   atomicAdd(&bin.squares, x.value * x.value);
   if (x.spread() > 0) atomicAdd(&bin.allowance, x.spread());
-  if (target.other_offset != target.offset || target.unknown) {
-    // The value may land in either place.
-    const double doubt = args.accumulate && !target.unknown ? fabs(x.value) + x.spread() : infinity();
-    atomicAdd(&bin.allowance, doubt);
-    atomicAdd(&args.bins[target.other_offset].allowance, doubt);
-  }
+  if (target.other_offset != target.offset || target.unknown)
+    add_doubt(args, target, args.accumulate ? fabs(x.value) + x.spread() : infinity());
 }
 
 __device__ inline Estimate settle(const ScatterArgs& args, const Bin& bin, Estimate start) {
@@ -101,7 +123,7 @@ __device__ inline double count_before(const SearchArgs& args, double v, double l
   i64 low = 0, high = args.length;
   while (low < high) {
     const i64 middle = (low + high) / 2;
-    const Estimate x = load(args.sorted, middle * args.stride);
+    const Estimate x = load_for_step(args.sorted, middle * args.stride);
     const double bound = lean == 0 ? x.value : x.value + lean * x.spread();
     if (args.right ? !(bound > v) : !(bound >= v)) {
       low = middle + 1;
@@ -114,7 +136,7 @@ __device__ inline double count_before(const SearchArgs& args, double v, double l
 
 extern "C" __global__ void isokern_search(const __grid_constant__ SearchArgs args) {
   for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
-    const Estimate x = load(args.values, locate<1>(args.walk, i).of[0]);
+    const Estimate x = load_for_step(args.values, locate<1>(args.walk, i).of[0]);
     Estimate place{count_before(args, x.value, 0), 0, 0};
     const double least = count_before(args, x.lower(), 1), most = count_before(args, x.upper(), -1);
     if (most - least == 1) place.jump = place.value == least ? 1 : -1;

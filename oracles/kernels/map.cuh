@@ -31,6 +31,7 @@ __device__ inline Estimate apply_to_branch(Op op, Type type, Estimate a, Estimat
     const bool near = a.value != b.value && fabs(a.value - b.value) <= a.allowance + b.allowance;
     return near ? either(result, {1 - result.value, 0, 0}) : result;
   }
+  // A port may multiply by the reciprocal.
   if (op == Op::floor_divide || op == Op::trunc_divide) a.allowance += 8 * roundoff(type) * fabs(a.value);
   const bool rooted = op == Op::sqrt || (op == Op::pow && b.value != rint(b.value));
   for (int corner = 0; corner < 4 && a.allowance + b.allowance > 0; ++corner) {
@@ -96,8 +97,10 @@ __device__ inline Estimate select(const Estimate& condition, const Estimate& yes
 extern "C" __global__ void isokern_map(const __grid_constant__ MapArgs args) {
   for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
     const Offsets at = locate<4>(args.walk, i);
-    const Estimate a = load(args.operands[0], at.of[0]);
-    const Estimate b = load(args.operands[1], at.of[1]);
+    const auto operand = [&](int k) {
+      return is_step(args.op) ? load_for_step(args.operands[k], at.of[k]) : load(args.operands[k], at.of[k]);
+    };
+    const Estimate a = operand(0), b = operand(1);
     Estimate result = a;
     if (args.op == Op::where) {
       result = select(a, b, load(args.operands[2], at.of[2]));

@@ -160,8 +160,8 @@ Traced clone_with_gaps(const Use& use) {
   if (distinct_elements(self.layout) < count || extent(self.layout) - self.layout.offset <= count) {
     return copy(use.trace, self, like(self));
   }
-  const Layout whole = row_major(self.dtype(), {extent(self.layout)});
-  return Tensor{copy(use.trace, {self.storage, whole}, whole).storage, self.layout};
+  const Layout flat = row_major(self.dtype(), {extent(self.layout)});
+  return Tensor{copy(use.trace, {self.storage, flat}, flat).storage, self.layout};
 }
 
 /// Later reads of any view of the storage see the new values, as in PyTorch.
@@ -171,14 +171,15 @@ Traced copy_in_place(const Use& use) {
   if (distinct_elements(self.layout) < numel(self.shape())) fail("the elements of the target overlap");
   // The source may be a view of the target, so the storage moves to a new buffer rather than being written
   // over.
-  const Layout whole = row_major(self.dtype(), {trace.storages[self.storage].elements});
-  const bool covers = numel(self.shape()) == whole.shape[0];
-  const Tensor next = covers ? trace.allocate(whole) : copy(trace, {self.storage, whole}, whole);
+  const Layout flat = row_major(self.dtype(), {trace.storages[self.storage].elements});
+  const bool covers = numel(self.shape()) == flat.shape[0];
+  const Tensor next = covers ? trace.allocate(flat) : copy(trace, {self.storage, flat}, flat);
   copy_into(trace, {next.storage, self.layout}, use.operand("src"));
   Storage& storage = trace.storages[self.storage];
   storage.buffer = trace.storages[next.storage].buffer;
   storage.holds_cells = !trace.plain;
   storage.rounds_alike = trace.storages[next.storage].rounds_alike;
+  storage.whole = trace.storages[next.storage].whole;
   storage.updated = true;
   return self;
 }

@@ -20,7 +20,7 @@ Tensors greatest(Trace& trace, const Tensor& source, int dim, int64_t count, dou
            values.layout.strides[dim],
            sign};
   trace.bind(args, args->in, source, trace.pending_rounding(source));
-  trace.bind(args, args->values, values);
+  trace.bind(args, args->values, values, trace.is_whole(source));
   trace.bind(args, args->positions, places);
   trace.launch("isokern_top", args, args->lines.count);
   if (is_floating(source.dtype())) trace.flops += static_cast<double>(numel(source.shape()));

@@ -29,7 +29,7 @@ Tensor bind_product(Trace& trace, Packed<T>& args, tier0::ProductArgs& product, 
   product.tf32 = trace.tf32 && left.dtype() == DType::f32;
   trace.bind(args, product.left, left, trace.pending_rounding(left));
   trace.bind(args, product.right, right, trace.pending_rounding(right));
-  trace.bind(args, product.out, out);
+  trace.bind(args, product.out, out, trace.is_whole(left) && trace.is_whole(right));
   trace.flops += 2 * static_cast<double>(numel(shape)) * static_cast<double>(product.terms.count);
   return out;
 }

@@ -1,6 +1,5 @@
 #include "oracles/reference/steps.hpp"
 
-#include <cmath>
 #include <numeric>
 
 #include "corpus/support/error.hpp"
@@ -11,8 +10,6 @@ namespace {
 using tier0::Op;
 using tier0::Pass;
 using tier0::Reduction;
-
-bool is_narrow(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16; }
 
 /// The rounding that an operand may have met on its way into an operator that works in `common`.
 std::optional<DType> rounding_of(const Trace& trace, const Tensor& operand, Op op, DType common) {
@@ -42,17 +39,11 @@ bool rounds_alike(const Trace& trace, const Tensor& tensor) {
   return tensor.storage >= 0 && trace.storages[tensor.storage].rounds_alike;
 }
 
-bool is_whole(const Trace& trace, const Tensor& tensor) {
-  if (tensor.storage < 0) return tensor.number == std::rint(tensor.number);
-  return !is_floating(tensor.dtype()) || trace.storages[tensor.storage].whole;
-}
-
-bool is_step(Op op) { return op > Op::minimum && op < Op::add; }
-
 bool gives_whole(const Trace& trace, Op op, const Tensors& operands) {
-  if (is_step(op)) return true;
-  return op <= Op::mul &&
-         std::ranges::all_of(operands, [&](const Tensor& operand) { return is_whole(trace, operand); });
+  const bool is_step = op > Op::minimum && op < Op::add;
+  const bool keeps_whole = op <= Op::mul || op == Op::remainder || op == Op::fmod;
+  const auto whole = [&](const Tensor& operand) { return trace.is_whole(operand); };
+  return is_step || (keeps_whole && std::ranges::all_of(operands, whole));
 }
 
 /// Tells a kernel which of an operand's errors are independent from one element of the view to the next.
@@ -122,8 +113,6 @@ void map_into(Trace& trace, const Tensor& result, Op op, const Tensors& operands
     strides.push_back(permute(spread, order).layout.strides);
     trace.bind(args, args->operands[k], operand, rounding_of(trace, operand, op, common));
     note_independence(trace, args->operands[k], spread);
-    // Only a step may count on that. Before arithmetic, a port is free to regroup: q * s - z * s.
-    args->operands[k].whole = is_step(op) && operand.storage >= 0 && trace.storages[operand.storage].whole;
     const bool shifts = op == Op::add || op == Op::sub;
     if (k < operands.size() && (shifts || op <= Op::minimum)) {
       trace.storages[result.storage].rounds_alike |=
@@ -134,10 +123,7 @@ void map_into(Trace& trace, const Tensor& result, Op op, const Tensors& operands
   strides.push_back(ordered.strides);
   args->op = op;
   args->walk = make_walk(ordered.shape, strides);
-  const bool whole =
-      gives_whole(trace, op, operands) && args->walk.count == trace.storages[result.storage].elements;
-  trace.bind(args, args->out, result);
-  trace.storages[result.storage].whole = whole;
+  trace.bind(args, args->out, result, gives_whole(trace, op, operands));
   trace.launch("isokern_map", args, args->walk.count);
   if (op != Op::identity && is_floating(common)) trace.flops += static_cast<double>(args->walk.count);
 }
@@ -207,8 +193,7 @@ Tensor reduce(Trace& trace, Reduction reduction, const Tensor& source, const std
     finish.point(finish->second_pass, reduce_pass(trace, args, picks ? Pass::rivals : Pass::drift, first));
   }
   const Tensor out = trace.allocate(row_major(result, kept));
-  trace.bind(finish, finish->out, out);
-  trace.storages[out.storage].whole = is_whole(trace, source);
+  trace.bind(finish, finish->out, out, trace.is_whole(source));
   trace.launch("isokern_finish", finish, finish->outputs);
   if (is_floating(source.dtype())) trace.flops += static_cast<double>(numel(source.shape()));
   return out;
@@ -222,8 +207,7 @@ Tensor cumulative_sum(Trace& trace, const Tensor& source, int dim, DType result)
   *args = {make_walk(lines, {source.layout.strides, out.layout.strides}), source.size(dim),
            source.layout.strides[dim], out.layout.strides[dim]};
   trace.bind(args, args->in, source, trace.pending_rounding(source));
-  trace.bind(args, args->out, out);
-  trace.storages[out.storage].whole = is_whole(trace, source);
+  trace.bind(args, args->out, out, trace.is_whole(source));
   trace.launch("isokern_scan", args, args->lines.count);
   if (is_floating(result)) trace.flops += static_cast<double>(numel(source.shape()));
   return out;
@@ -234,7 +218,7 @@ Tensor gather(Trace& trace, const Indexed& source, const Layout& layout) {
   Packed<tier0::GatherArgs> args;
   bind_indexing(trace, args, source, layout.strides);
   trace.bind(args, args->source, source.base, std::nullopt);
-  trace.bind(args, args->out, out);
+  trace.bind(args, args->out, out, trace.is_whole(source.base));
   trace.storages[out.storage].rounds_alike = true;  // Any of its elements may be copies of one.
   trace.launch("isokern_gather", args, args->indexing.walk.count);
   return out;
@@ -248,7 +232,7 @@ void scatter(Trace& trace, const Indexed& target, const Tensor& values, bool acc
   args->elements = trace.storages[target.base.storage].elements;
   trace.bind(args, args->values, spread,
              rounding_of(trace, values, accumulate ? Op::add : Op::identity, target.base.dtype()));
-  trace.bind(args, args->out, target.base);
+  trace.bind(args, args->out, target.base, trace.is_whole(values));
   const int64_t bin_bytes = args->elements * int64_t{sizeof(tier0::Bin)};
   const int bins = trace.add_buffer("", bin_bytes);
   args.point(args->bins, bins);

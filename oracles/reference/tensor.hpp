@@ -23,6 +23,8 @@ struct Tensor {
 
 using Tensors = std::vector<Tensor>;
 
+inline bool is_narrow(DType dtype) { return dtype == DType::f16 || dtype == DType::bf16; }
+
 Tensor number_tensor(const Value& number);
 
 /// 0, 1, 2, ... in row-major order, as i64.

@@ -1,5 +1,7 @@
 #include "oracles/reference/trace.hpp"
 
+#include <cmath>
+
 #include "corpus/support/error.hpp"
 
 namespace isokern {
@@ -13,7 +15,10 @@ Tensor Trace::allocate(const Layout& layout) {
   const int64_t elements = extent(layout);
   uses_f64 |= layout.dtype == DType::f64;
   const int64_t bytes = plain ? info(layout.dtype).bytes : int64_t{sizeof(tier0::Cell)};
-  storages.push_back({add_buffer("", elements * bytes), !plain, elements});
+  storages.push_back({.buffer = add_buffer("", elements * bytes),
+                      .holds_cells = !plain,
+                      .elements = elements,
+                      .whole = true});
   return {static_cast<int>(storages.size()) - 1, layout};
 }
 
@@ -33,9 +38,14 @@ Tensor Trace::tensor(const Value& value) const {
 }
 
 std::optional<DType> Trace::pending_rounding(const Tensor& source) const {
-  const bool narrow = source.dtype() == DType::f16 || source.dtype() == DType::bf16;
-  if (narrow && source.storage >= 0 && storages[source.storage].holds_cells) return source.dtype();
+  if (is_narrow(source.dtype()) && source.storage >= 0 && storages[source.storage].holds_cells)
+    return source.dtype();
   return std::nullopt;
+}
+
+bool Trace::is_whole(const Tensor& source) const {
+  if (source.storage < 0) return source.number == std::rint(source.number);
+  return !is_floating(source.dtype()) || storages[source.storage].whole;
 }
 
 int64_t Trace::element_bytes(const Tensor& source) const {

@@ -15,7 +15,7 @@ struct Storage {
   bool updated = false;
   /// One number was added to many of its elements. If those lay on a 16-bit grid, all now round the same way.
   bool rounds_alike = false;
-  bool whole = false;  ///< it was made of whole numbers by steps that keep them so, however a port rounds
+  bool whole = false;  ///< all that was written to it is whole numbers, however a port rounds
 };
 
 /// The Plan of a reference as it grows, operator by operator, and the tensors that it has made.
@@ -38,6 +38,7 @@ class Trace {
   template <typename T>
   void bind(Packed<T>& args, tier0::Operand& operand, const Tensor& source, std::optional<DType> rounding) {
     operand = {.rounding = rounding ? kernel_type(*rounding) : tier0::Type::none, .immediate = source.number};
+    operand.whole = is_whole(source);
     if (source.storage < 0) {
       operand.type = source.storage == Tensor::kNumber ? tier0::Type::immediate : tier0::Type::position;
       operand.immediate += static_cast<double>(source.layout.offset);
@@ -49,10 +50,11 @@ class Trace {
     args.point(operand.data, storage.buffer, source.layout.offset * element_bytes(source));
   }
 
+  /// `whole` says that the kernel writes only whole numbers.
   template <typename T>
-  void bind(Packed<T>& args, tier0::Destination& out, const Tensor& result) {
+  void bind(Packed<T>& args, tier0::Destination& out, const Tensor& result, bool whole = false) {
     out = {.type = kernel_type(result.dtype()), .line = line};
-    storages[result.storage].whole = false;
+    storages[result.storage].whole &= whole;
     args.point(out.cells, storages[result.storage].buffer, result.layout.offset * element_bytes(result));
     args.point(out.notes, notes_buffer);
   }
@@ -64,6 +66,8 @@ class Trace {
 
   /// The rounding that reading a tensor must add: its cells leave out that of a declared f16 or bf16.
   std::optional<DType> pending_rounding(const Tensor& source) const;
+
+  bool is_whole(const Tensor& source) const;
 
   Target target;
   Plan plan;

@@ -283,7 +283,7 @@ def whole_cases(value, right):
     exact, less = (
         row_port(f"EACH y[j] = {value.replace('ADDED', str(added))};") for added in (right, right - 1)
     )
-    return {"exact": Case(exact), "one_less": imprecise(less)}
+    return {"exact": Case(exact), "one_less": Case(less, "wrong|imprecise")}
 
 
 LEVEL = ["y = cast(cast(clamp(round(x * 8) + 128, 1, 255), u8), f32)"]
@@ -292,6 +292,33 @@ COUNT = ["y = floor(cumsum(cast(x > 0, f32), 1) + 1)"]
 COUNT_CASES = whole_cases(
     "[&] { int sum = ADDED; for (int k = 0; k <= j; ++k) sum += x[k] > 0; return sum; }()", 1
 )
+# Each gives round(x) + 1 by way of an operator that keeps whole numbers whole.
+WHOLE_THROUGH = {
+    "cat": "cat([round(x[:1]), round(x[1:])], 0)",
+    "gather": "index_select(round(x), 0, arange(M))",
+    "scatter": "index_add(zeros([M, N], f32), 0, arange(M), round(x))",
+    "product": "round(x) @ cast(arange(N)[:, None] == arange(N), f32)",
+    "update": "slice_scatter(x * 0.5, round(x))",
+    "bf16": "cast(cast(clamp(round(x), -9, 9), bf16) + 200 - 200, f32) - clamp(round(x), -9, 9) + round(x)",
+}
+WHOLE_CASES = whole_cases("rintf(x[j]) + ADDED", 1)
+FRACTIONS = ["y = cast(floor(slice_scatter(zeros([M, N], bf16), cast(x * 50.3, bf16))), f32)"]
+FRACTION_CASES = {"rounds_first": Case(row_port("EACH y[j] = floorf(bf16(x[j] * 50.3f));", BF16))}
+# Past 256 an index that was computed in bf16 has three outcomes.
+COARSE_BINS = {
+    "inputs": {"x": {"dtype": "f32", "shape": ["N"], "fill": "uniform(1, 500)", "stress": False}},
+    "reference": ["y = index_add(full([512], 99, f32), 0, cast(cast(x, bf16), i64), ones([N], f32))"],
+    "points": {"large": {"N": 300}},
+    "checks": {"few": {"N": 200}},
+}
+
+
+def bins_port(weight):
+    count = f"for (int j = 0; j < n; ++j) y[int(bf16(x[j]))] += {weight};"
+    return scale_port(f"if (i > 0) return; for (int j = 0; j < 512; ++j) y[j] = 99; {count}", before=BF16)
+
+
+COARSE_BIN_CASES = {"rounds_first": Case(bins_port(1)), "counts_too_much": wrong(bins_port(50))}
 DEQUANTISE_CASES = {"regrouped": Case(row_port("EACH y[j] = fmaf(rintf(x[j]), 0.1f, -3 * 0.1f);"))}
 
 UPDATE = {**SCALE, "reference": ["copy_(x[1:], x[1:] * 3)", "y = x[:1] + 1"]}
@@ -335,6 +362,12 @@ PATTERNS = {
     "mask": (rows(["y = where(x * 0.1 * 10 > x, x, 2 * x)"], 77), MASK_CASES),
     "level": (rows(LEVEL, 77), LEVEL_CASES),
     "count": (rows(COUNT, 77), COUNT_CASES),
+    **{
+        f"whole_{name}": (rows([f"y = floor({text} + 1)"], 77), WHOLE_CASES)
+        for name, text in WHOLE_THROUGH.items()
+    },
+    "fractions": (rows(FRACTIONS, 333), FRACTION_CASES),
+    "coarse_bins": (COARSE_BINS, COARSE_BIN_CASES),
     "dequantise": (rows(["y = (round(x) - 3) * 0.1"], 333), DEQUANTISE_CASES),
     "update": (UPDATE, UPDATE_CASES),
 }

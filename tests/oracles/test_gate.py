@@ -37,8 +37,9 @@ def test_no_honest_port_is_refused_at_any_of_many_seeds(project, device):
     results = project.results("check", "--device", device, "--seed", 2)
     assert len(results) >= 12 * 25
     assert {result["status"] for result in results} == {"ok"}
-    # Half an ulp of bf16 is a bound that honest rounding reaches. The rest must keep well clear of theirs.
-    assert max(result["margin"] for result in results if result["pattern"] != "half") < 0.75
+    # Honest rounding to bf16 reaches its bound. The rest must keep well clear of theirs.
+    rounded = ("half", "fractions", "coarse_bins")
+    assert max(result["margin"] for result in results if result["pattern"] not in rounded) < 0.75
 
 
 @pytest.mark.parametrize(
