@@ -12,11 +12,20 @@ namespace {
 /// Stands for an include whose name only the preprocessor knows, and so for every file in the folders.
 constexpr const char* kAnyFile = "*";
 
+std::string_view past_comments(std::string_view text) {
+  for (text = trim(text); text.starts_with("/*") && text.find("*/", 2) != std::string_view::npos;)
+    text = trim(text.substr(text.find("*/", 2) + 2));
+  return text;
+}
+
+/// A directive may follow the end of a comment, and have comments between its words.
 void add_include(std::string_view line, Names& includes) {
+  if (const size_t end = line.find("*/"); end != std::string_view::npos)
+    add_include(trim(line.substr(end + 2)), includes);
   if (!line.starts_with('#')) return;
-  line = trim(line.substr(1));
+  line = past_comments(line.substr(1));
   if (!line.starts_with("include")) return;
-  line = trim(line.substr(7));
+  line = past_comments(line.substr(7));
   const bool named = line.starts_with('"') || line.starts_with('<');
   includes.emplace_back(named ? line.substr(1, line.find_first_of("\">", 1) - 1) : kAnyFile);
 }
@@ -25,8 +34,10 @@ void add_include(std::string_view line, Names& includes) {
 void add_imports(std::string_view line, Names& includes) {
   if (!line.starts_with("import ") && !line.starts_with("from ")) return;
   std::string words(line);
-  std::ranges::replace_if(words, [](char c) { return c == ',' || c == '(' || c == ')'; }, ' ');
-  const Names modules = split(words, ' ');
+  std::ranges::replace_if(words, [](char c) { return contains(std::string_view(",()\t"), c); }, ' ');
+  Names modules = split(words, ' ');
+  std::erase(modules, "");
+  if (modules.size() < 2) return;
   for (const std::string& module : modules) {
     for (const std::string& dotted : {module, modules[1] + "." + module}) {
       std::string path;
@@ -39,10 +50,38 @@ void add_imports(std::string_view line, Names& includes) {
   }
 }
 
+/// Joins the lines that end in a backslash, and in Python those within the brackets of an import.
+Names statements_of(const std::string& source, bool python) {
+  Names statements(1);
+  for (const std::string& whole_line : split(source, '\n')) {
+    std::string_view line = trim(whole_line);
+    if (python) line = line.substr(0, line.find('#'));
+    std::string& statement = statements.back();
+    statement += line;
+    if (statement.ends_with('\\')) {
+      statement.pop_back();
+      if (python) statement += ' ';
+    } else if (python && statement.starts_with("from ") && contains(statement, '(') &&
+               !contains(statement, ')')) {
+      statement += ' ';
+    } else {
+      statements.emplace_back();
+    }
+  }
+  return statements;
+}
+
 Names includes_of(const fs::path& file, const std::string& source) {
+  const bool python = file.extension() == ".py";
   Names includes;
-  for (const std::string& line : split(source, '\n'))
-    (file.extension() == ".py" ? add_imports : add_include)(trim(line), includes);
+  for (std::string& statement : statements_of(source, python)) {
+    if (!python) {
+      add_include(statement, includes);
+      continue;
+    }
+    std::ranges::replace(statement, ':', ';');  // As in "try: import a".
+    for (const std::string& part : split(statement, ';')) add_imports(trim(part), includes);
+  }
   return includes;
 }
 
