@@ -95,6 +95,8 @@ void Reading::finish(Import& import, const ImportOptions& options) {
   };
   std::map<std::array<std::string, 4>, size_t> positions;
   for (size_t i = 0; i < import.results.size(); ++i) positions[key_of(import.results[i])] = i;
+  const bool several_runs =
+      std::ranges::adjacent_find(results_, std::not_equal_to(), &Result::run) != results_.end();
   size_t replaced = 0;
   for (size_t i = 0; i < results_.size(); ++i) {
     Result& result = results_[i];
@@ -114,6 +116,11 @@ void Reading::finish(Import& import, const ImportOptions& options) {
   if (replaced > 0)
     warn(fmt::format("{} given again; the later is kept",
                      counted(static_cast<long long>(replaced), "result")));
+  if (several_runs) {
+    warn(
+        "its runs become one, so intervals will leave out what moves a whole run; export and import them one "
+        "by one");
+  }
   import.warnings.insert(import.warnings.end(), warnings_.begin(), warnings_.end());
 }
 

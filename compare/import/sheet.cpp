@@ -30,7 +30,8 @@ class RowScanner {
       do {
         row.cells.push_back(cleaned(field()));
       } while (take(delimiter_));
-      take('\n');
+      ran_out_ = !take('\n');
+      fields_ = row.cells.size();
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
       if (!row.cells.empty()) return row;
     }
@@ -38,6 +39,9 @@ class RowScanner {
   }
 
   bool ended_inside_quotes() const { return unclosed_; }
+  /// Of the last row: whether no line break ended it, and its cells with the empty ones.
+  bool ran_out() const { return ran_out_; }
+  size_t fields() const { return fields_; }
 
  private:
   bool take(char wanted) {
@@ -71,6 +75,8 @@ class RowScanner {
   char delimiter_;
   int line_ = 1;
   bool unclosed_ = false;
+  bool ran_out_ = false;
+  size_t fields_ = 0;
 };
 
 Names as_header(const Names& cells) {
@@ -134,6 +140,7 @@ std::optional<Sheet> read_sheet(std::string_view text, const HeaderScore& score,
     if (!name.empty() && std::ranges::count(sheet.header, name) > 1)
       fail_at({reading.file()}, "has two columns named '{}'", name);
   }
+  bool ragged = false;  // Some programs leave out a row's last cells where they are empty.
   while (std::optional<SheetRow> row = scanner.next()) {
     const Location where{reading.file(), row->line};
     if (scanner.ended_inside_quotes())
@@ -148,6 +155,12 @@ std::optional<Sheet> read_sheet(std::string_view text, const HeaderScore& score,
       fail_at(where, "has {} cells, but the header has {}; a value that contains '{}' needs quotes",
               row->cells.size(), sheet.header.size(), sheet.delimiter);
     }
+    const bool is_short = scanner.fields() < sheet.header.size();
+    if (is_short && scanner.ran_out() && !ragged) {
+      fail_at(where, "has {} of {} cells, and no line break; is the file cut short? If not, end the line",
+              scanner.fields(), sheet.header.size());
+    }
+    ragged |= is_short;
     row->cells.resize(sheet.header.size());
     sheet.rows.push_back(std::move(*row));
   }
