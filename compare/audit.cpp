@@ -26,7 +26,7 @@ constexpr std::array<Rule, 9> kRules{{
     {"launch_count", launch_count, true, "Fuse or split the kernels alike on both sides."},
     {"tile_size", tile_size, true, "Give both sides the same tiles and grids."},
     {"precision", precision, true, "Build both sides with the same floating-point options."},
-    {"tuning", tuning, true, "Tune both sides or neither."},
+    {"tuning", tuning, true, "Tune both sides or neither, and mirrors together, with --mirror."},
     {"specialisation", specialisation, true, "Make the same sizes compile-time constants on both sides."},
 }};
 

@@ -64,6 +64,13 @@ std::optional<Evidence> control_drift(const Contestant& a, const Contestant& b) 
                   a.name};
 }
 
+std::string tuned_values(const Contestant& side) {
+  Names values;
+  for (const auto& [name, value] : side.result.build.tuning)
+    values.push_back(fmt::format("{}={}", name, value));
+  return join(values);
+}
+
 std::string listed(const Names& names) { return names.empty() ? "no size fixed" : join(names); }
 
 }  // namespace
@@ -95,11 +102,15 @@ std::optional<Evidence> precision(const Contestant& a, const Contestant& b) {
 }
 
 std::optional<Evidence> tuning(const Contestant& a, const Contestant& b) {
-  if (a.result.build.tuning.empty() || !b.result.build.tuning.empty()) return std::nullopt;
-  Names values;
-  for (const auto& [name, value] : a.result.build.tuning) values.push_back(fmt::format("{}={}", name, value));
-  return Evidence{fmt::format("{} was tuned ({}); {} has its defaults", a.name, join(values), b.name),
-                  b.name};
+  if (a.result.build.tuning.empty() || a.result.build.tuning == b.result.build.tuning) return std::nullopt;
+  if (b.result.build.tuning.empty())
+    return Evidence{fmt::format("{} was tuned ({}); {} has its defaults", a.name, tuned_values(a), b.name),
+                    b.name};
+  if (a.result.port == b.result.port || !claim_to_be_mirrors(a.result.port, b.result.port))
+    return std::nullopt;
+  return Evidence{
+      fmt::format("{} was tuned to {} and {} to {}", a.name, tuned_values(a), b.name, tuned_values(b)),
+      slower(a, b)};
 }
 
 std::optional<Evidence> specialisation(const Contestant& a, const Contestant& b) {

@@ -47,8 +47,11 @@ SidePairs series_against(const Selection& baseline, const Names& ports, const Na
   };
   for (const std::string& port : ports) add(baseline, port);
   for (const std::string& port : ports) {
-    const std::string mirror = port == "cutile" ? "triton" : port.substr(0, port.find('@'));
-    if (contains(ports, mirror) && mirror != baseline.text()) add({.port = mirror}, port);
+    Names origins{port.substr(0, port.find('@'))};
+    if (origins[0] == "cutile") origins.push_back("triton" + port.substr(origins[0].size()));
+    for (const std::string& origin : origins) {
+      if (contains(ports, origin) && origin != baseline.text()) add({.port = origin}, port);
+    }
   }
   return pairs;
 }

@@ -130,6 +130,14 @@ TEST_CASE_METHOD(Twins, "tuning trips when only one side was tuned") {
   CHECK(verdict() == "fair");
 }
 
+TEST_CASE_METHOD(Twins, "tuning trips on mirrors that were tuned apart, and not on rivals") {
+  triton.build.tuning = {{"WARPS", 4}};
+  cutile.build.tuning = {{"WARPS", 8}};
+  CHECK(verdict() == "tuning: cutile");
+  cutile.port = "tuned@best";
+  CHECK(verdict() == "fair");
+}
+
 TEST_CASE_METHOD(Twins, "conditions trips on device, timer, cache, drift and disturbance") {
   triton.round_control_us = {5, 5, 5};
   cutile.round_control_us = {5.05, 5.05, 5.05};
