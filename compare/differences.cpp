@@ -1,5 +1,7 @@
 #include "compare/differences.hpp"
 
+#include "compare/pair.hpp"
+
 namespace isokern {
 namespace {
 
@@ -27,25 +29,14 @@ Facts facts_of(const Result& result) {
           {"launches", std::to_string(result.launches.size())}};
 }
 
-bool is_one_series(const std::vector<Result>& results) {
-  return std::ranges::all_of(results,
-                             [&](const Result& result) { return result.port == results.front().port; });
-}
-
 }  // namespace
 
-std::vector<RunDifference> find_differences(const std::vector<Result>& base,
-                                            const std::vector<Result>& other) {
-  const bool by_port = !is_one_series(base) || !is_one_series(other);
-  std::map<std::array<std::string, 3>, std::array<const Result*, 2>> pairs;
-  for (const size_t side : {0, 1}) {
-    for (const Result& result : side == 0 ? base : other)
-      pairs[{result.pattern, result.point, by_port ? result.port : ""}].at(side) = &result;
-  }
+std::vector<RunDifference> find_differences(const Sides& sides) {
   std::vector<RunDifference> differences;
-  for (const auto& entry : pairs) {
-    const auto [before, after] = entry.second;
-    const Result& named = after ? *after : *before;
+  for (const Pair& pair : pair_up(sides, {})) {
+    const Result* before = pair.base.result;
+    const Result* after = pair.other.result;
+    const Result& named = pair.named();
     const auto add = [&](const std::string& prefix, const Facts& old, const Facts& now) {
       for (size_t i = 0; i < old.size(); ++i) {
         if (old[i] != now[i])

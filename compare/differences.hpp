@@ -14,8 +14,7 @@ struct RunDifference {
   std::string other;
 };
 
-/// Pairs by pattern and point, and by port too unless each side is one series.
-std::vector<RunDifference> find_differences(const std::vector<Result>& base,
-                                            const std::vector<Result>& other);
+/// Between the results that a comparison would pair.
+std::vector<RunDifference> find_differences(const Sides& sides);
 
 }  // namespace isokern

@@ -155,11 +155,6 @@ Sides select_sides(const Store& store, const Selection& base, const Selection& o
   return sides;
 }
 
-std::vector<Result> select_results(const Store& store, const Selection& selection, const Scope& scope) {
-  const Series own = selected(series_in_runs(store, selection.runs), store, selection, scope);
-  return read_side(store, selection, own, {}, scope, false).results;
-}
-
 std::vector<Result> results_beside(const Store& store, const Side& side, const std::string& port) {
   ResultQuery query = side.query;
   query.ports = {port};

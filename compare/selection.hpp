@@ -40,9 +40,6 @@ struct Sides {
 Sides select_sides(const Store& store, const Selection& base, const Selection& other, const Scope& scope,
                    bool with_samples = false);
 
-/// The results of a selection on its own.
-std::vector<Result> select_results(const Store& store, const Selection& selection, const Scope& scope);
-
 /// The results of another port from the runs, patterns, points and device that `side` came from; perhaps
 /// none.
 std::vector<Result> results_beside(const Store& store, const Side& side, const std::string& port);

@@ -33,10 +33,6 @@ std::vector<fs::path> pattern_folders(const fs::path& corpus) {
 /// The files of one stem, by extension.
 using PortFiles = std::map<std::string, fs::path>;
 
-bool has_port_extension(const fs::path& path) {
-  return contains(Names{".cu", ".py", ".ptx", ".cubin", ".plan"}, path.extension().string());
-}
-
 const fs::path* first_of(const PortFiles& files, const Names& extensions) {
   for (const std::string& extension : extensions) {
     if (const auto found = files.find(extension); found != files.end()) return &found->second;
@@ -87,7 +83,11 @@ std::vector<fs::path> find_patterns(const fs::path& corpus, const Names& globs) 
   for (const fs::path& folder : folders) names.push_back(folder.filename().string());
   for (const std::string& glob : globs) {
     if (std::ranges::none_of(names, [&](const std::string& name) { return glob_matches(glob, name); })) {
-      fail("no pattern in {} matches '{}'{}", corpus.string(), glob, suggestion(glob, names));
+      const std::string hint = contains(glob, '/') ? "" : suggestion(glob, names);
+      fail("no pattern in {} matches '{}'{}", corpus.string(), glob,
+           hint.ends_with('?')
+               ? hint
+               : hint + "; a pattern goes by its name, and --corpus names another folder of them");
     }
   }
   std::erase_if(folders, [&](const fs::path& folder) {

@@ -22,4 +22,8 @@ bool is_port_path(const std::string& word);
 /// A port from anywhere. Throws if there is no such file; any other fault is the port's `error`.
 Port load_port_file(const fs::path& file);
 
+inline bool has_port_extension(const fs::path& path) {
+  return contains(Names{".cu", ".py", ".ptx", ".cubin", ".plan"}, path.extension().string());
+}
+
 }  // namespace isokern

@@ -68,7 +68,9 @@ Section models_section(const std::vector<ModelWorth>& models, bool all_rows) {
                           model.unfair > 0 ? Cell(model.unfair) : Cell(), coverage_text(model)});
   }
   if (compared == 0)
-    return {"By model", {Paragraph{"No comparable point belongs to a model. Checks belong to none."}}};
+    return {"By model",
+            {Paragraph{"No comparable point belongs to a model. Checks belong to none, and a model's points "
+                       "run only on a GPU."}}};
   Section section{
       "By model",
       {Paragraph{

@@ -1,5 +1,7 @@
 #include "reports/rerun_command.hpp"
 
+#include "corpus/corpus.hpp"
+
 namespace isokern {
 namespace {
 
@@ -26,13 +28,22 @@ Names words_of(std::string_view command) {
   return words;
 }
 
-void carry_flags(const Run& run, Names& words) {
+void carry_flags(const Run& run, const Names& flags, Names& words) {
   const Names original = words_of(run.command);
   for (size_t i = 0; i < original.size(); ++i) {
-    if (!contains(kCarriedFlags, original[i].substr(0, original[i].find('=')))) continue;
+    if (!contains(flags, original[i].substr(0, original[i].find('=')))) continue;
     words.push_back(original[i]);
     if (!contains(original[i], '=') && i + 1 < original.size()) words.push_back(original[++i]);
   }
+}
+
+/// A port that was given as a file must be given so again.
+std::string as_named_in(const Run& run, const std::string& port) {
+  for (const std::string& word : words_of(run.command)) {
+    const fs::path path = word.starts_with("--port=") ? word.substr(word.find('=') + 1) : word;
+    if (has_port_extension(path) && path.stem() == port) return path.string();
+  }
+  return port;
 }
 
 const Run* sweep_of(const Result* result, const std::vector<Run>& runs) {
@@ -46,16 +57,21 @@ std::string rerun_command(const Pair& pair, const std::vector<Run>& runs) {
   Names ports;
   const Result* last = nullptr;
   for (const Result* result : {pair.base.result, pair.other.result}) {
-    if (!sweep_of(result, runs)) continue;
+    const Run* run = sweep_of(result, runs);
+    if (!run) continue;
     last = result;
-    if (!contains(ports, result->port)) ports.push_back(result->port);
+    if (std::string port = as_named_in(*run, result->port); !contains(ports, port))
+      ports.push_back(std::move(port));
   }
   if (!last) return "";
 
   Names words{"isokern", "sweep", last->pattern, "--point", last->point};
   for (const std::string& port : ports) words.insert(words.end(), {"--port", port});
   if (last->conditions.device == "host") words.insert(words.end(), {"--device", "host"});
-  carry_flags(*sweep_of(last, runs), words);
+  carry_flags(*sweep_of(last, runs), kCarriedFlags, words);
+  // The values that `tune` chose are in its store.
+  if (std::ranges::any_of(ports, [](const std::string& port) { return port.ends_with("@best"); }))
+    carry_flags(*sweep_of(last, runs), {"--db"}, words);
   for (std::string& word : words) word = shell_quoted(word);
   return join(words, " ");
 }

@@ -92,7 +92,7 @@ void ResultWriter::finish() {
   start();
   if (format_ == Format::json) {
     out_ << "\n]}\n";
-  } else if (format_ != Format::csv) {
+  } else if (format_ != Format::csv && !table_.rows.empty()) {
     write_table(out_, without_empty_columns(std::move(table_)), format_);
     if (has_host_times_) out_ << '\n' << kHostTimesNote << '\n';
   }

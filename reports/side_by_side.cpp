@@ -17,7 +17,8 @@ std::optional<double> quotient(std::optional<double> a, std::optional<double> b,
 bool alike(const Result& a, const Result& b) {
   return a.point == b.point && a.pattern_hash == b.pattern_hash &&
          a.conditions.device == b.conditions.device && a.conditions.timer == b.conditions.timer &&
-         a.conditions.cache_state == b.conditions.cache_state;
+         a.conditions.cache_state == b.conditions.cache_state &&
+         a.conditions.estimator == b.conditions.estimator;
 }
 
 /// A result's speed as a share of that of the series `port` at its point.

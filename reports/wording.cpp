@@ -93,6 +93,8 @@ std::string ratio_text(double ratio) {
 }
 
 std::string interval_text(const Interval& interval) {
+  constexpr double kWidest = 1e6;  // Two unlike patterns can give many more digits.
+  if (interval.high > kWidest * interval.low) return "too wide to say anything";
   return fmt::format("{} to {}", ratio_text(interval.low), ratio_text(interval.high));
 }
 

@@ -41,13 +41,34 @@ struct Command {
   std::function<ExitCode()> run;
 };
 
-/// The commands that run kernels or read the corpus.
-std::vector<Command> measuring_commands();
+Command list_command();
+Command build_command();
+Command check_command();
+Command sweep_command();
+Command tune_command();
+Command show_command();
+Command diff_command();
+Command selftest_command();
+Command doctor_command();
+Command new_command();
+Command import_corpus_command();
+Command capture_command();
+Command compare_command();
+Command audit_command();
+Command report_command();
+Command runs_command();
+Command export_command();
+Command import_command();
+Command bundle_command();
+Command merge_command();
+Command setup_command();
+Command completion_command();
 
-/// The commands that work on stored results alone.
-std::vector<Command> judging_commands();
+// Hidden: what the completion scripts ask, and isokern's own child processes.
+Command complete_command();
+Command worker_command();
+Command nvrtc_command();
 
-/// Those, and the commands that install isokern or take it to other machines.
 std::vector<Command> all_commands();
 
 /// Parses the arguments and runs the command that they name.

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <iostream>
 
 #include "corpus/support/error.hpp"
 #include "corpus/support/log.hpp"
@@ -92,6 +93,12 @@ ExitCode run_command_line(int argc, char** argv, const std::vector<Command>& com
     parser->add_flag("-q,--quiet", quiet, "Log only warnings and errors");
   }
 
+  if (const Names& words = stored_arguments(); words.empty() || words[0] == "help") {
+    const bool names_command = words.size() > 1 && contains(visible, words[1]);
+    (words.empty() ? std::cerr : std::cout)
+        << (names_command ? app.get_subcommand(words[1])->help("isokern") : app.help());
+    return words.empty() ? kExitCannotRun : kExitOk;
+  }
   if (argc > 1 && argv[1][0] != '-' && !find_named(commands, argv[1])) {
     fail("unknown command '{}'{}", argv[1], suggestion(argv[1], visible));
   }

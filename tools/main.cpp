@@ -3,14 +3,15 @@
 #include "corpus/support/error.hpp"
 #include "corpus/support/log.hpp"
 #include "runner/system/interrupt.hpp"
-#include "tools/commands/shipping.hpp"
+#include "tools/command.hpp"
 
 std::vector<isokern::Command> isokern::all_commands() {
-  std::vector<Command> commands = measuring_commands();
-  for (Command& command : judging_commands()) commands.push_back(std::move(command));
-  commands.insert(commands.end(), {bundle_command(), merge_command(), setup_command(), completion_command(),
-                                   complete_command()});
-  return commands;
+  return {
+      list_command(),          build_command(),      check_command(),    sweep_command(),  tune_command(),
+      show_command(),          diff_command(),       selftest_command(), doctor_command(), new_command(),
+      import_corpus_command(), capture_command(),    compare_command(),  audit_command(),  report_command(),
+      runs_command(),          export_command(),     import_command(),   bundle_command(), merge_command(),
+      setup_command(),         completion_command(), complete_command(), worker_command(), nvrtc_command()};
 }
 
 int main(int argc, char** argv) {

@@ -33,6 +33,10 @@ Value look_up(const std::string& name, const NameScope& scope) {
       !hint.ends_with('?') && dtype.ends_with('?')) {
     hint = dtype;
   }
+  const auto starts_name = [&](const char* start) { return name.starts_with(start); };
+  if (!hint.ends_with('?') &&
+      std::ranges::any_of(std::array{"float", "bfloat", "half", "double", "int", "uint"}, starts_name))
+    hint = "; the dtypes are " + join(names_of(kDTypes));
   fail("unknown name '{}'{}", name, hint);
 }
 

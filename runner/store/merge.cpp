@@ -120,6 +120,7 @@ std::vector<MergedRun> merge_stores(const fs::path& target, const std::vector<fs
                                     const std::string& only_run) {
   // Before the target is made, so that a misspelt source leaves nothing behind.
   for (const fs::path& path : sources) {
+    if (std::error_code ignored; !fs::exists(path, ignored)) fail_at({path}, "no such store");
     open_store(path, false);
     if (std::error_code ignored; fs::equivalent(path, target, ignored))
       fail_at({path}, "is the store that is merged into");

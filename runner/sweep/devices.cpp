@@ -39,7 +39,7 @@ std::vector<ChosenDevice> choose_devices(const std::string& text, int host_sms) 
       devices.push_back(device);
     }
   } catch (const Error& error) {
-    if (text != "auto") fail("--device {}: {}", text, error.what());
+    if (text != "auto") fail("--device {}: {}; --device host runs on the CPU", text, error.what());
     log::info("No GPU ({}): using the host device.", error.what());
     return {host_device(0, host_sms)};
   }

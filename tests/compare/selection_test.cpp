@@ -36,7 +36,8 @@ TEST_CASE_METHOD(TwoRuns, "a bare port is its newest result at each point, even 
 TEST_CASE_METHOD(TwoRuns, "in a union of runs the one named later wins") {
   CHECK(ratios("old:triton", "old+new:cutile") == Ratios{2, 4});
   CHECK(ratios("old:triton", "new+old:cutile") == Ratios{8, 4, 1});
-  CHECK(select_results(store, parse_selection("old+new:"), {}).size() == 6);
+  CHECK(select_sides(store, parse_selection("old+new:"), parse_selection("old:"), {}).base.results.size() ==
+        6);
 }
 
 TEST_CASE_METHOD(TwoRuns, "whole runs pair by port, unless each has one series") {

@@ -69,6 +69,7 @@ def test_an_installation_that_was_moved_uses_its_own_files(install, tmp_path):
         cwd=tmp_path,
     )
     assert {result["status"] for result in json.loads(swept)["results"]} == {"ok"}
+    assert "--corpus" in subprocess.run([isokern, "new", "mine"], capture_output=True, text=True).stderr
     run(isokern, "new", "mine", "--corpus", tmp_path / "own")
     assert (tmp_path / "own/pattern.schema.json").exists()
     assert run(isokern, "--version") == run(ISOKERN, "--version")

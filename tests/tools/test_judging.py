@@ -172,3 +172,14 @@ def test_a_failed_import_stores_nothing(tmp_path):
     before = (tmp_path / "isokern.db").read_bytes()
     assert "already has a run 'x'" in store.run("import", "good.csv", "--name", "x", code=2).stderr
     assert (tmp_path / "isokern.db").read_bytes() == before
+
+
+def test_diff_pairs_each_kind_of_device_with_itself(project):
+    for name, binary in (("one", "aaa"), ("two", "bbb")):
+        rows = f"p,x,a,ok,1,A,{binary}\np,x,a,ok,1,B,same\n"
+        (project.folder / "run.csv").write_text(
+            f"pattern,point,port,status,kernel_us,device,binary_hash\n{rows}"
+        )
+        project.run("import", "run.csv", "--name", name)
+    (found,) = project.json("diff", "one", "two")["differences"]
+    assert (found["what"], found["base"], found["other"]) == ("binary", "aaa", "bbb")

@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import signal
 import subprocess
 
 import pytest
@@ -215,10 +216,66 @@ def test_build_compiles_all_that_tune_will_try(project):
     chosen = (*HOST, "--port", "a", "--point", "ragged", "--cache", "cache")
     built = project.results("build", *chosen, "--candidates", "2")
     assert {(one["point"], one["port"]) for one in built} == {("ragged", "a")} | {
-        (point, f"a[CHOICE={choice}]") for point in ("ragged", "short") for choice in (0, 2)
+        (point, f"a[CHOICE={choice}]") for point in ("ragged", "short") for choice in (0, 3)
     }
     assert "compiling" not in project.run("tune", *chosen, *QUICK, "--limit", "2", "--verbose").stderr
     assert "compiling" in project.run("tune", *chosen, *QUICK, "--verbose").stderr
+
+
+def test_a_limited_search_still_moves_every_value(project):
+    plan = "//@ A = tune(1, 2)\n//@ B = tune(1, 2)\n//@ constants(A, B)"
+    built = project.add("scale", SCALE, a=scale_port(plan=plan)).by_port(
+        "build", *HOST, "--port", "a", "--candidates", 2
+    )
+    assert set(built) == {"a", "a[A=1 B=1]", "a[A=2 B=2]"}
+
+
+def test_a_search_that_is_stopped_keeps_the_points_that_it_finished(project):
+    project.add("first", SCALE, a=tunable([0, 0, 0])).add("second", SCALE, a=tunable([9000] * 3))
+    search = project.start("tune", *HOST, *QUICK)
+    assert any("first ragged a@best" in line for line in search.stderr)
+    search.send_signal(signal.SIGINT)
+    search.communicate()
+    assert project.by_port(*SWEEP, "first", "--port", "a@best")["a@best"]["status"] == "ok"
+
+
+def test_a_search_in_which_nothing_can_run_says_why(project):
+    project.add("scale", SCALE, a=scale_port(plan="//@ A = tune(1, 2)\n//@ constants(A)"))
+    arguments = ("tune", *HOST, *QUICK, "--compiler", "clang", "--port", "a@clang")
+    assert (
+        "no candidate can run here: clang compiles only for a GPU" in project.run(*arguments, code=2).stderr
+    )
+
+
+def test_help_is_a_command_too(project):
+    assert project.run("help").stdout == project.run("--help").stdout
+    assert "--resume" in project.run("help", "sweep").stdout
+
+
+def test_the_host_takes_a_port_that_includes_the_runtimes_header(project):
+    project.add("scale", SCALE, a=scale_port(before="#include <cuda_runtime.h>"))
+    assert project.by_port("check", *HOST)["a"]["status"] == "ok"
+
+
+def test_a_reports_command_measures_a_loose_file_again(project):
+    (project.folder / "loose.cu").write_text(scale_port())
+    project.add("scale", SCALE).run(*SWEEP, "--port=loose.cu", "--port", "floor")
+    project.run("report", "floor", "loose", "--out", "page")
+    assert "--port floor --port loose.cu" in (project.folder / "page/report.html").read_text()
+
+
+def test_a_port_with_nothing_to_tune_says_so(project):
+    swept = project.add("scale", SCALE, a=scale_port()).by_port(*SWEEP, "--port", "a@best")
+    assert swept["a@best"]["reason"] == "a has no tune(...) line"
+
+
+def test_show_sets_no_minimum_against_a_median(project):
+    project.add("scale", SCALE, a=scale_port()).run(*SWEEP, "--port", "floor")
+    shares = []
+    for estimator in ("median", "min"):
+        project.run(*SWEEP, "--port", "a", "--estimator", estimator)
+        shares += [row["of_floor"] for row in project.json("show", "scale")["speeds"] if row["port"] == "a"]
+    assert [share is None for share in shares] == [False, True]
 
 
 def test_the_best_values_under_another_compiler_can_be_named_in_full(project):

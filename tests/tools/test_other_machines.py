@@ -146,6 +146,12 @@ def test_a_bundle_of_one_point_still_gates_at_every_check(project):
     assert swept["reason"].startswith("at check 'short'")
 
 
+def test_a_bundles_run_can_be_narrowed(project):
+    project.add("scale", SCALE, a=scale_port(), b=scale_port())
+    run = unpack(project, "--port", "a", "--port", "b", "--arch", "host")
+    assert [one["port"] for one in run("isokern-bundle/run", *QUICK, "--port", "b")] == ["b"]
+
+
 def test_a_bundle_holds_cubins_for_each_gpu_named(project):
     project.add("scale", SCALE, a=scale_port(plan="//@ constants(SMS)"))
     run = unpack(project, "--port", "a", "--arch", "sm_90:114,sm_80")

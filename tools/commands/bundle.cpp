@@ -7,7 +7,6 @@
 #include "reports/escape.hpp"
 #include "runner/system/interrupt.hpp"
 #include "tools/commands/measuring.hpp"
-#include "tools/commands/shipping.hpp"
 
 namespace isokern {
 namespace {

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "corpus/support/log.hpp"
 #include "reports/results.hpp"
 #include "tools/commands/measuring.hpp"
 #include "tools/store_options.hpp"
@@ -47,6 +48,8 @@ ExitCode run(CheckArguments& arguments) {
   ResultWriter writer(std::cout, format_named(arguments.format));
   for (const Result& result : results) writer.add(result);
   writer.finish();
+  if (session.device().target().is_host() && !results.empty())
+    log::info("The host's compiler built these; 'isokern build' shows whether they compile for a GPU.");
   return exit_code(sound && corpus.errors.empty(), std::ranges::any_of(results, is_failure, &Result::status));
 }
 

@@ -6,7 +6,6 @@
 #include "corpus/support/embedded.hpp"
 #include "runner/store/store.hpp"
 #include "tools/commands/measuring.hpp"
-#include "tools/commands/shipping.hpp"
 
 namespace isokern {
 

@@ -25,8 +25,7 @@ ExitCode run(const DiffArguments& arguments) {
   const Sides sides =
       select_sides(store, selection(arguments.base), selection(arguments.other), arguments.scope);
   Table table{{{"pattern"}, {"point"}, {"port"}, {"what"}, {"base"}, {"other"}}};
-  for (const auto& [pattern, point, port, what, base, other] :
-       find_differences(sides.base.results, sides.other.results)) {
+  for (const auto& [pattern, point, port, what, base, other] : find_differences(sides)) {
     table.rows.push_back({pattern, point, port, what, base, other});
   }
   const Format format = format_named(arguments.format);

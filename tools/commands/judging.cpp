@@ -5,11 +5,6 @@
 
 namespace isokern {
 
-std::vector<Command> judging_commands() {
-  return {compare_command(), audit_command(),  report_command(),
-          runs_command(),    export_command(), import_command()};
-}
-
 Options PairArguments::side_options(bool required) {
   Scope& scope = unfinished.scope;
   return {

@@ -5,13 +5,6 @@
 
 namespace isokern {
 
-Command compare_command();
-Command audit_command();
-Command report_command();
-Command runs_command();
-Command export_command();
-Command import_command();
-
 /// The arguments that `compare`, `audit` and `report` share.
 struct PairArguments {
   std::string base;

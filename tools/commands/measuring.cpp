@@ -10,36 +10,10 @@
 #include "runner/devices/cuda/cuda_device.hpp"
 #include "runner/system/interrupt.hpp"
 #include "runner/system/locations.hpp"
-#include "runner/workers/serve.hpp"
 #include "tools/store_options.hpp"
 #include "tools/workflows/recording.hpp"
 
 namespace isokern {
-namespace {
-
-/// The child processes that isokern starts are isokern again, under these hidden commands.
-Command worker_command() {
-  return {"serve-worker", "", {}, {}, [] {
-            serve_worker(nullptr);
-            return kExitOk;
-          }};
-}
-
-Command nvrtc_command() {
-  const auto library = std::make_shared<std::string>();
-  return {"serve-nvrtc", "", {}, {{"LIBRARY", "", library.get()}}, [library] {
-            serve_nvrtc(*library);
-            return kExitOk;
-          }};
-}
-
-}  // namespace
-
-std::vector<Command> measuring_commands() {
-  return {list_command(),          build_command(),   check_command(),    sweep_command(),  tune_command(),
-          show_command(),          diff_command(),    selftest_command(), doctor_command(), new_command(),
-          import_corpus_command(), capture_command(), worker_command(),   nvrtc_command()};
-}
 
 Options CorpusArguments::options() {
   return {

@@ -5,19 +5,6 @@
 
 namespace isokern {
 
-Command list_command();
-Command build_command();
-Command check_command();
-Command sweep_command();
-Command tune_command();
-Command show_command();
-Command diff_command();
-Command selftest_command();
-Command doctor_command();
-Command new_command();
-Command import_corpus_command();
-Command capture_command();
-
 /// The folder that --corpus names, or isokern's own patterns.
 fs::path corpus_folder(const std::string& named);
 

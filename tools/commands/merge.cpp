@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "corpus/support/log.hpp"
-#include "tools/commands/shipping.hpp"
+#include "tools/command.hpp"
 #include "tools/store_options.hpp"
 
 namespace isokern {

@@ -2,6 +2,7 @@
 
 #include "corpus/corpus.hpp"
 #include "corpus/support/log.hpp"
+#include "runner/system/locations.hpp"
 #include "tools/commands/measuring.hpp"
 #include "tools/workflows/scaffold.hpp"
 
@@ -16,6 +17,12 @@ struct NewArguments {
 };
 
 std::vector<fs::path> scaffold(const NewArguments& arguments) {
+  if (arguments.corpus.empty() && !fs::exists(resource_root() / "CMakeLists.txt")) {
+    fail(
+        "isokern's installed patterns are not for editing; name a folder with --corpus. To port one of them, "
+        "copy it there from {}",
+        corpus_folder("").string());
+  }
   fs::path corpus = corpus_folder(arguments.corpus);
   if (arguments.port.empty()) {
     if (!arguments.language.empty()) fail("--language is for a port; name one after the pattern");
@@ -52,7 +59,8 @@ Command new_command() {
            {"PORT", "The new port", &arguments->port},
            {"--language", "Of the port; cuda, unless its name starts with triton or cutile",
             &arguments->language, "LANGUAGE", scaffold_languages()},
-           {"--corpus", "A folder of patterns; isokern's own by default", &arguments->corpus, "DIR"}},
+           {"--corpus", "A folder of patterns; in a checkout, isokern's own by default", &arguments->corpus,
+            "DIR"}},
           [arguments] { return run(*arguments); }};
 }
 

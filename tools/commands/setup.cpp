@@ -5,7 +5,7 @@
 
 #include "corpus/support/error.hpp"
 #include "runner/system/locations.hpp"
-#include "tools/commands/shipping.hpp"
+#include "tools/command.hpp"
 
 namespace isokern {
 namespace {

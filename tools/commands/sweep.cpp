@@ -52,7 +52,10 @@ ExitCode sweep_here(SweepArguments& arguments) {
     log::info("Shard {} of {} has {}.", shard.number, shard.count, counted(tasks.size(), "point"));
   }
   look_up_tunings(tasks, store, session);
-  if (!arguments.only.empty()) keep_reruns(tasks, store, arguments.only, session);
+  if (!arguments.only.empty()) {
+    keep_reruns(tasks, store, arguments.only, session);
+    if (tasks.empty()) log::info("--only {} leaves nothing to measure.", arguments.only);
+  }
   const bool sound = recording.record(std::move(tasks));
   session.finish();
   return exit_code(sound && corpus.errors.empty(),

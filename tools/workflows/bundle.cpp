@@ -78,16 +78,23 @@ std::string add_patterns(const BundleRequest& request, const fs::path& root) {
 
 void add_script(const BundleRequest& request, const std::string& includes, bool for_gpu,
                 const fs::path& root) {
-  Names quoted;
-  for (const std::string& word : request.sweep_arguments) quoted.push_back(shell_quoted(word));
+  std::string always;
   // With `auto`, a rented machine whose GPU is missing would be paid for timing its CPU.
+  std::map<std::string, std::string> defaults{{"--device", for_gpu ? " --device 0" : " --device host"}};
+  for (const std::string& word : request.sweep_arguments) {
+    const std::string flag = word.substr(0, word.find('='));
+    (flag == "--port" || flag == "--point" ? defaults[flag] : always) += ' ' + shell_quoted(word);
+  }
+  std::string unless_given;
+  for (const auto& [flag, words] : defaults)
+    unless_given +=
+        fmt::format("case \" $* \" in *\" {}\"[\\ =]*) ;; *) set --{} \"$@\" ;; esac\n", flag, words);
   write_file(root / "run", fmt::format(R"(#!/bin/sh
 # Sweeps this bundle into ./isokern.db. It takes the arguments of `isokern sweep`.
 here=$(dirname "$0")
-case " $* " in *" --device"[\ =]*) ;; *) set -- --device {} "$@" ;; esac
-exec "$here/bin/isokern" sweep --corpus "$here/patterns" --cache "$here/cache"{} {} "$@"
+{}exec "$here/bin/isokern" sweep --corpus "$here/patterns" --cache "$here/cache"{}{} "$@"
 )",
-                                       for_gpu ? "0" : "host", includes, join(quoted, " ")));
+                                       unless_given, includes, always));
   fs::permissions(root / "run", fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
                   fs::perm_options::add);
 }

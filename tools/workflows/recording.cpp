@@ -64,6 +64,7 @@ Recording::Recording(Store& store, Session& session, const std::string& name, bo
     : store_(store), session_(session), resume_(resume) {
   run_ = {name, utc_now(), command, git_commit_of(corpus), std::string(version())};
   if (name.empty()) run_.name = name_from_time(run_.started);
+  check_run_name(run_.name);
   for (const ChosenDevice& device : session.settings().devices) run_.devices.push_back(device.info.record);
   run_.settings = settings_of(session.settings());
   if (const std::optional<Run> stored = store.find_run(run_.name)) {

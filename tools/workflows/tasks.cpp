@@ -24,6 +24,16 @@ void keep_changed(std::vector<Task>& tasks, const std::map<RerunKey, Hashes>& kn
   });
 }
 
+std::string why_not_tuned(const Task& task, const Series& series, const Target& target) {
+  const Pattern& pattern = task.checks->pattern();
+  const PlannedPort planned =
+      plan_series(series, pattern, *task.point, trace_reference(pattern, *task.point, target));
+  if (planned.verdict.status == Status::unsupported) return planned.verdict.reason;
+  if (planned.verdict.ok() && planned.tunables.empty())
+    return series.untuned_name() + " has no tune(...) line";
+  return "not tuned for this point, source and device; run 'isokern tune'";
+}
+
 }  // namespace
 
 std::vector<Task> make_tasks(const ChosenCorpus& corpus, const Session& session, bool points_were_named) {
@@ -61,7 +71,7 @@ void look_up_tunings(std::vector<Task>& tasks, const Store& store, Session& sess
       if (!series.is_best()) continue;
       const std::optional<Tuning> tuning = store.find_tuning(tuning_key(task, series, session));
       series.tuning = tuning.value_or(Tuning{});
-      if (!tuning) series.unavailable = "not tuned for this point, source and device; run 'isokern tune'";
+      if (!tuning) series.unavailable = why_not_tuned(task, series, session.device().target());
     }
   }
 }

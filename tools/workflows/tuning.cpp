@@ -1,6 +1,7 @@
 #include "tools/workflows/tuning.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "corpus/support/log.hpp"
 
@@ -37,6 +38,8 @@ struct Group {
   const Task* task = nullptr;
   std::vector<Series> members;
   std::vector<Tuning> candidates;
+  bool decided = false;
+  std::optional<Tuning> best;
 };
 
 std::vector<Group> groups_of(const Task& task, const Names& mirrors, size_t limit, const Target& target) {
@@ -85,6 +88,12 @@ struct Trial {
 
 using Trials = std::map<std::pair<const Point*, std::string>, Trial>;
 
+bool has_all_trials(const Group& group, const Trials& trials) {
+  return std::ranges::all_of(group.candidates, [&](const Tuning& tuning) {
+    return trials.contains({group.task->point, candidate_of(group.members[0], tuning).name});
+  });
+}
+
 /// The best candidate that every member passed with. Each that failed is logged.
 std::optional<Tuning> winner_of(const Group& group, const Trials& trials, bool& any_failed) {
   std::optional<Tuning> best;
@@ -92,14 +101,13 @@ std::optional<Tuning> winner_of(const Group& group, const Trials& trials, bool& 
   for (const Tuning& tuning : group.candidates) {
     double score = 0;
     for (const Series& member : group.members) {
-      const auto found = trials.find({group.task->point, candidate_of(member, tuning).name});
-      if (found == trials.end()) return std::nullopt;  // The pattern was broken.
-      const auto& [verdict, log_us] = found->second;
+      const std::string name = candidate_of(member, tuning).name;
+      const auto& [verdict, log_us] = trials.at({group.task->point, name});
       score += verdict.ok() ? log_us : INFINITY;
       if (!is_failure(verdict.status)) continue;
       any_failed = true;
-      log::warn("{} {} {} is {}: {}", group.task->checks->pattern().name, group.task->point->name,
-                found->first.second, name_of(verdict.status), verdict.reason);
+      log::warn("{} {} {} is {}: {}", group.task->checks->pattern().name, group.task->point->name, name,
+                name_of(verdict.status), verdict.reason);
     }
     if (score < best_score) {
       best_score = score;
@@ -109,6 +117,33 @@ std::optional<Tuning> winner_of(const Group& group, const Trials& trials, bool& 
   return best;
 }
 
+Series best_of(Series series, const Tuning& tuning) {
+  series.name += "@best";
+  series.tuning = tuning;
+  return series;
+}
+
+void save_winner(const Group& group, Session& session, Store& store) {
+  for (const Series& member : group.members) {
+    store.save_tuning(tuning_key(*group.task, member, session), group.best.value());
+    log::info("{} {} {}@best: {}", group.task->checks->pattern().name, group.task->point->name, member.name,
+              tuning_text(group.best.value()));
+  }
+}
+
+std::vector<Task> winners_of(const std::vector<Group>& groups) {
+  std::vector<Task> winners;
+  for (const Group& group : groups) {
+    if (winners.empty() || winners.back().point != group.task->point)
+      winners.push_back({group.task->checks, group.task->point});
+    for (const Series& member : group.members) {
+      winners.back().series.push_back(member);
+      if (group.best) winners.back().series.push_back(best_of(member, *group.best));
+    }
+  }
+  return winners;
+}
+
 }  // namespace
 
 std::vector<Tuning> tuning_candidates(const Series& series, const Pattern& pattern, const Point& point,
@@ -116,8 +151,12 @@ std::vector<Tuning> tuning_candidates(const Series& series, const Pattern& patte
   std::vector<Tuning> all;
   enumerate(series, pattern, point, reference, all);
   if (all.size() <= limit) return all;
+  // A step that shares no factor with the count moves every value, and one near its golden section spreads
+  // them.
+  auto step = static_cast<size_t>(0.618 * static_cast<double>(all.size()));
+  while (std::gcd(step, all.size()) != 1) ++step;
   std::vector<Tuning> sample;
-  for (size_t i = 0; i < limit; ++i) sample.push_back(all[i * all.size() / limit]);
+  for (size_t i = 0; i < limit; ++i) sample.push_back(all[i * step % all.size()]);
   return sample;
 }
 
@@ -147,25 +186,20 @@ Search search_tunings(const std::vector<Task>& tasks, const Names& mirrors, size
           if (result.status == Status::ok)
             log::debug("{} {} {}: {:.2f} µs", result.pattern, result.point, result.port, time_us);
         }
+        // Each winner is stored at once, so that a search that is stopped keeps what it has found.
+        for (Group& group : groups) {
+          if (group.task->point != task.point || group.decided || !has_all_trials(group, trials)) continue;
+          bool any_failed = false;
+          group.best = winner_of(group, trials, any_failed);
+          group.decided = true;
+          search.found_all &= group.best || !any_failed;
+          if (group.best) save_winner(group, session, store);
+        }
       });
-
-  for (const Group& group : groups) {
-    bool any_failed = false;
-    const std::optional<Tuning> best = winner_of(group, trials, any_failed);
-    search.found_all &= best || !any_failed;
-    if (search.winners.empty() || search.winners.back().point != group.task->point)
-      search.winners.push_back({group.task->checks, group.task->point});
-    for (Series series : group.members) {
-      search.winners.back().series.push_back(series);
-      if (!best) continue;
-      series.name += "@best";
-      series.tuning = *best;
-      store.save_tuning(tuning_key(*group.task, series, session), *best);
-      log::info("{} {} {}: {}", group.task->checks->pattern().name, group.task->point->name, series.name,
-                tuning_text(*best));
-      search.winners.back().series.push_back(series);
-    }
-  }
+  const auto ran = [](const auto& trial) { return trial.second.verdict.status != Status::unsupported; };
+  if (!trials.empty() && std::ranges::none_of(trials, ran))
+    fail("no candidate can run here: {}", trials.begin()->second.verdict.reason);
+  search.winners = winners_of(groups);
   return search;
 }
 

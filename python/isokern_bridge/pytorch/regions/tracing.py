@@ -26,12 +26,16 @@ def build_model(file: str) -> tuple[Model, tuple[Any, ...], dict[str, Any]]:
     try:
         build = runpy.run_path(file).get("build")
         built = build() if callable(build) else None
+    except ModuleNotFoundError as error:
+        advice = f"install it for {sys.executable}, or name another Python in ISOKERN_PYTHON"
+        raise Failure("crashed", f"{located(error, file)}; {advice}") from error
     except (Exception, SystemExit) as error:
         raise Failure("crashed", located(error, file)) from error
     finally:
         sys.path.pop()
     if not (isinstance(built, tuple | list) and len(built) == 2 and callable(built[0])):
-        raise Failure("crashed", f"{file}: it needs a function build() that returns (model, inputs)")
+        found = f", not a {type(built).__name__}" if callable(build) else ""
+        raise Failure("crashed", f"{file}: it needs a function build() that returns (model, inputs){found}")
     model, inputs = built
     if isinstance(inputs, dict):
         return model, (), inputs

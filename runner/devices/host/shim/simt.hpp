@@ -20,6 +20,11 @@
 
 #include "abi.hpp"
 
+// Many kernels include these out of habit. The shim stands in for what they offer to device code.
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DEVICE_LAUNCH_PARAMETERS_H__
+
 #define ISOKERN_HOST 1
 
 #undef __shared__
