@@ -181,7 +181,7 @@ TEST_CASE_METHOD(Fixture, "a better-benchmark sweep has points among its failure
 
 TEST_CASE_METHOD(Fixture, "a file that ends within a row is refused, since its last number may be cut") {
   const std::string start = "pattern,point,port,status,kernel_us,reason\na,x,p,ok,126.6,\n";
-  CHECK_THROWS_WITH(imported(start + "b,x,p,ok,12"), Contains("cut short"));
+  CHECK_THROWS_WITH(imported(start + "b,x,p,ok,12"), mentions("cut short"));
   CHECK(read(start + "b,x,p,ok,12\n").back() == "b/x/p=12");
   CHECK(read(start + "b,x,p,ok,12,").back() == "b/x/p=12");
 }
@@ -189,5 +189,5 @@ TEST_CASE_METHOD(Fixture, "a file that ends within a row is refused, since its l
 TEST_CASE_METHOD(Fixture, "joining runs is warned of") {
   const std::string start = "run," + kHeader + "old,a,x,p,ok,1\n";
   CHECK(imported(start + "old,a,x,q,ok,2\n").warnings.empty());
-  CHECK_THAT(imported(start + "new,a,x,q,ok,2\n").warnings.at(0), Contains("its runs become one"));
+  CHECK_THAT(imported(start + "new,a,x,q,ok,2\n").warnings.at(0), mentions("its runs become one"));
 }
