@@ -4,6 +4,7 @@ import json
 import re
 
 import corpus_page
+import pytest
 from harness import ROOT, components
 
 PATTERNS = ROOT / "corpus/patterns"
@@ -50,6 +51,18 @@ def test_the_tuned_ports_compile_with_nvcc_and_clang(project):
     built = project.results("build", "--arch", "sm_90", *series, *points)
     assert {one["status"] for one in built} == {"ok"}
     assert len(passing(built)) == len(listed) * len(series) // 2
+
+
+@pytest.mark.parametrize(
+    ("pattern", "point"), [("gemm_bf16", "n4096"), ("cross_entropy", "gpt2"), ("cdist", "sift_kmeans")]
+)
+def test_clang_keeps_the_large_helpers_arrays_in_registers(project, pattern, point):
+    if not components()["clang"]:
+        pytest.skip("needs clang")
+    ptx = project.run(
+        "show", pattern, "--point", point, "--port", "tuned@clang", "--ptx", "--arch", "sm_90"
+    ).stdout
+    assert (".entry" in ptx, "call.uni" in ptx, "local_depot" in ptx) == (True, False, False)
 
 
 def test_every_cuda_port_passes_the_gate(project, device):

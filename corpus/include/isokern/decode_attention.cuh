@@ -6,6 +6,7 @@
 #pragma once
 #include "chain.cuh"
 #include "cluster_reduce.cuh"
+#include "inline.cuh"
 #include "math.cuh"
 #include "mma.cuh"
 #include "pack.cuh"
@@ -58,7 +59,7 @@ class WarpAttention {
   }
 
   /// Takes in the keys from `first` on. Registers that fall free are at once refilled from `next`, if any.
-  __device__ void step(int first, int next, bool more) {
+  __device__ ISOKERN_INLINE void step(int first, int next, bool more) {
     Floats<4> scores = score();
     if (more) load_keys(next);
 #pragma unroll
@@ -195,8 +196,8 @@ class WarpAttention {
 /// On a grid of [parts, cache heads], with CHUNK keys to a part. In a cluster, each block merges a slice of
 /// the parts. Otherwise, if there are several, they go to `parts`, for a launch of merge_parts().
 template <int HEADS, int D, int LENGTH, int CHUNK, int WARPS, bool CLUSTERED, typename Query>
-__device__ inline void attend(const Query* queries, const __nv_bfloat16* keys, const __nv_bfloat16* values,
-                              Attended* parts, Query* y) {
+__device__ ISOKERN_INLINE inline void attend(const Query* queries, const __nv_bfloat16* keys,
+                                             const __nv_bfloat16* values, Attended* parts, Query* y) {
   using Warp = WarpAttention<Query, HEADS, D, LENGTH>;
   constexpr int PARTS = (LENGTH + CHUNK - 1) / CHUNK, SIZE = HEADS * D, SLICE = (SIZE + PARTS - 1) / PARTS;
   constexpr int STRIDE = WARPS * Warp::KEYS, BLOCK = 32 * WARPS;

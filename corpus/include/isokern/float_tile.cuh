@@ -3,6 +3,7 @@
 // too.
 #pragma once
 #include "async_copy.cuh"
+#include "inline.cuh"
 #include "shared.cuh"
 
 namespace isokern {
@@ -95,7 +96,7 @@ class FloatTile {
   /// sum = fold(a, b, sum) from 0, over `depth`, which is a multiple of TILE_K unless RAGGED.
   /// `inspect(stage)` sees each stage once it has come. On return, shared memory is free.
   template <bool RAGGED, typename CopyA, typename CopyB, typename Fold, typename Inspect>
-  __device__ void accumulate(CopyA a, CopyB b, int depth, Fold fold, Inspect inspect) {
+  __device__ ISOKERN_INLINE void accumulate(CopyA a, CopyB b, int depth, Fold fold, Inspect inspect) {
     Stage* stages = dynamic_shared<Stage>();
     const auto fetch = [&](Stage& stage, int left) {
       if (left > 0) a.next(stage.a, RAGGED ? left : TILE_K), b.next(stage.b, RAGGED ? left : TILE_K);

@@ -1,5 +1,6 @@
 // A matrix times a vector. Each weight is used once, so all that matters is how many are on their way.
 #pragma once
+#include "inline.cuh"
 #include "pack.cuh"
 #include "reduce.cuh"
 #include "row.cuh"
@@ -29,7 +30,7 @@ class TeamRows {
 
   /// This thread's share of each row's product with the vector, whose packs come from `vector(column)`.
   template <typename Vector>
-  __device__ Floats<ROWS> times(Vector vector) const {
+  __device__ ISOKERN_INLINE Floats<ROWS> times(Vector vector) const {
     Floats<ROWS> sums{};
     each_pack([&](int k, int column) {
       const auto x = vector(column);
@@ -53,7 +54,7 @@ class TeamRows {
   static_assert(CHUNK % STEP == 0);
 
   template <typename Visit>
-  __device__ static void each_pack(Visit visit) {
+  __device__ ISOKERN_INLINE static void each_pack(Visit visit) {
 #pragma unroll
     for (int k = 0; k < STEPS; ++k) {
       const int column = member() / 32 * CHUNK + k * STEP + threadIdx.x % 32 * WIDTH;

@@ -5,6 +5,7 @@
 #pragma once
 #include "activation.cuh"
 #include "cluster.cuh"
+#include "inline.cuh"
 #include "outbox.cuh"
 #include "overlap.cuh"
 #include "stage_ring.cuh"
@@ -26,8 +27,8 @@ class HopperGemm {
  public:
   /// If the launch OVERLAPS the one before it, only `a` may come from that.
   template <bool OVERLAPS = false>
-  __device__ static void run(const TensorMap& a, const TensorMap& b, const TensorMap& c,
-                             const bf16* bias = nullptr) {
+  __device__ ISOKERN_INLINE static void run(const TensorMap& a, const TensorMap& b, const TensorMap& c,
+                                            const bf16* bias = nullptr) {
     Shared& shared = aligned_shared<Shared>();
     const int warp = uniform_warp();
     if (warp == WARPS && elected()) a.prefetch(), b.prefetch(), c.prefetch();
@@ -86,7 +87,7 @@ class HopperGemm {
   /// times more slowly than it copies real ones. So the last tile moves back inside, and repeats some of its
   /// neighbour's results, bit for bit.
   template <typename Visit>
-  __device__ static void each_tile(Visit visit) {
+  __device__ ISOKERN_INLINE static void each_tile(Visit visit) {
     unsigned stack = blockIdx.x / CLUSTER;
 #pragma unroll 1
     do {
@@ -138,7 +139,8 @@ class HopperGemm {
     }
   };
 
-  __device__ static void consume(Shared& shared, int warp, const TensorMap& c, const bf16* bias) {
+  __device__ ISOKERN_INLINE static void consume(Shared& shared, int warp, const TensorMap& c,
+                                                const bf16* bias) {
     Tile tile;
     Finished finished;
     unsigned n = 0;
@@ -189,7 +191,7 @@ class HopperGemm {
   }
 
   /// Returns whether this warp is the owner, and so has the whole sums.
-  __device__ static bool add_parts(Inbox& inbox, Tile& tile, int owner) {
+  __device__ ISOKERN_INLINE static bool add_parts(Inbox& inbox, Tile& tile, int owner) {
     const int lane = threadIdx.x % 32;
     float4* own = reinterpret_cast<float4*>(tile.sums);
     if (rank() != owner) {

@@ -1,6 +1,7 @@
 // A row of logits, of any length. One of 50,257 starts anywhere within 16 bytes, so it is cut into a body of
 // aligned packs and a few odd elements at the two ends, which the first threads take one each.
 #pragma once
+#include "inline.cuh"
 #include "math.cuh"
 #include "row.cuh"
 
@@ -46,7 +47,7 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
   }
 
   /// Each thread shifts by its own maximum, so that one reduction does for both maximum and sum.
-  __device__ ExpSum exp_sum() {
+  __device__ ISOKERN_INLINE ExpSum exp_sum() {
     // A finite top, since the difference of two infinite ones is NaN.
     ExpSum own{-3e38f, 0};
     each_step([&](int step, bool last) {
@@ -95,7 +96,7 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
   /// Writes `factor` times the softmax, less `factor` in the column `marked` if there is one. A short share
   /// keeps its exponentials. A long one computes them again, since registers decide how many rows are in
   /// flight.
-  __device__ void store_softmax(T* matrix, float factor = 1, int marked = -1) {
+  __device__ ISOKERN_INLINE void store_softmax(T* matrix, float factor = 1, int marked = -1) {
     const ExpSum total = exp_sum();
     const float scale = factor * fast_reciprocal(total.sum),
                 own_scale = scale * fast_exp2(own_top_ - total.top);
@@ -127,7 +128,7 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
 
   /// Calls `visit(step, last)` with that step's packs loaded.
   template <typename Visit>
-  __device__ void each_step(Visit visit) {
+  __device__ ISOKERN_INLINE void each_step(Visit visit) {
     if constexpr (STEPS > 1) {
 #pragma unroll 1
       for (int step = 0; step < STEPS - 2; ++step) {
@@ -141,7 +142,7 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
   }
 
   template <typename Visit>
-  __device__ static void each_pack(int step, bool last, Visit visit) {
+  __device__ ISOKERN_INLINE static void each_pack(int step, bool last, Visit visit) {
     if (!Group::exists()) return;
 #pragma unroll
     for (int k = 0; k < PACKS; ++k) {
@@ -161,7 +162,8 @@ class Logits : public RowGroup<M, THREADS, BLOCK> {
   }
 
   template <typename InPack, typename OfOdd>
-  __device__ void write(T* matrix, InPack in_pack, OfOdd of_odd, int marked, float extra) const {
+  __device__ ISOKERN_INLINE void write(T* matrix, InPack in_pack, OfOdd of_odd, int marked,
+                                       float extra) const {
     static_assert(STEPS == 1);
     T* const row = matrix + start();
     each_pack(0, true, [&](int k, int column) {

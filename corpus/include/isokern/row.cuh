@@ -2,6 +2,7 @@
 // from it, in however many passes, costs no more memory traffic than a copy.
 #pragma once
 #include "cluster_reduce.cuh"
+#include "inline.cuh"
 #include "pack.cuh"
 #include "welford.cuh"
 
@@ -195,7 +196,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
 
   /// Calls `visit(k, column)` for each of the thread's packs: `row[k]`, at `start() + column` in the matrix.
   template <typename Visit>
-  __device__ static void each_pack(Visit visit) {
+  __device__ ISOKERN_INLINE static void each_pack(Visit visit) {
     // Where the sizes divide evenly, both tests vanish at compile time.
     if (!Group::exists()) return;
 #pragma unroll

@@ -1,6 +1,7 @@
 // A ring of stages in shared memory, which TMA fills with tiles of two bf16 matrices and wgmma empties. Both
 // sides number their steps from 0, and step n uses stage n % STAGES.
 #pragma once
+#include "inline.cuh"
 #include "shared.cuh"
 #include "tma.cuh"
 #include "wgmma.cuh"
@@ -54,7 +55,7 @@ class alignas(1024) StageRing {
 
   /// A warpgroup waits for step n and starts its product. Only then does it wait for the one before and free
   /// that stage, so the tensor cores always have work queued. `first` begins a new tile.
-  __device__ void multiply(unsigned n, WarpgroupTile<TILE_N>& tile, int warp, bool first) {
+  __device__ ISOKERN_INLINE void multiply(unsigned n, WarpgroupTile<TILE_N>& tile, int warp, bool first) {
     landed(n).wait(n / STAGES);
     tile.multiply(stages_[n % STAGES].a[warp / 4 * 64], stages_[n % STAGES].b[0], first);
     tile.template wait<1>();

@@ -1,6 +1,7 @@
 // The tensor-core product of a warpgroup: four consecutive warps, the first of them a multiple of four. It
 // reads its operands from shared memory, and runs while the warps go on. Needs sm_90a, and has no host twin.
 #pragma once
+#include "inline.cuh"
 #include "mma.cuh"
 
 namespace isokern {
@@ -21,7 +22,7 @@ class WarpgroupTile {
   alignas(16) float sums[COLUMNS / 2];
 
   /// Starts sums += a (64 x kDepth) times the transpose of b (COLUMNS x kDepth); if `first`, = and not +=.
-  __device__ void multiply(const bf16* a, const bf16* b, bool first) {
+  __device__ ISOKERN_INLINE void multiply(const bf16* a, const bf16* b, bool first) {
     const unsigned long long left = describe(a), right = describe(b);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     // An instruction goes 16 deep, which is two of a descriptor's units of 16 bytes.

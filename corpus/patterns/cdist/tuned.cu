@@ -9,20 +9,22 @@
 //@ launch(cdist, grid=[cdiv(M, TILE_M), cdiv(N, TILE_N)], block=TILE_M * TILE_N // (THREAD_M * THREAD_N),
 //@        shared=4 * STAGES * TILE_K * (TILE_M + TILE_N + 8), args=[x, y, distances])
 #include <isokern/float_tile.cuh>
+#include <isokern/inline.cuh>
 #include <isokern/math.cuh>
 
 using namespace isokern;
 using Tile = FloatTile<TILE_M, TILE_N, TILE_K, THREAD_M, THREAD_N, STAGES>;
 
 template <typename Fold, typename Inspect>
-__device__ inline void accumulate(Tile& tile, const float* x, const float* y, Fold fold, Inspect inspect) {
+__device__ ISOKERN_INLINE inline void accumulate(Tile& tile, const float* x, const float* y, Fold fold,
+                                                 Inspect inspect) {
   const Tile::TransposingCopy<TILE_M, K> from_x(x, M % TILE_M == 0 ? TILE_M : M - blockIdx.x * TILE_M);
   const Tile::TransposingCopy<TILE_N, K> from_y(y, N % TILE_N == 0 ? TILE_N : N - blockIdx.y * TILE_N);
   tile.accumulate<K % TILE_K != 0>(from_x, from_y, K, fold, inspect);
 }
 
 /// Returns whether all the block's squared distances came out accurate.
-__device__ inline bool by_products(Tile& tile, const float* x, const float* y) {
+__device__ ISOKERN_INLINE inline bool by_products(Tile& tile, const float* x, const float* y) {
   // The points of both sides are dealt out to the threads, which sum their squares as the stages go by.
   constexpr int POINTS = TILE_M + TILE_N, EACH = (POINTS + Tile::THREADS - 1) / Tile::THREADS;
   __shared__ __align__(16) float norms[EACH * Tile::THREADS];

@@ -12,6 +12,7 @@
 //@ require(K <= 7)
 //@ constants(N, H, W, C, K, S, P, OH, OW, STRIP, COLUMNS, AHEAD, BLOCK, DOWN, ACROSS, WIDTH)
 //@ launch(convolve, grid=cdiv(N * DOWN * ACROSS * C // WIDTH, BLOCK), block=BLOCK, args=[x, weight, y])
+#include <isokern/inline.cuh>
 #include <isokern/window.cuh>
 
 using namespace isokern;
@@ -22,7 +23,7 @@ constexpr int TAPS = K * K, ROWS = (STRIP - 1) * S + K, SPAN = (COLUMNS - 1) * S
 
 /// A thread's filters are contiguous, so reading them directly would cost a cache line for every lane. The
 /// block copies them to shared memory instead, where an odd number of taps keeps the lanes in separate banks.
-__device__ inline void load_filters(const T* weight, float (&filters)[WIDTH][TAPS]) {
+__device__ ISOKERN_INLINE inline void load_filters(const T* weight, float (&filters)[WIDTH][TAPS]) {
   constexpr int PACKS = C / WIDTH, STAGED = PACKS < BLOCK ? PACKS : BLOCK;
   __shared__ Channels staged[STAGED * TAPS];
   const int first = blockIdx.x * BLOCK % PACKS * TAPS;
