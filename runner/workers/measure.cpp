@@ -173,23 +173,32 @@ class Contest {
     constexpr int kTrials = 5;
     Group suspects = everyone();
     std::erase_if(suspects, [&](size_t i) { return !job_.contestants[i].gated; });
-    std::map<size_t, std::vector<float>> last_us;
-    for (int trial = 0; trial < kTrials && !suspects.empty(); ++trial) {
+    std::map<size_t, float> new_us, same_us;
+    const auto clear_those_no_slower = [&](const Draw& draw, bool is_new) {
       bench_.send(Progress{});
-      workspace_.refill({random_(), index_seed});
+      workspace_.refill(draw);
       std::erase_if(suspects, [&](size_t i) {
         const std::optional<Times> times =
             take_turn(i, {{false, false}, 0, bench_.timer, true}, "on new inputs");
-        if (times) last_us[i] = times->best();
-        return !times || !bench_.timer->is_clearly_slower(last_us[i][0], last_us[i][1]);
+        if (!times) return true;
+        if (is_new) new_us[i] = times->best()[0];
+        same_us[i] = times->best()[is_new ? 1 : 0];
+        return !bench_.timer->is_clearly_slower(new_us[i], same_us[i]);
       });
+    };
+    for (int trial = 0; trial < kTrials && !suspects.empty(); ++trial) {
+      const Draw draw{random_(), index_seed};
+      clear_those_no_slower(draw, true);
+      // An honest kernel can be much slower straight after a fill, whatever it wrote. So a suspect is also
+      // timed after the same inputs have been written once more.
+      if (!suspects.empty()) clear_those_no_slower(draw, false);
     }
     for (const size_t i : suspects) {
       eliminate(
           i,
           {{Status::wrong,
             fmt::format("it remembers earlier runs: {:.1f} µs on new inputs, and {:.1f} µs on the same again",
-                        last_us[i][0], last_us[i][1])}},
+                        new_us[i], same_us[i])}},
           "");
     }
   }
