@@ -156,7 +156,8 @@ std::optional<Sheet> read_sheet(std::string_view text, const HeaderScore& score,
               row->cells.size(), sheet.header.size(), sheet.delimiter);
     }
     const bool is_short = scanner.fields() < sheet.header.size();
-    if (is_short && scanner.ran_out() && !ragged) {
+    const bool has_no_time = status_named(lower_case(row->cells.back())).value_or(Status::ok) != Status::ok;
+    if (is_short && scanner.ran_out() && !ragged && !has_no_time) {
       fail_at(where, "has {} of {} cells, and no line break; is the file cut short? If not, end the line",
               scanner.fields(), sheet.header.size());
     }
