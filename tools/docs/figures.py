@@ -4,7 +4,7 @@ import argparse
 import json
 import re
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import geometric_mean
@@ -15,15 +15,6 @@ from study import DOCS, Point, Study
 PAGES = [DOCS.parent / "README.md", DOCS / "results.md", DOCS / "matmul.md"]
 BLOCK = re.compile(r"(<!-- figures (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 LARGE_MEGABYTES = 16
-
-PAIRS = [
-    *(("compile", other) for other in ("tuned", "triton", "cutile")),
-    *((base, "tuned") for base in ("triton", "naive", "eager", "generic", "cublas")),
-    ("triton", "cutile"),
-    *(("tuned", f"tuned@{label}") for label in ("nvcc", "clang", "best")),
-    *((port, f"{port}@best") for port in ("triton", "cutile")),
-    ("triton@best", "cutile@best"),
-]
 
 TROUBLE_SPOTS = {
     "Split reductions with several outputs": r"(layer_norm|rmsnorm|batch_norm)_backward",
@@ -60,9 +51,10 @@ def conditions(study: Study) -> str:
     versions = {
         f"{row['compiler']}: {row['compiler_version']}" for row in study.rows if row["compiler_version"]
     }
+    cards = {row["device_uuid"]: row["device"] for row in study.rows}
     patterns = len({point.pattern for point in study.points})
     facts = {
-        "Card": ", ".join(sorted({row["device"] for row in study.rows})),
+        "Cards": ", ".join(f"{count} x {name}" for name, count in Counter(cards.values()).items()),
         "Compilers": "<br>".join(sorted(versions)),
         "Measured": f"{patterns} patterns at {len(study.points)} points",
         "Results": ", ".join(f"{count:,} `{status}`" for status, count in statuses.most_common()),
@@ -71,23 +63,62 @@ def conditions(study: Study) -> str:
     return table(["", ""], facts.items(), 2)
 
 
-def series(study: Study) -> str:
+def pairs_table(study: Study, pairs: Iterable[tuple[str, str]]) -> str:
     rows = []
-    for base, other in PAIRS:
-        if not study.having(base, other):
-            continue
+    for base, other in pairs:
         found = study.ask("compare", base, other)
         low, high = found["geomean_ci"]
+        figures = f"{found['geomean']:.3f}", f"{low:.3f} to {high:.3f}", f"{found['median']:.3f}"
         counts = " / ".join(str(found[outcome]) for outcome in ("faster", "tied", "slower"))
-        figures = f"{found['geomean']:.3f}", f"{low:.2f} to {high:.2f}", f"{found['median']:.3f}"
-        rows.append(
-            [f"`{other}`", f"`{base}`", *figures, counts, f"{found['fair_points']} of {found['comparable']}"]
-        )
-    return table(
-        ["time of", "over", "geomean", "95% interval", "median", "faster / tied / slower", "fair pairs"],
-        rows,
-        2,
+        audited = study.ask("audit", base, other)["pairs"]
+        rules = Counter(finding["rule"] for pair in audited for finding in pair["findings"])
+        commonest = ", ".join(f"{count} `{rule}`" for rule, count in rules.most_common(2))
+        fair = f"{found['fair_points']} of {found['comparable']}"
+        rows.append([f"`{other}`", f"`{base}`", *figures, counts, commonest, fair])
+    header = [
+        "geomean",
+        "95% interval",
+        "median",
+        "faster / tied / slower",
+        "commonest findings",
+        "fair pairs",
+    ]
+    return table(["time of", "over", *header], rows, 2)
+
+
+def series(study: Study) -> str:
+    against_compile = [("compile", other) for other in ("tuned", "triton", "cutile")]
+    against_tuned = [(base, "tuned") for base in ("eager", "triton", "cutile", "naive", "generic", "cublas")]
+    return pairs_table(study, [*against_compile, ("eager", "compile"), *against_tuned])
+
+
+def mirrors(study: Study) -> str:
+    return pairs_table(study, [(f"triton{values}", f"cutile{values}") for values in ("", "@best")])
+
+
+def compilers(study: Study) -> str:
+    return pairs_table(study, [("tuned", "tuned@nvcc"), ("tuned", "tuned@clang")])
+
+
+def tuning(study: Study) -> str:
+    return pairs_table(study, [(port, f"{port}@best") for port in ("tuned", "triton", "cutile")])
+
+
+def clang_gaps(study: Study) -> str:
+    ratios: dict[str, list[float]] = defaultdict(list)
+    for point in study.having("tuned", "tuned@clang"):
+        ratios[point.pattern].append(point.ratio("tuned", "tuned@clang"))
+    ranked = sorted(ratios.items(), key=lambda entry: -max(entry[1]))
+    rows = [[f"`{name}`", f"{min(own):.2f}", f"{max(own):.2f}"] for name, own in ranked if max(own) > 1.25]
+    return table(["clang over NVRTC, where a point passes 1.25", "best point", "worst point"], rows)
+
+
+def without_a_time(study: Study) -> str:
+    found = Counter(
+        (row["status"], row["port"], row["pattern"]) for row in study.rows if row["status"] != "ok"
     )
+    rows = [[*(f"`{word}`" for word in key), count] for key, count in sorted(found.items(), reverse=True)]
+    return table(["status", "series", "pattern", "points"], rows, 3)
 
 
 def fusion(study: Study) -> str:
@@ -140,20 +171,19 @@ def families(study: Study) -> str:
 
 
 def trouble_spots(study: Study) -> str:
-    rows = []
-    for words, names in TROUBLE_SPOTS.items():
-        points = [point for point in study.having("triton", "cutile") if re.match(names, point.pattern)]
-        rows.append(
-            [words, len(points), geomean(points, "triton", "cutile"), worst(points, "triton", "cutile")]
-        )
-    for words, is_product in (("Everything but matrix products", False), ("Matrix products", True)):
-        points = [
-            point for point in study.having("triton", "cutile") if (point.family == "matmul") == is_product
-        ]
-        rows.append(
-            [words, len(points), geomean(points, "triton", "cutile"), worst(points, "triton", "cutile")]
-        )
-    return table(["`cutile` over `triton`", "points", "geomean", "worst"], rows)
+    pairs = [("triton", "cutile"), ("triton@best", "cutile@best")]
+    found = study.having(*pairs[0], *pairs[1])
+    groups = {
+        words: [point for point in found if re.match(names, point.pattern)]
+        for words, names in TROUBLE_SPOTS.items()
+    }
+    groups["Everything but matrix products"] = [point for point in found if point.family != "matmul"]
+    groups["Matrix products"] = [point for point in found if point.family == "matmul"]
+    rows = [
+        [words, len(points), *(figure(points, *pair) for pair in pairs for figure in (geomean, worst))]
+        for words, points in groups.items()
+    ]
+    return table(["`cutile` over `triton`", "points", "geomean", "worst", "`@best`: geomean", "worst"], rows)
 
 
 def decode(study: Study) -> str:
@@ -179,7 +209,11 @@ def products(study: Study) -> str:
 
     found = study.having("cublas", "tuned", "triton", "cutile")
     f32, bf16 = ([point for point in found if point.pattern == name] for name in ("gemm_f32", "gemm_bf16"))
-    rows = [[f"`{one.name}`", *cells(one), *cells(other)] for one, other in zip(f32, bf16, strict=True)]
+    halves = [{point.name: cells(point) for point in points} for points in (f32, bf16)]
+    rows = [
+        [f"`{name}`", *(cell for half in halves for cell in half.get(name, [""] * 4))]
+        for name in halves[0] | halves[1]
+    ]
     last = ["geomean from `n1024` on"]
     for points in (f32, bf16):
         large = [point for point in points if point.flops >= 2 * 1024**3]
@@ -209,7 +243,9 @@ def headline(study: Study) -> str:
 
     return (
         f"- The `tuned` CUDA ports take {ratio('compile', 'tuned', 'torch.compile')}.\n"
-        f"- With the launches mirrored, cuTile takes {ratio('triton', 'cutile', 'Triton')}.\n"
+        f"- With the launches mirrored and tuned together, cuTile takes "
+        f"{ratio('triton@best', 'cutile@best', 'Triton')}.\n"
+        f"- The same CUDA through clang takes {ratio('tuned', 'tuned@clang', 'NVRTC')}.\n"
         f"- At n = 4096 the matrix products reach {share('gemm_f32')} of cuBLAS's speed in f32, "
         f"and {share('gemm_bf16')} in bf16.\n"
     )
@@ -217,7 +253,10 @@ def headline(study: Study) -> str:
 
 BLOCKS = {
     make.__name__: make
-    for make in (conditions, series, fusion, exceptions, families, trouble_spots, decode, products, headline)
+    for make in (
+        *(conditions, without_a_time, series, families, fusion, exceptions, decode, products),
+        *(mirrors, trouble_spots, compilers, clang_gaps, tuning, headline),
+    )
 }
 
 

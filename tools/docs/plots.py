@@ -9,6 +9,12 @@ from study import DOCS, Study
 rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "isokern", "font.size": 9})
 rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
 
+RATIOS = {
+    "results": [("compile", "tuned"), ("eager", "compile")],
+    "mirrors": [("triton", "cutile"), ("triton@best", "cutile@best")],
+    "compilers": [("tuned", "tuned@nvcc"), ("tuned", "tuned@clang")],
+}
+
 
 def draw_ladder(axes: Axes, study: Study, pattern: str) -> None:
     squares = [point for point in study.points if point.pattern == pattern and point.name[1:].isdigit()]
@@ -39,14 +45,16 @@ def draw_ratios(axes: Axes, study: Study, base: str, other: str) -> None:
     )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter(lambda value, _: f"{value:g}" if f"{value:.0e}"[0] in "25" else "")
+    minor = "25" if axes.get_ylim()[1] > 10 * axes.get_ylim()[0] else "123456789"
+    axes.yaxis.set_minor_formatter(lambda value, _: f"{value:g}" if f"{value:.0e}"[0] in minor else "")
 
 
 def draw_all(study: Study) -> None:
-    ladders, ratios = (Figure(figsize=(10, 4), layout="constrained") for _ in range(2))
+    figures = {name: Figure(figsize=(10, 4), layout="constrained") for name in ["matmul", *RATIOS]}
     for i, pattern in enumerate(("gemm_f32", "gemm_bf16")):
-        draw_ladder(ladders.add_subplot(1, 2, i + 1), study, pattern)
-    for i, (base, other) in enumerate((("compile", "tuned"), ("triton", "cutile"))):
-        draw_ratios(ratios.add_subplot(1, 2, i + 1), study, base, other)
-    for name, figure in (("matmul", ladders), ("results", ratios)):
+        draw_ladder(figures["matmul"].add_subplot(1, 2, i + 1), study, pattern)
+    for name, pairs in RATIOS.items():
+        for axes, (base, other) in zip(figures[name].subplots(1, 2, sharey=True), pairs, strict=True):
+            draw_ratios(axes, study, base, other)
+    for name, figure in figures.items():
         figure.savefig(DOCS / f"{name}.svg", metadata={"Date": None, "Creator": None})

@@ -32,6 +32,8 @@ class Study:
         self.isokern, self.db = isokern, scratch / "study.db"
         with (DOCS / "results.csv").open(newline="") as file:
             self.rows = list(csv.DictReader(file))
+        if len({row["run"] for row in self.rows}) != 1:
+            raise ValueError("results.csv must be the export of one run")
         points: dict[tuple[str, str], Point] = {}
         for row in self.rows:
             megabytes = (int(row["bytes_read"]) + int(row["bytes_written"])) / 1e6
@@ -39,7 +41,7 @@ class Study:
             point = points.setdefault((new.pattern, new.name), new)
             if row["status"] == "ok":
                 point.us[row["port"]] = float(row["kernel_us"])
-        self.points = list(points.values())
+        self.points = sorted(points.values(), key=lambda point: point.pattern)
         self.ask("import", DOCS / "results.csv", "--name", "study")
 
     def ask(self, *arguments: str | Path) -> Any:
