@@ -64,12 +64,7 @@ std::optional<Evidence> control_drift(const Contestant& a, const Contestant& b) 
                   a.name};
 }
 
-std::string tuned_values(const Contestant& side) {
-  Names values;
-  for (const auto& [name, value] : side.result.build.tuning)
-    values.push_back(fmt::format("{}={}", name, value));
-  return join(values);
-}
+std::string tuned_values(const Contestant& side) { return join(assignments(side.result.build.tuning)); }
 
 std::string listed(const Names& names) { return names.empty() ? "no size fixed" : join(names); }
 

@@ -40,7 +40,7 @@ std::optional<double> teraflops(const Result& result) {
 std::string notes_of(const Result& result) {
   Names notes = names_of(result.flags);
   if (result.conditions.cache_state == "warm") notes.emplace_back("warm cache");
-  for (const auto& [name, value] : result.build.tuning) notes.push_back(fmt::format("{}={}", name, value));
+  std::ranges::move(assignments(result.build.tuning), std::back_inserter(notes));
   if (!result.reason.empty()) notes.push_back(result.reason);
   return join(notes);
 }

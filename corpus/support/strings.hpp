@@ -42,6 +42,14 @@ Names names_of(const Range& items) {
   return names;
 }
 
+/// "NAME=value" for each entry of a map.
+template <typename Map>
+Names assignments(const Map& values) {
+  Names texts;
+  for (const auto& [name, value] : values) texts.push_back(fmt::format("{}={}", name, value));
+  return texts;
+}
+
 /// The first item whose `name` member is `name`, or null.
 template <typename Range>
 auto* find_named(Range& items, std::string_view name) {

@@ -27,11 +27,7 @@ void enumerate(Series series, const Pattern& pattern, const Point& point, const 
   }
 }
 
-std::string tuning_text(const Tuning& tuning) {
-  Names values;
-  for (const auto& [name, value] : tuning) values.push_back(fmt::format("{}={}", name, value));
-  return join(values, " ");
-}
+std::string tuning_text(const Tuning& tuning) { return join(assignments(tuning), " "); }
 
 /// Series that are given the same values at one point.
 struct Group {
