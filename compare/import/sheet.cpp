@@ -90,6 +90,10 @@ Names as_header(const Names& cells) {
   return names;
 }
 
+bool ends_in_a_status_without_time(const SheetRow& row) {
+  return status_named(lower_case(row.cells.back())).value_or(Status::ok) != Status::ok;
+}
+
 struct HeaderPlace {
   Sheet sheet;
   RowScanner after;
@@ -156,8 +160,7 @@ std::optional<Sheet> read_sheet(std::string_view text, const HeaderScore& score,
               row->cells.size(), sheet.header.size(), sheet.delimiter);
     }
     const bool is_short = scanner.fields() < sheet.header.size();
-    const bool has_no_time = status_named(lower_case(row->cells.back())).value_or(Status::ok) != Status::ok;
-    if (is_short && scanner.ran_out() && !ragged && !has_no_time) {
+    if (is_short && scanner.ran_out() && !ragged && !ends_in_a_status_without_time(*row)) {
       fail_at(where, "has {} of {} cells, and no line break; is the file cut short? If not, end the line",
               scanner.fields(), sheet.header.size());
     }

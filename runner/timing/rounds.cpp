@@ -81,8 +81,9 @@ void summarise(const std::vector<Round>& rounds, size_t contestant, const TimerS
   for (size_t i = 0; i < all.launch_us.size(); ++i) result.launches.at(i).time_us = median(all.launch_us[i]);
   result.samples = std::move(all.samples);
 
+  if (settings.precision == 0) return;
   const double reached = relative_half_width(round_medians(rounds, contestant));
-  if (settings.precision > 0 && !(reached <= settings.precision)) {
+  if (!(reached <= settings.precision)) {
     result.flags.push_back(
         {"precision_missed", fmt::format("within {:.2g}% after {}, not {:.2g}%", 100 * reached,
                                          counted(rounds.size(), "round"), 100 * settings.precision)});
