@@ -5,7 +5,7 @@ import re
 
 import corpus_page
 import pytest
-from harness import ROOT, components
+from harness import ROOT, components, needs
 
 PATTERNS = ROOT / "corpus/patterns"
 CUDA_PORTS = {(path.parent.name, path.stem): path.read_text() for path in PATTERNS.glob("*/*.cu")}
@@ -57,8 +57,7 @@ def test_the_tuned_ports_compile_with_nvcc_and_clang(project):
     ("pattern", "point"), [("gemm_bf16", "n4096"), ("cross_entropy", "gpt2"), ("cdist", "sift_kmeans")]
 )
 def test_clang_keeps_the_large_helpers_arrays_in_registers(project, pattern, point):
-    if not components()["clang"]:
-        pytest.skip("needs clang")
+    needs("clang")
     ptx = project.run(
         "show", pattern, "--point", point, "--port", "tuned@clang", "--ptx", "--arch", "sm_90"
     ).stdout

@@ -6,15 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import QUICK, ROOT, SCALE, Project, components, scale_port
+from harness import QUICK, ROOT, SCALE, Project, needs, scale_port
 
 BUILD = ("build", "--arch", "sm_90", "--point", "large", "--port", "a")
 USES_HEADER = scale_port("if (i < n) y[i] = FACTOR * x[i];", before='#include "outer.cuh"')
-
-
-def needs(*names):
-    if missing := [name for name in names if not components()[name]]:
-        pytest.skip(f"needs {', '.join(missing)}; run make extras")
 
 
 def compiles(project, *arguments):

@@ -7,6 +7,8 @@ import time
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 ISOKERN = Path(os.environ.get("ISOKERN", ROOT / "build/bin/isokern")).resolve()
 QUICK = ("--warmup", "1", "--rep", "3", "--rounds", "2")
@@ -41,6 +43,11 @@ def slow_port(milliseconds):
 def components():
     listing = subprocess.check_output([ISOKERN, "doctor", "--format", "json"])
     return {one["name"]: one["found"] for one in json.loads(listing)["components"]}
+
+
+def needs(*names):
+    if missing := [name for name in names if not components()[name]]:
+        pytest.skip(f"needs {', '.join(missing)}; run make extras")
 
 
 def has_gpu():

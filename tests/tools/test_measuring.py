@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import ISOKERN, QUICK, SCALE, components, has_gpu, scale_port, slow_port
+from harness import ISOKERN, QUICK, SCALE, has_gpu, needs, scale_port, slow_port
 
 HOST = ("--device", "host")
 SWEEP = ("sweep", *HOST, *QUICK)
@@ -331,8 +331,8 @@ def test_show_puts_the_ports_side_by_side_with_their_history(project):
 
 @pytest.mark.parametrize("language", ["--ptx", "--sass"])
 def test_show_counts_the_widths_of_loads_and_stores(project, language):
-    if language == "--sass" and not components()["nvdisasm"]:
-        pytest.skip("needs nvdisasm; run make extras")
+    if language == "--sass":
+        needs("nvdisasm")
     project.add(
         "scale", SCALE, a=scale_port("const float4 v = ((float4*)x)[i]; y[i] = v.x * v.y * v.z * v.w;")
     )
