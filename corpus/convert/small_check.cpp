@@ -1,6 +1,7 @@
 #include "corpus/convert/small_check.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include "corpus/convert/size_relations.hpp"
 
@@ -87,7 +88,7 @@ class Shrinker {
   }
 
  private:
-  /// Different for different sizes, so that a port which mixes two up fails, and in the same order.
+  /// Different for different sizes, so that a port which mixes two up fails, and mostly in the same order.
   Changes odd_sizes() const {
     Changes changes;
     int64_t next = 3;
@@ -95,7 +96,28 @@ class Shrinker {
       changes[size] = std::min(size, next);
       next += 2;
     }
+    for (const Shape& sizes : real_.reduced) lengthen(sizes, next, changes);
     return changes;
+  }
+
+  /// A reduction of a few terms is another kernel than a real one, since each thread can do it alone.
+  void lengthen(const Shape& sizes, int64_t& next, Changes& changes) const {
+    constexpr int64_t kFewTerms = 8;
+    const auto terms = [&](const Changes& changed) {
+      int64_t product = 1;
+      for (const int64_t size : sizes) product *= relations_.follow(size, changed);
+      return product;
+    };
+    if (numel(sizes) <= kFewTerms || terms(changes) > kFewTerms) return;
+    next = std::max(next, kFewTerms + 1);
+    for (const auto& [size, small] : changes | std::views::reverse) {
+      Changes longer = changes;
+      longer[size] = std::min(size, next);
+      if (terms(longer) <= kFewTerms) continue;
+      changes = std::move(longer);
+      next += 2;
+      return;
+    }
   }
 
   Changes with(int64_t size, int64_t small) const {

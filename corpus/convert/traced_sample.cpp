@@ -105,6 +105,10 @@ TracedTensors trace_sample(const FxRegion& region, const Sample& sample) {
   traced.storages_read = buffers_read(graph);
   traced.bytes_read = total_bytes(reads_of(graph));
   for (const Storage& storage : graph.storages) traced.largest = std::max(traced.largest, storage.elements);
+  for (const Node& node : graph.nodes) {
+    if (std::holds_alternative<step::Reduce>(node.step))
+      traced.reduced.push_back(reduced_shape(node.operands[0], node.results[0]));
+  }
   return traced;
 }
 

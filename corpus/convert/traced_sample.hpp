@@ -15,6 +15,7 @@ struct TracedTensors {
   std::set<int> storages_read;          ///< of inputs
   int64_t bytes_read = 0;               ///< if each input that is read at all is read whole
   int64_t largest = 0;                  ///< the elements of the largest storage
+  std::vector<Shape> reduced;           ///< the sizes that each reduction runs over
 };
 
 TracedTensors trace_sample(const FxRegion& region, const Sample& sample);

@@ -66,7 +66,7 @@ __device__ inline Estimate unknown(double value) { return {value, infinity(), 0}
 __device__ inline double rounding_error(const Estimate& x, DType type) {
   if (!is_float(type) || !is_finite(x.value) || !is_finite(x.allowance)) return 0;
   const double step = ulp(type, fmax(fabs(x.lower()), fabs(x.upper())));
-  return x.spread() == 0 && round_to_multiple(x.value, step) == x.value ? 0 : step / 2;
+  return x.spread() == 0 && round_to_step(x.value, step) == x.value ? 0 : step / 2;
 }
 
 /// In place of a jump, which is never NaN, it says that a cell is exact.
@@ -84,15 +84,16 @@ __device__ inline Estimate unpack(const Cell& cell, bool with_shares) {
   return {cell.value,
           allowance,
           0,
-          (cell.rest >> 20) * (allowance / 4095),
-          (cell.rest >> 10 & 1023) * (allowance / 1023),
-          (int(cell.rest & 1023) - 511) * (allowance / 511)};
+          (cell.rest >> 20) * (allowance * (1.0 / 4095)),
+          (cell.rest >> 10 & 1023) * (allowance * (1.0 / 1023)),
+          (int(cell.rest & 1023) - 511) * (allowance * (1.0 / 511))};
 }
 
 __device__ inline Cell pack(const Estimate& x, float allowance, float jump) {
   if (!(x.independent > 0 && jump == 0 && allowance > 0 && is_finite(allowance)))
     return {x.value, allowance, x.exact && is_finite(allowance) ? kExactMark : __float_as_uint(jump)};
-  const auto share = [&](double part) { return fmax(fmin(part / allowance, 1.0), -1.0); };
+  const double per_allowance = 1.0 / allowance;
+  const auto share = [&](double part) { return fmax(fmin(part * per_allowance, 1.0), -1.0); };
   return {x.value, -allowance,
           unsigned(share(x.independent) * 4095) << 20 | unsigned(ceil(share(x.root) * 1023)) << 10 |
               unsigned(rint(share(x.lean) * 511) + 511)};

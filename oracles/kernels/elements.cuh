@@ -28,9 +28,13 @@ __device__ inline int bits_of(DType type) {
   return from_row(type, [](const DTypeInfo& row) { return row.bits; });
 }
 
-__device__ inline bool is_float(DType type) {
-  return from_row(type, [](const DTypeInfo& row) { return row.category == Category::floating; });
-}
+/// A bit for each dtype that is a float, from this row on.
+template <int Row>
+constexpr unsigned kFloats = unsigned(kDTypes[Row].category == Category::floating) << Row | kFloats<Row + 1>;
+template <>
+constexpr unsigned kFloats<kDTypeCount> = 0;
+
+__device__ inline bool is_float(DType type) { return kFloats<0> >> int(type) & 1; }
 
 __device__ inline bool is_narrow_float(DType type) { return is_float(type) && bits_of(type) < 32; }
 
@@ -49,8 +53,12 @@ __device__ inline bool has_bits_at_most(double v, int bits) {
   return (__double_as_longlong(v) & ((1LL << (53 - bits)) - 1)) == 0;
 }
 
-__device__ inline double round_to_multiple(double v, double step) { return rint(v / step) * step; }
-__device__ inline double rounded_to(DType type, double v) { return round_to_multiple(v, ulp(type, fabs(v))); }
+/// The step is a power of two, whose reciprocal needs no division.
+__device__ inline double round_to_step(double v, double step) {
+  return rint(v * __longlong_as_double((2046LL << 52) - __double_as_longlong(step))) * step;
+}
+
+__device__ inline double rounded_to(DType type, double v) { return round_to_step(v, ulp(type, fabs(v))); }
 
 /// The least magnitude that rounds to infinity: half a step past the highest, which in f64 is infinite
 /// itself.

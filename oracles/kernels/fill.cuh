@@ -81,7 +81,7 @@ __device__ inline bool is_edited(const FillArgs& args, i64 i) {
 
 /// `v` to this many significant bits.
 __device__ inline double shortened(double v, int bits) {
-  return round_to_multiple(v, ulp(DType::f64, fabs(v)) * power_of_two(53 - bits));
+  return round_to_step(v, ulp(DType::f64, fabs(v)) * power_of_two(53 - bits));
 }
 
 /// Swaps the drawn values so that the first element is the last valid one, and the last element is 0.
@@ -107,7 +107,7 @@ __device__ inline double edited(const FillArgs& args, i64 i) {
     case Edit::like_first: return draw(args, 0);
     case Edit::like_row: return draw(args, i - line_place(change, i).along * change.line_stride);
     case Edit::vast_row: return -pow(10.0, 9 + 4 * random_unit(other_seed, line_place(change, i).line));
-    case Edit::coarse: return round_to_multiple(v, change.value) + 0.0;
+    case Edit::coarse: return rint(v / change.value) * change.value + 0.0;
     case Edit::few_bits: {
       const u64 bits = random_bits(other_seed, i);
       return shortened(v, 1 + int(bits % 12)) * power_of_two(int(bits / 12 % 4));

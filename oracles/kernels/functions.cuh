@@ -133,10 +133,19 @@ __device__ inline bool is_undefined(Op op, DType type, double a, double b) {
 }
 
 /// Not inlined: it is called at each corner of the operands' intervals, and is most of the compile time.
-__device__ __noinline__ double function(Op op, DType type, double a, double b) {
+__device__ __noinline__ double any_function(Op op, DType type, double a, double b) {
   if (kPlain && is_float(type) && op != Op::rand) return float_function(op, Real(a), Real(b));
   if (is_float(type) || is_comparison(op)) return float_function(op, a, b);
   return is_undefined(op, type, a, b) ? 0 : wrap(integer_function(op, a, b), type);
+}
+
+__device__ __forceinline__ double function(Op op, DType type, double a, double b) {
+  if (!kPlain && is_float(type)) {
+    if (op == Op::add) return a + b;
+    if (op == Op::sub) return a - b;
+    if (op == Op::mul) return a * b;
+  }
+  return any_function(op, type, a, b);
 }
 
 /// In roundoffs. The terms that grow with the argument admit the fast intrinsics, such as __expf.

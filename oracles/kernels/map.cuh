@@ -138,42 +138,74 @@ __device__ inline bool leaves_f64(Op op, double a, double b, double result) {
   return is_finite(a) && is_finite(b) && fabs(result) == infinity() && a != 0 && !(op == Op::div && b == 0);
 }
 
-__device__ __forceinline__ Estimate compute(const MapArgs& args, Estimate a, const Estimate& b) {
-  const DType type = args.out.type;
-  if (kPlain) return {function(args.op, type, a.value, b.value), 0, 0};
-  if (is_exact_masking(args, a, b)) return {args.op == Op::sub ? 0 : a.value * b.value, 0, 0};
-  if (divides_by_zero(args.op, type, b.value)) args.out.notes->undefined = 1;
+__device__ __forceinline__ Estimate compute(const MapArgs& args, Op op, DType type, Estimate a, const Estimate& b) {
+  if (kPlain) return {function(op, type, a.value, b.value), 0, 0};
+  if (is_exact_masking(args, op, a, b)) return {op == Op::sub ? 0 : a.value * b.value, 0, 0};
+  if (divides_by_zero(op, type, b.value)) args.out.notes->undefined = 1;
   // Eager PyTorch rounds a 16-bit quotient, twice, before it makes it whole. That shows once it is large.
   const bool narrow_quotient =
-      (args.op == Op::floor_divide || args.op == Op::trunc_divide) && is_narrow_float(type);
+      (op == Op::floor_divide || op == Op::trunc_divide) && is_narrow_float(type);
   if (narrow_quotient && args.out.notes->inputs != Inputs::plain && is_finite(a.value) &&
       fmod(a.value, b.value) != 0)
     a.allowance += 2 * ulp(type, fabs(a.value));
-  Estimate result = apply(args.op, type, a, b);
-  inherit_independent(args.op, type, a, b, result);
-  const bool overflows = leaves_f64(args.op, a.value, b.value, result.value);
+  Estimate result = apply(op, type, a, b);
+  inherit_independent(op, type, a, b, result);
+  const bool overflows = leaves_f64(op, a.value, b.value, result.value);
   return overflows && args.out.notes->inputs != Inputs::plain ? unknown(result.value) : result;
+}
+
+__device__ __forceinline__ void map_elements(const MapArgs& args, Op op, DType type) {
+  for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
+    const Offsets at = locate<4>(args.walk, i);
+    const auto operand = [&](int k) {
+      return is_step(op) ? load_for_step(args.operands[k], at.of[k]) : load(args.operands[k], at.of[k]);
+    };
+    Estimate result = operand(0);
+    if (op == Op::where) {
+      result = select(result, operand(1), operand(2));
+    } else if (op == Op::unspecified) {
+      result = unknown(0);
+    } else if (op != Op::identity || !is_float(type)) {
+      result = compute(args, op, type, result, operand(1));
+    }
+    store(args.out, at.of[3], result);
+  }
 }
 
 /// Three blocks to a multiprocessor were a tenth faster than two, and four spill too much.
 extern "C" __global__ void __launch_bounds__(kBlockThreads, 3)
     isokern_map(const __grid_constant__ MapArgs args) {
-  for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
-    const Offsets at = locate<4>(args.walk, i);
-    const auto operand = [&](int k) {
-      return is_step(args.op) ? load_for_step(args.operands[k], at.of[k]) : load(args.operands[k], at.of[k]);
-    };
-    const Estimate a = operand(0), b = operand(1);
-    Estimate result = a;
-    if (args.op == Op::where) {
-      result = select(a, b, load(args.operands[2], at.of[2]));
-    } else if (args.op == Op::unspecified) {
-      result = unknown(0);
-    } else if (args.op != Op::identity || !is_float(args.out.type)) {
-      result = compute(args, a, b);
-    }
-    store(args.out, at.of[3], result);
-  }
+  map_elements(args, args.op, args.out.type);
 }
+
+#ifndef ISOKERN_PLAIN
+// Most nodes are one of these. With the operator known, and the type in which a port works, the compiler drops
+// most of the code.
+
+extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
+    isokern_move(const __grid_constant__ MapArgs args) {
+  map_elements(args, Op::identity, DType::f32);
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
+    isokern_choose(const __grid_constant__ MapArgs args) {
+  map_elements(args, Op::where, DType::f32);
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
+    isokern_add(const __grid_constant__ MapArgs args) {
+  map_elements(args, Op::add, DType::f32);
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
+    isokern_subtract(const __grid_constant__ MapArgs args) {
+  map_elements(args, Op::sub, DType::f32);
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
+    isokern_multiply(const __grid_constant__ MapArgs args) {
+  map_elements(args, Op::mul, DType::f32);
+}
+#endif
 
 }  // namespace isokern::oracle

@@ -8,7 +8,7 @@ __device__ inline double sum_magnitude(double sum, double squares) { return fabs
 
 /// What is lost of `term` when it is added to a partial sum of this magnitude.
 __device__ inline double drift_of(DType type, double term, double magnitude) {
-  return round_to_multiple(term, ulp(working_type(type), magnitude)) - term;
+  return round_to_step(term, ulp(working_type(type), magnitude)) - term;
 }
 
 /// How far adding `terms` numbers, in any order that does not depend on them, may be from their sum.

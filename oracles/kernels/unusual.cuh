@@ -71,9 +71,9 @@ __device__ inline bool survives_overflow(Op op, const Estimate& a, const Estimat
 /// The steps by which models make, scale and undo a mask, which are exact in any port that is right. A row
 /// that is masked throughout has zeros once its maximum is taken off, also after a scaling by a power of two;
 /// and (1 - keep) * least is zero or the least.
-__device__ inline bool is_exact_masking(const MapArgs& args, const Estimate& a, const Estimate& b) {
+__device__ inline bool is_exact_masking(const MapArgs& args, Op op, const Estimate& a, const Estimate& b) {
   constexpr double kLeastMask = 0x1p15;
-  if (args.op == Op::sub) {
+  if (op == Op::sub) {
     return args.operands[1].is_extreme && a.value == b.value && fabs(a.value) >= kLeastMask &&
            is_finite(a.value) && a.spread() + b.spread() == 0;
   }
@@ -85,7 +85,7 @@ __device__ inline bool is_exact_masking(const MapArgs& args, const Estimate& a, 
     return factor.is_number && has_bits_at_most(factor.value, 1) && fabs(factor.value) < 1 &&
            fabs(mask.value * factor.value) >= kLeastMask && is_finite(mask.value) && mask.spread() == 0;
   };
-  return args.op == Op::mul && (switches(a, b) || switches(b, a) || scales(a, b) || scales(b, a));
+  return op == Op::mul && (switches(a, b) || switches(b, a) || scales(a, b) || scales(b, a));
 }
 
 }  // namespace isokern::oracle

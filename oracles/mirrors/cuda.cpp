@@ -26,7 +26,6 @@ class CudaEmitter final : public Emitter {
         .define = "const auto {} = {};",
         .define_carried = "auto {} = {};",
         .statement = "{};",
-        .loop = "for (int step = 0; step < {}; ++step) {{",
         .branch = "if (block < {}) {{",
         .later_branch = "}} else if (block < {}) {{",
         .last_branch = "}} else {{",
@@ -62,12 +61,17 @@ class CudaEmitter final : public Emitter {
     const std::string kind =
         function.is_part
             ? "__device__ __forceinline__ void"
-            : fmt::format("extern \"C\" __global__ void __launch_bounds__(32 * {})", function.warps);
+            : fmt::format("extern \"C\" __global__ void __launch_bounds__(32 * {}, 1)", function.warps);
     return with_parameters(kind + " " + function.name, parameters, " {");
   }
 
   std::string opening(const TileWords& tile) const override {
     return fmt::format("Tile<{}, {}, {}, {}> tile;", tile.rows, tile.columns, tile.warps, tile.width);
+  }
+
+  LoopHead loop(const std::string& steps, int unrolled) const override {
+    return {{fmt::format("#pragma unroll {}", unrolled),
+             fmt::format("for (int step = 0; step < {}; ++step) {{", steps)}};
   }
 
   std::string span(const TileWords& /*tile*/, Axes direction, const std::string& first) const override {

@@ -13,7 +13,7 @@ class CutileEmitter final : public PythonEmitter {
   const Syntax& syntax() const override {
     static const Syntax kSyntax =
         python_syntax("ct.bid(0)", "options=dict(num_worker_warps={})",
-                      "add_at divide load_at max_or_nan min_or_nan rand random_word sqrt store_at");
+                      "add_at divide first_step later load_at max_or_nan min_or_nan rand random_word sqrt store_at");
     return kSyntax;
   }
 
@@ -33,6 +33,15 @@ class CutileEmitter final : public PythonEmitter {
       parameters.push_back(function.tile_constant + (function.is_part ? "" : ": ct.Constant[int]"));
     return (function.is_part ? "" : "@ct.kernel\n") +
            with_parameters("def " + function.name, parameters, ":");
+  }
+
+  LoopHead loop(const std::string& steps, int unrolled) const override {
+    if (unrolled == 1) return {{fmt::format("for step in range({}):", steps)}};
+    const std::string& indent = syntax().indent;
+    return {{fmt::format("for first_step in range(0, {}, {}):", steps, unrolled),
+             fmt::format("{}for later in ct.static_iter(range({})):", indent, unrolled),
+             indent + indent + "step = first_step + later"},
+            2};
   }
 
   std::string span(const TileWords& tile, Axes direction, const std::string& first) const override {

@@ -32,6 +32,11 @@ class TritonEmitter final : public PythonEmitter {
     return "@triton.jit\n" + with_parameters("def " + function.name, parameters, ":");
   }
 
+  LoopHead loop(const std::string& steps, int unrolled) const override {
+    return {{unrolled == 1 ? fmt::format("for step in range({}):", steps)
+                           : fmt::format("for step in tl.range({}, loop_unroll_factor={}):", steps, unrolled)}};
+  }
+
   std::string span(const TileWords& tile, Axes direction, const std::string& first) const override {
     return python_span(tile, direction, first, call("tl.arange", Names{"0", tile.along(direction)}));
   }

@@ -28,6 +28,17 @@ void note_independence(const Lowering& to, oracle::Operand& operand, const Tenso
   operand.rounds_apart = operand.read_once && narrows && !to.lineages.of(view).rounds_alike;
 }
 
+const char* kernel_for(const Lowering& to, Op op, DType type) {
+  static const std::map<Op, const char*> kOwnKernels{{Op::identity, "isokern_move"},
+                                                     {Op::where, "isokern_choose"},
+                                                     {Op::add, "isokern_add"},
+                                                     {Op::sub, "isokern_subtract"},
+                                                     {Op::mul, "isokern_multiply"}};
+  const bool works_in_f32 = is_floating(type) && type != DType::f64;
+  const bool has_own = to.keeping == Keeping::cells && works_in_f32 && kOwnKernels.contains(op);
+  return has_own ? kOwnKernels.at(op) : "isokern_map";
+}
+
 /// Launches one pass over the terms, and folds its partials until each output has one. Returns their buffer.
 int reduce_pass(Lowering& to, Packed<oracle::ReduceArgs> args, Pass pass, int first_pass) {
   constexpr int64_t kFanIn = 32;
@@ -92,7 +103,7 @@ void lower(Lowering& to, const Node& node, const step::Map& map) {
   args->op = map.op;
   args->walk = make_walk(ordered.shape, strides);
   to.bind(args, args->out, result);
-  to.launch("isokern_map", args, args->walk.count);
+  to.launch(kernel_for(to, map.op, result.dtype()), args, args->walk.count);
 }
 
 void lower(Lowering& to, const Node& node, const step::Reduce& reduce) {

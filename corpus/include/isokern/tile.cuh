@@ -1,6 +1,7 @@
 // A block's threads laid over a tile, with the loads and stores of a tile language. The generated CUDA ports
 // are written in it; tile_reduce.cuh and tile_turn.cuh have what crosses threads.
 #pragma once
+#include "masked_load.cuh"
 #include "tile_values.cuh"
 
 namespace isokern::tiles {
@@ -33,9 +34,9 @@ struct Tile {
   }
 
   __device__ __forceinline__ static auto columns(int first) {
-    return generate<0, kOwnColumns>([&](int, int column) {
+    return Neighbours<kOwnColumns, WIDTH>{generate<0, kOwnColumns>([&](int, int column) {
       return first + across() * WIDTH + column / WIDTH * WIDTH * kAcross + column % WIDTH;
-    });
+    })};
   }
 
   /// A value in variables of their own for each row, each column or both, to be added to.
@@ -92,10 +93,13 @@ struct Tile {
     using Packed = Pack<decltype(pointee(pointers.at(0, 0))), kLoaded>;
     // All are asked for before any is used, so that they are in flight together.
     const auto packs = generate<kLargest<R, MASK_R>, kLargest<C, MASK_C> / kServed>([&](int row, int pack) {
-      Packed loaded{};
-      if (mask.at(row, pack * kServed))
-        loaded = detail::load_words<Packed, CACHING>(pointers.at(row, pack * kServed));
-      return loaded;
+      const Stored* const from = pointers.at(row, pack * kServed);
+      const bool wanted = mask.at(row, pack * kServed);
+      if constexpr (MASK_R == 0 && MASK_C == 0) {
+        return wanted ? detail::load_words<Packed, CACHING>(from) : Packed{};
+      } else {
+        return detail::load_words_if<Packed, CACHING>(from, wanted);
+      }
     });
     return generate<kLargest<R, MASK_R>, kLargest<C, MASK_C>>(
         [&](int row, int column) { return widened(packs.at(row, column / kServed), column % kLoaded); });

@@ -32,8 +32,14 @@ struct Values {
   }
 };
 
+/// The numbers of a thread's columns: packs of WIDTH neighbours, each from a multiple of WIDTH on.
+template <int COLUMNS, int WIDTH>
+struct Neighbours : Values<int, 0, COLUMNS> {};
+
 template <typename T>
 constexpr bool kIsValues = false;
+template <int COLUMNS, int WIDTH>
+constexpr bool kIsValues<Neighbours<COLUMNS, WIDTH>> = true;
 template <typename T, int ROWS, int COLUMNS>
 constexpr bool kIsValues<Values<T, ROWS, COLUMNS>> = true;
 
@@ -69,6 +75,10 @@ struct ElementOf {
 template <typename T, int ROWS, int COLUMNS>
 struct ElementOf<Values<T, ROWS, COLUMNS>> {
   using Type = T;
+};
+template <int COLUMNS, int WIDTH>
+struct ElementOf<Neighbours<COLUMNS, WIDTH>> {
+  using Type = int;
 };
 template <typename T>
 using Element = typename ElementOf<T>::Type;
@@ -200,6 +210,21 @@ ISOKERN_BINARY(fmod, ::fmod(x, y))
 
 #undef ISOKERN_UNARY
 #undef ISOKERN_BINARY
+
+/// Neighbours share their quotient as far as the divisor is even, which no compiler sees by itself.
+template <int COLUMNS, int WIDTH>
+__device__ __forceinline__ auto operator/(const Neighbours<COLUMNS, WIDTH>& numbers, int divisor) {
+  const int sharing = (divisor | WIDTH) & -(divisor | WIDTH);
+  return generate<0, COLUMNS>([&](int, int column) {
+    const unsigned number = numbers.at(0, column - column % WIDTH) + (column % WIDTH & -sharing);
+    return divisor > 0 ? int(number / divisor) : int(number) / divisor;
+  });
+}
+
+template <int COLUMNS, int WIDTH>
+__device__ __forceinline__ auto operator%(const Neighbours<COLUMNS, WIDTH>& numbers, int divisor) {
+  return numbers - numbers / divisor * divisor;
+}
 
 template <typename A, typename B>
 __device__ __forceinline__ auto maximum(const A& a, const B& b) {

@@ -23,9 +23,9 @@ Alternatives alternatives_of(const Kernel& kernel) {
   if (extent.tile > (alternatives.direction == kAlongColumns ? tiling.width : 1))
     alternatives.tiles.push_back(extent.tile / 2);
   // A turned tile is as large as its shared memory allows.
-  const bool needs_no_new_mask =
-      tiling.is_ragged(alternatives.direction) || extent.length % (2 * extent.tile) == 0;
-  if (tiling.turned_width == 0 && needs_no_new_mask && extent.tile < extent.length &&
+  const int64_t doubled = 2 * tiling.unrolled * extent.tile;
+  const bool needs_no_new_mask = tiling.is_ragged(alternatives.direction) || extent.length % doubled == 0;
+  if (tiling.turned_width == 0 && needs_no_new_mask && tiling.chunk % doubled == 0 && extent.tile < extent.length &&
       2 * tiling.rows.tile * tiling.columns.tile <= kLargestTile)
     alternatives.tiles.push_back(2 * extent.tile);
   return alternatives;

@@ -280,8 +280,10 @@ Kernel Fusion::close() {
 
   for (Store& store : stores_)
     store.value = before_conversion(list_, store.value, flow_.memories[store.access.memory].dtype);
-  Kernel kernel{.tiling = tiling_, .operations = std::move(list_.items), .stores = std::move(stores_)};
-  if (reduced_ == 0) kernel.tiling = tile_pointwise(footprint(accesses_of(kernel.operations, kernel.stores)));
+  Kernel kernel{.operations = std::move(list_.items), .stores = std::move(stores_)};
+  for (Store& store : kernel.stores) store.access.is_store = true;
+  const Footprint whole = footprint(accesses_of(kernel.operations, kernel.stores));
+  kernel.tiling = reduced_ == 0 ? tile_pointwise(whole) : completed(tiling_, whole);
   merge_axes(kernel, frame_.sizes);
   drop_needless_padding(kernel);
   widen_accesses(kernel, flow_.memories);

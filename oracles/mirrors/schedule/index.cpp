@@ -77,21 +77,6 @@ std::optional<Index> joined_to_higher_digits(const Index& index, const Term& low
   return std::nullopt;
 }
 
-int64_t value_at(const Index& index, int variable_at_one) {
-  const auto atom_value = [&](const Atom& atom) -> int64_t {
-    const int64_t of = value_at(atom.of, variable_at_one);
-    switch (atom.kind) {
-      case Kind::variable: return atom.id == variable_at_one ? 1 : 0;
-      case Kind::quotient: return floor_divide(of, atom.by);
-      case Kind::remainder: return of - floor_divide(of, atom.by) * atom.by;
-      default: return of;
-    }
-  };
-  int64_t value = index.constant;
-  for (const auto& [atom, factor] : index.terms) value += factor * atom_value(*atom);
-  return value;
-}
-
 }  // namespace
 
 int64_t Index::least() const {
@@ -223,9 +208,25 @@ void for_each_atom(const Index& index, const std::function<void(const Atom&)>& v
   }
 }
 
+int64_t value_at(const Index& index, std::span<const int64_t> variables) {
+  const auto atom_value = [&](const Atom& atom) -> int64_t {
+    const int64_t of = value_at(atom.of, variables);
+    switch (atom.kind) {
+      case Kind::variable: return atom.id >= 0 && atom.id < std::ssize(variables) ? variables[atom.id] : 0;
+      case Kind::quotient: return floor_divide(of, atom.by);
+      case Kind::remainder: return of - floor_divide(of, atom.by) * atom.by;
+      default: return of;
+    }
+  };
+  int64_t value = index.constant;
+  for (const auto& [atom, factor] : index.terms) value += factor * atom_value(*atom);
+  return value;
+}
+
 int64_t stride_along(const Index& index, int variable_id) {
-  constexpr int kNoVariable = INT32_MIN;
-  return value_at(index, variable_id) - value_at(index, kNoVariable);
+  std::vector<int64_t> variables(variable_id + 1);
+  variables.back() = 1;
+  return value_at(index, variables) - value_at(index, {});
 }
 
 std::string key_of(const Guard& guard) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -69,6 +70,8 @@ Index written_out(const Index& index);
 Index substitute(const Index& index, const std::function<Index(const Atom& variable)>& replacement);
 /// Visits every atom, those within others too.
 void for_each_atom(const Index& index, const std::function<void(const Atom&)>& visit);
+/// With the first variables at these values, and all other variables and computed numbers at 0.
+int64_t value_at(const Index& index, std::span<const int64_t> variables);
 /// How far the index moves when one variable goes from 0 to 1, while all others are 0.
 int64_t stride_along(const Index& index, int variable_id);
 

@@ -122,20 +122,32 @@ class Sequencer {
     return roots;
   }
 
-  /// The first loads of whole tiles come before all else, so that they are in flight together.
+  /// Loads come before all else, so that they are in flight together: no compiler moves one above a store.
+  /// Only the first few of those that take many registers do.
+  void add_early_loads(const std::set<Ref>& needed) {
+    constexpr int kMostTiles = 6;
+    constexpr int kMostVectors = 4;
+    constexpr int kMostNumbers = 16;
+    const Tiling& tiling = kernel_.tiling;
+    const Axes all = (tiling.rows.length > 1 ? kAlongRows : 0) | (tiling.columns.length > 1 ? kAlongColumns : 0);
+    const auto add_first = [&](int most, const auto& is_wanted) {
+      for (const Ref ref : needed) {
+        const Operation& operation = operations_[ref];
+        if (operation.kind == Kind::load && operation.walks == 0 && is_wanted(operation) && most-- > 0)
+          define(ref);
+      }
+    };
+    add_first(kMostNumbers, [](const Operation& load) {
+      return (load.axes & kAlongColumns) == 0 && load.operands.empty();
+    });
+    add_first(kMostTiles, [&](const Operation& load) { return load.axes == all; });
+    add_first(kMostVectors, [&](const Operation& load) { return load.axes != all && load.axes == kAlongColumns; });
+  }
+
   void add_body(const std::vector<Ref>& carried, const std::vector<int>& stores) {
-    constexpr int kMostEarlyLoads = 6;
     std::vector<Ref> nexts;
     for (const Ref ref : carried) nexts.push_back(operations_[ref].next);
-    const Axes all = (kernel_.tiling.rows.length > 1 ? kAlongRows : 0) |
-                     (kernel_.tiling.columns.length > 1 ? kAlongColumns : 0);
-    int early = 0;
-    for (const Ref ref : needed_by(roots_of(nexts, stores), false)) {
-      const Operation& operation = operations_[ref];
-      if (operation.kind == Kind::load && operation.axes == all && operation.walks == 0 &&
-          early++ < kMostEarlyLoads)
-        define(ref);
-    }
+    add_early_loads(needed_by(roots_of(nexts, stores), false));
     for (const Ref next : nexts) define(next);
     // An input that is updated in place is written only when all have read it.
     std::vector<int> late;

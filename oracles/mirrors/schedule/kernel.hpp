@@ -19,8 +19,9 @@ struct Tiling {
   Extent columns;
   Axes reduced = 0;  ///< kAlongRows, kAlongColumns or neither
   Axes walked = 0;   ///< likewise
-  /// Where several blocks share a walk, the length of each one's part: a multiple of twice the tile. Else 0.
+  /// Where several blocks share a walk, the length of each one's part. Else 0.
   int64_t chunk = 0;
+  int unrolled = 1;  ///< the steps of a walk that are taken at once, so that their loads are in flight together
   int warps = 4;
   int width = 1;         ///< the neighbours in a row that belong together, for wide loads
   int turned_width = 0;  ///< likewise in a column, if any access is turned
@@ -36,7 +37,7 @@ struct Tiling {
   /// Whether some tile reaches past the end.
   bool is_ragged(Axes direction) const {
     const Extent& extent = along(direction);
-    return extent.length % (walked == direction && chunk > 0 ? chunk : extent.tile) != 0;
+    return extent.length % (walked != direction ? extent.tile : chunk > 0 ? chunk : unrolled * extent.tile) != 0;
   }
   int64_t blocks() const { return blocks_along(kAlongRows) * blocks_along(kAlongColumns); }
 };

@@ -33,6 +33,7 @@ struct Access {
   int memory = -1;
   Index offset;
   Guard guard;
+  bool is_store = false;
   // The rest is known once the kernel is tiled.
   Axes axes = 0;
   int run = 1;          ///< the neighbours that one instruction can move; 0 if they all have one address

@@ -14,68 +14,35 @@ constexpr int64_t kLeastTile = 256;
 constexpr int64_t kLongestHeld = 16384;
 /// Up to this many elements, a second launch costs more than the idle multiprocessors do.
 constexpr int64_t kTooFewToSplit = 1 << 15;
+constexpr int kMostUnrolled = 4;
 
 int64_t next_pow2(int64_t n) { return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(n))); }
 int64_t reach(const Access& access, int axis) { return std::abs(stride_along(access.offset, axis)); }
-Axes all_of(const Footprint& footprint) { return (1U << footprint.sizes.size()) - 1; }
 
-/// The axis along which an access takes its shortest steps, or -1 if it takes none.
-int inner_axis(const Footprint& footprint, const Access& access) {
-  int inner = -1;
-  for (int axis = 0; axis < std::ssize(footprint.sizes); ++axis) {
-    if (reach(access, axis) > 0 && (inner < 0 || reach(access, axis) < reach(access, inner))) inner = axis;
-  }
-  return inner;
-}
-
-/// The bytes of all accesses whose inner axis is one of these.
-int64_t bytes_running_along(const Footprint& footprint, Axes axes) {
+/// The bytes of the accesses of whole tiles that take steps of one element along this axis.
+int64_t bytes_running_along(const Footprint& footprint, int axis) {
   int64_t bytes = 0;
-  for (const Access& access : footprint.accesses) {
-    const int inner = inner_axis(footprint, access);
-    if (inner >= 0 && (axes >> inner & 1) != 0) bytes += footprint.bytes(access);
-  }
+  for (const Access& access : footprint.accesses)
+    bytes += access.axes == footprint.all() && reach(access, axis) == 1 ? footprint.bytes(access) : 0;
   return bytes;
-}
-
-/// These axes in the order of the memory that runs along one of them, or else of any: the largest counts.
-Extent merge(const Footprint& footprint, Axes axes) {
-  Extent extent{.length = footprint.elements_along(axes)};
-  for (int axis = 0; axis < std::ssize(footprint.sizes); ++axis) {
-    if ((axes >> axis & 1) != 0) extent.axes.push_back(axis);
-  }
-  const auto weight = [&](const Access& access) {
-    const int inner = inner_axis(footprint, access);
-    const bool runs_along = inner >= 0 && (axes >> inner & 1) != 0;
-    return std::pair(runs_along ? bytes_running_along(footprint, 1U << inner) : 0, footprint.bytes(access));
-  };
-  if (footprint.accesses.empty()) return extent;
-  const Access& leader = *std::ranges::max_element(footprint.accesses, {}, weight);
-  std::ranges::stable_sort(extent.axes, std::greater(), [&](int axis) {
-    return reach(leader, axis) == 0 ? INT64_MAX : reach(leader, axis);
-  });
-  return extent;
 }
 
 Tiling with_columns(const Footprint& footprint, Axes columns) {
-  return {.rows = merge(footprint, all_of(footprint) & ~columns), .columns = merge(footprint, columns)};
+  const auto merged = [&](Axes axes) { return Extent{best_order(footprint, axes), footprint.elements_along(axes)}; };
+  return {.rows = merged(footprint.all() & ~columns), .columns = merged(columns)};
 }
 
-/// The bytes that are moved for each element, by the accesses that differ for each.
-int bytes_per_element(const Footprint& footprint) {
-  int bytes = 0;
-  for (const Access& access : footprint.accesses) {
-    if (access.axes == all_of(footprint)) bytes += footprint.element_bytes(access);
-  }
-  return bytes;
+Order order_of(const Tiling& tiling) {
+  Order order = tiling.rows.axes;
+  order.insert(order.end(), tiling.columns.axes.begin(), tiling.columns.axes.end());
+  return order;
 }
 
 /// The usual tile, or less if each element is much work, or if the device would have too few blocks.
 int64_t elements_per_block(const Footprint& footprint) {
-  const int bytes = bytes_per_element(footprint);
+  const int bytes = footprint.bytes_per_element();
   int64_t tile = bytes <= 8 ? kUsualTile : bytes <= 48 ? kUsualTile / 2 : kUsualTile / 4;
-  while (tile > kLeastTile && footprint.elements_along(all_of(footprint)) < 2 * footprint.sms * tile)
-    tile /= 2;
+  while (tile > kLeastTile && footprint.elements_along(footprint.all()) < 2 * footprint.sms * tile) tile /= 2;
   return tile;
 }
 
@@ -87,100 +54,148 @@ int warps_for(int64_t elements, int64_t per_thread) {
   return static_cast<int>(std::clamp<int64_t>(elements / per_thread / kWarpThreads, 4, 16));
 }
 
-/// Cuts the walk into parts until about `blocks` blocks have work, of at least `least_steps` tiles each.
+/// Cuts the walk into parts of at least `least_steps` tiles, for at most `blocks` blocks: a few more would run
+/// by themselves when all others have ended.
 void split(Tiling& tiling, int64_t blocks, int64_t least_steps) {
   const Extent& walk = tiling.along(tiling.walked);
-  const int64_t parts = cdiv(blocks, tiling.blocks());
-  const int64_t chunk = round_up(std::max(cdiv(walk.length, parts), least_steps * walk.tile), 2 * walk.tile);
-  if (chunk < walk.length) tiling.chunk = chunk;
+  const int64_t parts = std::max<int64_t>(blocks / tiling.blocks(), 1);
+  int64_t steps = std::max(cdiv(cdiv(walk.length, walk.tile), parts), least_steps);
+  if (tiling.walked == tiling.reduced) steps = round_up(steps, steps > 2 * kMostUnrolled ? kMostUnrolled : 2);
+  if (steps * walk.tile < walk.length) tiling.chunk = steps * walk.tile;
 }
 
-/// An axis along which much of the memory runs, but not the most.
-std::optional<int> crossing_axis(const Footprint& footprint, const std::vector<int>& order) {
+/// As many blocks of eight warps as the device holds at once, if each thread has 64 registers. A long reduction
+/// gets three times as many, which is also a whole number of turns where only three blocks fit.
+int64_t blocks_to_split_for(const Footprint& footprint) {
+  constexpr int64_t kLongBytes = 100'000'000;
+  const bool is_long = footprint.bytes_per_element() * footprint.elements_along(footprint.all()) > kLongBytes;
+  return (is_long ? 12 : 4) * footprint.sms;
+}
+
+/// An axis along which much of the memory runs, and which this order would go through wastefully.
+std::optional<int> crossing_axis(const Footprint& footprint, const Order& order) {
   constexpr int64_t kShare = 8;
-  const int inner = order.back();
-  for (const Access& access : footprint.accesses) {
-    const int own = inner_axis(footprint, access);
-    const bool crosses =
-        own >= 0 && reach(access, own) == 1 && reach(access, inner) * footprint.element_bytes(access) >= 32;
-    if (crosses && access.axes == all_of(footprint) &&
-        kShare * bytes_running_along(footprint, 1U << own) >= bytes_running_along(footprint, 1U << inner))
-      return own;
+  for (const int axis : order) {
+    const auto is_wasteful = [&](const Access& access) {
+      return access.axes == footprint.all() && reach(access, axis) == 1 &&
+             moved_per_element(footprint, access, order) > 2 * footprint.element_bytes(access);
+    };
+    if (axis != order.back() &&
+        kShare * bytes_running_along(footprint, axis) >= bytes_running_along(footprint, order.back()) &&
+        std::ranges::any_of(footprint.accesses, is_wasteful))
+      return axis;
   }
   return std::nullopt;
 }
 
+/// Whether each element comes from a place of its own, so that a block waits long for few bytes.
+bool gathers(const Footprint& footprint) {
+  return std::ranges::any_of(footprint.accesses, [&](const Access& access) {
+    return access.axes == footprint.all() && !operands_of(access).empty();
+  });
+}
+
 Tiling tile_along_rows(const Footprint& footprint, Axes reduced, bool may_split) {
+  constexpr int64_t kLongestGathered = 1024;
   Tiling tiling = with_columns(footprint, reduced);
   tiling.reduced = kAlongColumns;
   const int64_t length = tiling.columns.length;
   const bool has_few_rows = may_split && tiling.rows.length < footprint.sms / 4;
-  const int64_t longest =
-      bytes_per_element(footprint) <= 4 && !has_few_rows ? kLongestHeld : kLongestHeld / 2;
+  const bool waits = has_few_rows && gathers(footprint);
+  const int64_t longest = waits                                                 ? kLongestGathered
+                          : footprint.bytes_per_element() <= 4 && !has_few_rows ? kLongestHeld
+                                                                                : kLongestHeld / 2;
   if (length <= longest) {
     tiling.columns.tile = next_pow2(length);
     fill_with_rows(tiling, elements_per_block(footprint));
-    tiling.warps = warps_for(tiling.columns.tile, 16);
+    // With few blocks, more threads shorten each one's turn.
+    tiling.warps = warps_for(tiling.columns.tile, tiling.blocks() <= footprint.sms ? 8 : 16);
     return tiling;
   }
   tiling.walked = kAlongColumns;
   tiling.columns.tile = 2 * kUsualTile;
   tiling.warps = 16;
-  if (may_split && tiling.rows.length < 2 * footprint.sms && length > kTooFewToSplit / 2) {
-    tiling.columns.tile = kUsualTile;
-    tiling.warps = 8;
-    split(tiling, 8 * footprint.sms, 2);
+  if (waits || (may_split && tiling.rows.length < 2 * footprint.sms && length > kTooFewToSplit / 2)) {
+    tiling.columns.tile = waits ? kLeastTile / 2 : kUsualTile;
+    tiling.warps = waits ? 4 : 8;
+    split(tiling, blocks_to_split_for(footprint), 2);
   }
   return tiling;
+}
+
+/// The columns that fill a sector of the narrowest large access.
+int64_t columns_in_a_sector(const Footprint& footprint) {
+  const bool has_narrow = std::ranges::any_of(footprint.accesses, [&](const Access& access) {
+    return access.axes == footprint.all() && footprint.element_bytes(access) <= 2;
+  });
+  return kSectorBytes / (has_narrow ? 2 : 4);
 }
 
 Tiling tile_down_columns(const Footprint& footprint, Axes reduced) {
   constexpr int64_t kWidest = 64;
   constexpr int64_t kNarrowest = 8;
   constexpr int64_t kMostUnsplitRows = 2048;
-  Tiling tiling = with_columns(footprint, all_of(footprint) & ~reduced);
+  constexpr int64_t kFewestSplitRows = 512;
+  constexpr int64_t kMostUnsplit = 1 << 21;
+  Tiling tiling = with_columns(footprint, footprint.all() & ~reduced);
   tiling.reduced = kAlongRows;
   const int64_t rows = tiling.rows.length;
   const int64_t columns = tiling.columns.length;
-  tiling.columns.tile = std::min(next_pow2(columns), std::max(kWidest, kUsualTile / next_pow2(rows)));
+  const bool is_large = rows * columns > kMostUnsplit;
+  int64_t& width = tiling.columns.tile;
+  width = std::min(next_pow2(columns), std::max(kWidest, kUsualTile / next_pow2(rows)));
+  // A narrower tile is better than a last one that is much empty.
+  while (width > columns_in_a_sector(footprint) && 8 * (round_up(columns, width) - columns) > columns) width /= 2;
   // Few rows are better shared out by narrow tiles than by a second launch.
-  const bool may_split = rows > kMostUnsplitRows && rows * columns > kTooFewToSplit;
-  while (!may_split && tiling.columns.tile > kNarrowest &&
-         cdiv(columns, tiling.columns.tile) < 2 * footprint.sms)
-    tiling.columns.tile /= 2;
-  if (next_pow2(rows) * tiling.columns.tile <= kLongestHeld / 2) {
+  const bool may_split =
+      (rows > kMostUnsplitRows && rows * columns > kTooFewToSplit) || (rows > kFewestSplitRows && is_large);
+  const int64_t narrowest = is_large ? columns_in_a_sector(footprint) : kNarrowest;
+  while (!may_split && width > narrowest && cdiv(columns, width) < 2 * footprint.sms) width /= 2;
+  if (next_pow2(rows) * width <= kLongestHeld / 2) {
     tiling.rows.tile = next_pow2(rows);
-    tiling.warps = warps_for(tiling.rows.tile * tiling.columns.tile, 16);
+    tiling.warps = warps_for(tiling.rows.tile * width, tiling.blocks() <= footprint.sms ? 8 : 16);
     return tiling;
   }
   tiling.walked = kAlongRows;
   tiling.warps = 8;
   fill_with_rows(tiling, kUsualTile);
-  if (may_split && tiling.blocks() < 2 * footprint.sms) split(tiling, 6 * footprint.sms, 4);
+  if (may_split && tiling.blocks() <= 2 * footprint.sms) split(tiling, blocks_to_split_for(footprint), 4);
   return tiling;
 }
 
-}  // namespace
-
-int64_t Footprint::elements_along(Axes axes) const {
-  int64_t elements = 1;
-  for (size_t axis = 0; axis < sizes.size(); ++axis) elements *= (axes >> axis & 1) != 0 ? sizes[axis] : 1;
-  return elements;
+/// Enough steps at once for each thread to wait for 64 bytes, if they add few that are all masked.
+int steps_at_once(const Tiling& tiling, const Footprint& footprint) {
+  constexpr int64_t kWantedBytes = 64;
+  constexpr size_t kMostAccesses = 24;
+  if (tiling.walked == 0 || footprint.accesses.size() > kMostAccesses) return 1;
+  const Extent& walk = tiling.along(tiling.walked);
+  const int64_t steps = cdiv(tiling.chunk > 0 ? tiling.chunk : walk.length, walk.tile);
+  const int64_t spare_steps = tiling.chunk > 0 ? 0 : steps / 4;
+  const int64_t bytes =
+      footprint.bytes_per_element() * tiling.rows.tile * tiling.columns.tile / (kWarpThreads * tiling.warps);
+  int together = kMostUnrolled;
+  while (together > 1 && (together * bytes > kWantedBytes || round_up(steps, together) > steps + spare_steps))
+    together /= 2;
+  return together;
 }
+
+}  // namespace
 
 Tiling tile_pointwise(const Footprint& footprint) {
   constexpr int64_t kTurnedSide = 64;
   constexpr int64_t kNarrowest = 32;
   constexpr int64_t kWidest = 256;
   const int64_t elements = elements_per_block(footprint);
-  const std::vector<int> order = merge(footprint, all_of(footprint)).axes;
-  const std::optional<int> crossing = order.empty() ? std::nullopt : crossing_axis(footprint, order);
+  const Order order = best_order(footprint, footprint.all());
+  const std::optional<int> crossing = crossing_axis(footprint, order);
   Axes inner = 0;
   for (size_t i = order.size(); i > 1; --i) {
     inner |= 1U << order[i - 1];
     const int64_t length = footprint.elements_along(inner);
+    const auto cut = order.begin() + static_cast<ptrdiff_t>(i) - 1;
+    Tiling tiling{.rows = {{order.begin(), cut}, footprint.elements_along(footprint.all() & ~inner)},
+                  .columns = {{cut, order.end()}, length}};
     if (crossing == order[i - 2]) {
-      Tiling tiling = with_columns(footprint, inner);
       tiling.columns.tile =
           std::min(next_pow2(length), elements < kUsualTile / 2 ? kTurnedSide / 2 : kTurnedSide);
       fill_with_rows(tiling, 2 * elements);
@@ -189,21 +204,24 @@ Tiling tile_pointwise(const Footprint& footprint) {
     // What depends on the column alone, such as a bias, is loaded once for all of a tile's rows.
     const auto is_shared_by_rows = [&](const Access& access) { return access.axes == inner; };
     if (!crossing && length % kNarrowest == 0 && std::ranges::any_of(footprint.accesses, is_shared_by_rows)) {
-      Tiling tiling = with_columns(footprint, inner);
       tiling.columns.tile = std::gcd(length, kWidest);
       fill_with_rows(tiling, elements);
       if (tiling.rows.tile * tiling.columns.tile == elements) return tiling;
     }
   }
-  Tiling flat = with_columns(footprint, all_of(footprint));
-  flat.columns.tile = std::min(elements, next_pow2(flat.columns.length));
-  return flat;
+  const int64_t length = footprint.elements_along(footprint.all());
+  return {.columns = {order, length, std::min(elements, next_pow2(length))}};
 }
 
 Tiling tile_reduction(const Footprint& footprint, Axes reduced) {
-  const Axes kept = all_of(footprint) & ~reduced;
-  const bool runs_across = bytes_running_along(footprint, kept) > bytes_running_along(footprint, reduced);
-  return runs_across ? tile_down_columns(footprint, reduced) : tile_along_rows(footprint, reduced, true);
+  const Tiling along = tile_along_rows(footprint, reduced, true);
+  if (reduced == footprint.all()) return along;
+  const Tiling across = tile_down_columns(footprint, reduced);
+  const auto rank = [&](const Tiling& tiling) {
+    const Order order = order_of(tiling);
+    return std::pair(cost_of(footprint, order), -bytes_running_along(footprint, order.back()));
+  };
+  return rank(across) < rank(along) ? across : along;
 }
 
 Tiling tile_scan(const Footprint& footprint, Axes scanned) {
@@ -215,7 +233,19 @@ void walk_down_rows(Tiling& tiling, int sms) {
   fill_with_rows(tiling, 2 * kUsualTile);
   tiling.rows.tile = std::max<int64_t>(1, std::min(tiling.rows.tile, next_pow2(tiling.rows.length) / 4));
   tiling.warps = warps_for(tiling.rows.tile * tiling.columns.tile, 16);
-  split(tiling, 3 * sms, 2);
+  // Such a block takes half of a multiprocessor's registers, or all of them.
+  split(tiling, 2 * sms, 2);
+}
+
+Tiling completed(Tiling tiling, const Footprint& footprint) {
+  for (Extent* extent : {&tiling.rows, &tiling.columns}) {
+    Axes axes = 0;
+    for (const int axis : extent->axes) axes |= 1U << axis;
+    // The one axis of a scan has only one order.
+    extent->axes = best_order(footprint, axes);
+  }
+  tiling.unrolled = steps_at_once(tiling, footprint);
+  return tiling;
 }
 
 std::string kind_of(const Kernel& kernel) {

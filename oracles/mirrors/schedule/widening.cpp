@@ -1,6 +1,10 @@
 #include "oracles/mirrors/schedule/widening.hpp"
 
+#include <array>
+#include <cmath>
 #include <ranges>
+
+#include "oracles/mirrors/schedule/footprint.hpp"
 
 namespace isokern::mirror {
 namespace {
@@ -28,11 +32,11 @@ class Runs {
   /// a `step` of 0, whether it has one address. Its guard must be the same for all of them.
   bool holds(const Access& access, int axis, int run, int step) const {
     if (kernel_.tiling.along(1U << axis).length % run != 0) return false;
-    const auto is_uniform = [&](const Condition& condition) {
+    const auto is_shared = [&](const Condition& condition) {
       const Index margin = condition.index + -condition.bound;
       return steps_by(margin, axis, run, 0) || steps_by(margin, axis, run, 1);
     };
-    return steps_by(access.offset, axis, run, step) && std::ranges::all_of(access.guard, is_uniform);
+    return steps_by(access.offset, axis, run, step) && std::ranges::all_of(access.guard, is_shared);
   }
 
   int longest(const Access& access, int axis, int most) const {
@@ -42,6 +46,18 @@ class Runs {
   }
 
  private:
+  /// Whether a value, such as the row that a gather picks, is the same throughout each such group.
+  bool is_uniform(Ref ref, int axis, int run) const {
+    const Operation& operation = kernel_.operations[ref];
+    if ((operation.axes >> axis & 1) == 0) return true;
+    if (const auto found = uniform_.find({ref, axis, run}); found != uniform_.end()) return found->second;
+    const auto has_one_value = [&](Ref operand) { return is_uniform(operand, axis, run); };
+    const bool reads_place = operation.kind == Kind::load || operation.kind == Kind::index;
+    const bool is_pointwise = operation.kind == Kind::map || operation.kind == Kind::cast;
+    return uniform_[{ref, axis, run}] = reads_place ? holds(operation.access, axis, run, 0)
+                                                    : is_pointwise && std::ranges::all_of(operation.operands, has_one_value);
+  }
+
   bool steps_by(const Index& index, int axis, int run, int step) const {
     const Index lane = variable(kLane, run);
     const Index rest = written_out(substitute(index,
@@ -53,7 +69,7 @@ class Runs {
                        lane * step;
     bool varies = false;
     for_each_atom(rest, [&](const Atom& atom) {
-      varies |= atom.kind == Atom::Kind::computed ? (kernel_.operations[atom.id].axes >> axis & 1) != 0
+      varies |= atom.kind == Atom::Kind::computed ? !is_uniform(atom.id, axis, run)
                                                   : atom.kind == Atom::Kind::variable && atom.id == kLane;
     });
     const auto is_aligned = [&](const Term& term) { return term.factor % run == 0; };
@@ -62,6 +78,7 @@ class Runs {
   }
 
   const Kernel& kernel_;
+  mutable std::map<std::tuple<Ref, int, int>, bool> uniform_;
 };
 
 class Widener {
@@ -74,14 +91,9 @@ class Widener {
       kernel_.bytes += bytes(access);
       turn_if_better(access);
     });
-    // A thread that holds several neighbours is in the way of any access that cannot move them at once.
-    const int64_t per_thread = tiling_.rows.tile * tiling_.columns.tile / (32 * tiling_.warps);
-    tiling_.width =
-        static_cast<int>(std::clamp<int64_t>(std::min(per_thread, tiling_.columns.tile), 1, wanted_width()));
-    while (tiling_.width > 1 && (tiling_.columns.length % tiling_.width != 0 || mostly_scattered()))
-      tiling_.width /= 2;
+    tiling_.width = cheapest_width();
     for_each_access(kernel_, [&](Access& access) {
-      if (!access.turned) access.run = run_of(access);
+      if (!access.turned) access.run = run_of(access, tiling_.width);
       access.caching = caching_of(access);
     });
   }
@@ -112,7 +124,7 @@ class Widener {
     constexpr int64_t kLargestTile = 4096;
     const bool runs_down =
         stride_along(access.offset, kRow) == 1 && std::abs(stride_along(access.offset, kColumn)) > 1;
-    access.turned = runs_down && tiling_.reduced == 0 && tiling_.rows.tile >= kLeastRows &&
+    access.turned = runs_down && access.axes == (kAlongRows | kAlongColumns) && tiling_.rows.tile >= kLeastRows &&
                     tiling_.rows.tile * tiling_.columns.tile <= kLargestTile && element_bytes(access) <= 4 &&
                     operands_of(access).empty() && !is_atomic(access);
     if (!access.turned) return;
@@ -120,33 +132,44 @@ class Widener {
     tiling_.turned_width = std::max(tiling_.turned_width, access.run);
   }
 
-  int run_of(const Access& access) const {
+  int run_of(const Access& access, int width) const {
     if ((access.axes & kAlongColumns) == 0 || is_atomic(access)) return 1;
-    const bool is_load =
-        std::ranges::none_of(kernel_.stores, [&](const Store& store) { return &store.access == &access; });
-    if (is_load && tiling_.width > 1 && runs_.holds(access, kColumn, tiling_.width, 0)) return 0;
-    return runs_.longest(access, kColumn, std::min(tiling_.width, widest(access)));
+    if (!access.is_store && width > 1 && runs_.holds(access, kColumn, width, 0)) return 0;
+    return runs_.longest(access, kColumn, std::min(width, widest(access)));
   }
 
-  /// What gives the narrowest of the large accesses, bools aside, the widest instruction.
-  int wanted_width() const {
-    constexpr int64_t kShare = 16;
-    int width = 0;
-    for_each_access(kernel_, [&](const Access& access) {
-      if (kShare * bytes(access) >= kernel_.bytes && element_bytes(access) > 1)
-        width = std::max(width, widest(access));
-    });
-    return width == 0 ? kWidestRun : width;
+  /// What an access costs for each element. An instruction costs a little by itself, and more for each cache
+  /// line that a warp loads from, or each sector that it stores to. So a thread that holds several neighbours is
+  /// in the way of any access that cannot move them at once.
+  double cost_of(const Access& access, int width) const {
+    constexpr double kOfInstruction = 3;
+    constexpr double kOfSector = 0.5;
+    constexpr int kLineBytes = 128;
+    std::vector<int64_t> offsets;
+    for (int64_t first = 0; first < 32 * width; first += width) {
+      const std::array at{first / tiling_.columns.tile, first % tiling_.columns.tile};
+      offsets.push_back(value_at(access.offset, at) * element_bytes(access));
+    }
+    const double traffic =
+        access.is_store ? kOfSector * count_pieces(offsets, kSectorBytes) : count_pieces(offsets, kLineBytes);
+    const int run = run_of(access, width);
+    const bool serves_rows = (access.axes & kAlongRows) == 0 && tiling_.rows.length > 1;
+    return (serves_rows ? 0.25 : 1) * (kOfInstruction + traffic) / (run == 0 ? width : run);
   }
 
-  bool mostly_scattered() const {
-    int64_t balance = 0;
-    for_each_access(kernel_, [&](const Access& access) {
-      if (access.turned || (access.axes & kAlongColumns) == 0) return;
-      const int run = run_of(access);
-      if (run > 0) balance += run < std::min(tiling_.width, widest(access)) ? bytes(access) : -bytes(access);
-    });
-    return balance > 0;
+  int cheapest_width() const {
+    const int64_t per_thread = tiling_.rows.tile * tiling_.columns.tile / (32 * tiling_.warps);
+    const int64_t most = std::min({per_thread, tiling_.columns.tile, int64_t{kWidestRun}});
+    int cheapest = 1;
+    double least_cost = HUGE_VAL;
+    for (int width = 1; width <= most && tiling_.columns.length % width == 0; width *= 2) {
+      double cost = 0;
+      for_each_access(kernel_, [&](const Access& access) {
+        if (!access.turned && (access.axes & kAlongColumns) != 0) cost += cost_of(access, width);
+      });
+      if (cost <= least_cost) std::tie(cheapest, least_cost) = std::pair(width, cost);
+    }
+    return cheapest;
   }
 
   /// As in pack.cuh: what is read once is dropped from the caches first, but for the longest streams.

@@ -33,14 +33,14 @@ class BodyWriter {
       if (direction != tiling_.walked && tiling_.along(direction).length > 1)
         add_span(direction, times(block_along(direction), tile_.along(direction)));
     }
-    if (tiling_.turned_width > 0) add(syntax_.turning, tiling_.turned_width);
+    if (tiling_.walked == 0) add_turning();
     for (const Instruction& instruction : kernel_.instructions) write(instruction);
     return std::move(lines_);
   }
 
  private:
   void add(const std::string& line) {
-    if (!line.empty()) lines_.push_back((in_walk_ ? syntax_.indent : "") + line);
+    if (!line.empty()) lines_.push_back(std::string(depth_ * syntax_.indent.size(), ' ') + line);
   }
 
   template <typename... Words>
@@ -69,20 +69,29 @@ class BodyWriter {
     add(syntax_.define, direction == kAlongRows ? "row" : "column", emitter_.span(tile_, direction, first));
   }
 
-  void begin_walk() {
+  void add_turning() {
+    if (tiling_.turned_width > 0) add(syntax_.turning, tiling_.turned_width);
+  }
+
+  std::string steps_of_walk() const {
     const Extent& extent = tiling_.along(tiling_.walked);
-    const std::string& size = tile_.along(tiling_.walked);
     const int64_t length = tiling_.chunk > 0 ? tiling_.chunk : extent.length;
-    const std::string covered =
-        length % extent.tile == 0 && (tiling_.chunk > 0 || !tiling_.is_ragged(tiling_.walked))
-            ? std::to_string(length)
-            : fmt::format("({} + {})", length - 1, size);
-    add(syntax_.loop, tuned_ == tiling_.walked
-                          ? fmt::format("{} {} {}", covered, syntax_.whole_quotient, size)
-                          : std::to_string(cdiv(length, extent.tile)));
-    in_walk_ = true;
+    const int unrolled = tiling_.unrolled;
+    if (tuned_ != tiling_.walked) return std::to_string(round_up(cdiv(length, extent.tile), unrolled));
+    const std::string& size = tile_.along(tiling_.walked);
+    const std::string& over = syntax_.whole_quotient;
+    if (tiling_.chunk > 0 || !tiling_.is_ragged(tiling_.walked)) return fmt::format("{} {} {}", length, over, size);
+    if (unrolled == 1) return fmt::format("({} + {}) {} {}", length - 1, size, over, size);
+    return fmt::format("({0} + {1} * {2}) {3} ({1} * {2}) * {1}", length - 1, unrolled, size, over);
+  }
+
+  void begin_walk() {
+    const LoopHead head = emitter_.loop(steps_of_walk(), tiling_.unrolled);
+    for (const std::string& line : head.lines) add(line);
+    depth_ = head.depth;
     const std::string part = tiling_.chunk > 0 ? fmt::format("part * {} + ", tiling_.chunk) : "";
-    add_span(tiling_.walked, part + times("step", size));
+    add_span(tiling_.walked, part + times("step", tile_.along(tiling_.walked)));
+    add_turning();
   }
 
   void define(Ref ref) {
@@ -104,7 +113,7 @@ class BodyWriter {
                                           speller_.value(kernel_.operations[subject].next).text);
       case Instruction::Kind::store: return add(syntax_.statement, speller_.store(kernel_.stores[subject]));
       case Instruction::Kind::begin_walk: return begin_walk();
-      case Instruction::Kind::end_walk: in_walk_ = false; return add(syntax_.closing);
+      case Instruction::Kind::end_walk: depth_ = 0; return add(syntax_.closing);
     }
   }
 
@@ -117,7 +126,7 @@ class BodyWriter {
   const Emitter& emitter_;
   const Syntax& syntax_;
   Names lines_;
-  bool in_walk_ = false;
+  int depth_ = 0;
 };
 
 }  // namespace

@@ -66,7 +66,6 @@ struct Syntax {
   std::string define;
   std::string define_carried;
   std::string statement;
-  std::string loop;
   std::string branch;
   std::string later_branch;
   std::string last_branch;
@@ -83,6 +82,12 @@ struct Syntax {
   bool passes_constants = false;  ///< whether a function sees the plan's constants only as its arguments
 };
 
+/// The lines that open a loop over `step`, and how often its body is indented.
+struct LoopHead {
+  Names lines;
+  int depth = 1;
+};
+
 class Emitter {
  public:
   virtual ~Emitter() = default;
@@ -94,6 +99,8 @@ class Emitter {
   /// What a kernel states before all else, if anything.
   virtual std::string opening(const TileWords& /*tile*/) const { return ""; }
 
+  /// `steps` is a multiple of `unrolled`.
+  virtual LoopHead loop(const std::string& steps, int unrolled) const = 0;
   /// The numbers of the tile's rows or columns. `first` is empty for 0.
   virtual std::string span(const TileWords& tile, Axes direction, const std::string& first) const = 0;
   /// For beside an operand that has the type already.

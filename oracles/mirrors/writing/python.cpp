@@ -11,7 +11,6 @@ Syntax python_syntax(const std::string& block_number, const std::string& launch_
           .define = "{} = {}",
           .define_carried = "{} = {}",
           .statement = "{}",
-          .loop = "for step in range({}):",
           .branch = "if block < {}:",
           .later_branch = "elif block < {}:",
           .last_branch = "else:",
