@@ -138,13 +138,13 @@ __device__ inline bool leaves_f64(Op op, double a, double b, double result) {
   return is_finite(a) && is_finite(b) && fabs(result) == infinity() && a != 0 && !(op == Op::div && b == 0);
 }
 
-__device__ __forceinline__ Estimate compute(const MapArgs& args, Op op, DType type, Estimate a, const Estimate& b) {
+__device__ __forceinline__ Estimate compute(const MapArgs& args, Op op, DType type, Estimate a,
+                                            const Estimate& b) {
   if (kPlain) return {function(op, type, a.value, b.value), 0, 0};
   if (is_exact_masking(args, op, a, b)) return {op == Op::sub ? 0 : a.value * b.value, 0, 0};
   if (divides_by_zero(op, type, b.value)) args.out.notes->undefined = 1;
   // Eager PyTorch rounds a 16-bit quotient, twice, before it makes it whole. That shows once it is large.
-  const bool narrow_quotient =
-      (op == Op::floor_divide || op == Op::trunc_divide) && is_narrow_float(type);
+  const bool narrow_quotient = (op == Op::floor_divide || op == Op::trunc_divide) && is_narrow_float(type);
   if (narrow_quotient && args.out.notes->inputs != Inputs::plain && is_finite(a.value) &&
       fmod(a.value, b.value) != 0)
     a.allowance += 2 * ulp(type, fabs(a.value));
@@ -179,8 +179,8 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, 3)
 }
 
 #ifndef ISOKERN_PLAIN
-// Most nodes are one of these. With the operator known, and the type in which a port works, the compiler drops
-// most of the code.
+// Most nodes are one of these. With the operator known, and the type in which a port works, the compiler
+// drops most of the code.
 
 extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
     isokern_move(const __grid_constant__ MapArgs args) {

@@ -61,7 +61,7 @@ class CudaEmitter final : public Emitter {
     const std::string kind =
         function.is_part
             ? "__device__ __forceinline__ void"
-            : fmt::format("extern \"C\" __global__ void __launch_bounds__(32 * {}, 1)", function.warps);
+            : fmt::format("extern \"C\" __global__ void __launch_bounds__(32 * {})", function.warps);
     return with_parameters(kind + " " + function.name, parameters, " {");
   }
 

@@ -11,9 +11,9 @@ std::string type_name(DType type) { return "ct." + python_dtype(type, "bool_"); 
 class CutileEmitter final : public PythonEmitter {
  public:
   const Syntax& syntax() const override {
-    static const Syntax kSyntax =
-        python_syntax("ct.bid(0)", "options=dict(num_worker_warps={})",
-                      "add_at divide first_step later load_at max_or_nan min_or_nan rand random_word sqrt store_at");
+    static const Syntax kSyntax = python_syntax(
+        "ct.bid(0)", "options=dict(num_worker_warps={})",
+        "add_at divide first_step later load_at max_or_nan min_or_nan rand random_word sqrt store_at");
     return kSyntax;
   }
 

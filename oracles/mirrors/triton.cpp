@@ -33,8 +33,9 @@ class TritonEmitter final : public PythonEmitter {
   }
 
   LoopHead loop(const std::string& steps, int unrolled) const override {
-    return {{unrolled == 1 ? fmt::format("for step in range({}):", steps)
-                           : fmt::format("for step in tl.range({}, loop_unroll_factor={}):", steps, unrolled)}};
+    return {{unrolled == 1
+                 ? fmt::format("for step in range({}):", steps)
+                 : fmt::format("for step in tl.range({}, loop_unroll_factor={}):", steps, unrolled)}};
   }
 
   std::string span(const TileWords& tile, Axes direction, const std::string& first) const override {

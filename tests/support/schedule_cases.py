@@ -49,6 +49,45 @@ CASES = {
         rows=tensor([20], "i64", fill="index(7)"),
         z=[20, 12],
     ),
+    "crowded_scatter": case(
+        "y = index_add(x, 0, rows, z)",
+        "pointwise",
+        "scattering",
+        "held_columns",
+        x=tensor([2, 8], "bf16"),
+        rows=tensor([4100], "i64", fill="index(2)"),
+        z=tensor([4100, 8], "bf16"),
+    ),
+    "histogram": case(
+        "y = bincount(x, minlength=40)",
+        "pointwise",
+        "scattering",
+        "held_columns",
+        x=tensor([33_000], "u8", fill="index(40)"),
+    ),
+    "pieces": case(
+        "c = cat([x * a, z, w - 1], 1); y = relu(c); v = c * 2",
+        "pointwise",
+        outputs=("y", "v"),
+        x=[5, 16],
+        a=[16],
+        z=[5, 24],
+        w=[5, 16],
+    ),
+    "scaled_window": case(
+        "y = avg_pool2d(x * a, [3, 3], [2, 2], [1, 1])", "pointwise", x=[2, 3, 7, 6], a=[3, 1, 1]
+    ),
+    "turned_for_its_store": case(
+        "y = contiguous(t(x)); w = sum(x, [1])", "held_columns", outputs=("y", "w"), x=[72, 136]
+    ),
+    "turned_in_a_walk": case(
+        "y = contiguous(t(x)); w = sum(x, [1])",
+        "split_columns",
+        "held_columns",
+        outputs=("y", "w"),
+        x=[16, 2500],
+    ),
+    "rows_with_a_turned_load": case("y = softmax(x + t(z), 1)", "held_rows", x=[136, 160], z=[160, 136]),
     "held_rows": case("y = softmax(x, -1)", "held_rows", x=tensor([9, 200], "bf16")),
     "held_by_warps": case(VARIANCE.format([1]), "held_rows", x=[3, 2050]),
     "held_columns": case("y = argmax(x, 0)", "held_columns", x=[300, 20]),

@@ -7,22 +7,22 @@ namespace isokern::detail {
 
 #ifndef ISOKERN_HOST
 // An instruction's qualifiers must be written out in the source.
-#define ISOKERN_LOAD_IF(ordered, qualifier)                                                                  \
-  if constexpr (BYTES == 16) {                                                                               \
-    ISOKERN_PREDICATED(ordered, qualifier ".v4.b32 {%0, %1, %2, %3}");                                       \
-  } else if constexpr (BYTES == 8) {                                                                         \
-    ISOKERN_PREDICATED(ordered, qualifier ".v2.b32 {%0, %1}");                                               \
-  } else if constexpr (BYTES == 4) {                                                                         \
-    ISOKERN_PREDICATED(ordered, qualifier ".b32 %0");                                                        \
-  } else if constexpr (BYTES == 2) {                                                                         \
-    ISOKERN_PREDICATED(ordered, qualifier ".u16 %0");                                                        \
-  } else {                                                                                                   \
-    ISOKERN_PREDICATED(ordered, qualifier ".u8 %0");                                                         \
+#define ISOKERN_LOAD_IF(ordered, qualifier)                            \
+  if constexpr (BYTES == 16) {                                         \
+    ISOKERN_PREDICATED(ordered, qualifier ".v4.b32 {%0, %1, %2, %3}"); \
+  } else if constexpr (BYTES == 8) {                                   \
+    ISOKERN_PREDICATED(ordered, qualifier ".v2.b32 {%0, %1}");         \
+  } else if constexpr (BYTES == 4) {                                   \
+    ISOKERN_PREDICATED(ordered, qualifier ".b32 %0");                  \
+  } else if constexpr (BYTES == 2) {                                   \
+    ISOKERN_PREDICATED(ordered, qualifier ".u16 %0");                  \
+  } else {                                                             \
+    ISOKERN_PREDICATED(ordered, qualifier ".u8 %0");                   \
   }
 
-#define ISOKERN_PREDICATED(ordered, rest)                                        \
+#define ISOKERN_PREDICATED(ordered, rest)                                         \
   asm ordered("{.reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global" rest ", [%4];}" \
-              : "+r"(words.x), "+r"(words.y), "+r"(words.z), "+r"(words.w)       \
+              : "+r"(words.x), "+r"(words.y), "+r"(words.z), "+r"(words.w)        \
               : "l"(from), "r"(int(wanted)))
 
 template <int BYTES, Caching CACHING>

@@ -62,11 +62,13 @@ struct Tile {
     });
   }
 
-  template <typename Pointers, typename Added, typename Mask = bool>
+  template <int RUN = 1, typename Pointers, typename Added, typename Mask = bool>
   __device__ __forceinline__ static void atomic_add(const Pointers& pointers, const Added& added,
                                                     const Mask& mask = true) {
-    for_each_run<1>(as_values(pointers), as_values(mask), [&](Element<Pointers> to, int row, int column) {
-      add_to(to, as_values(added).at(row, column));
+    using T = decltype(pointee(Element<Pointers>()));
+    const auto values = as_values(added);
+    for_each_run<RUN>(as_values(pointers), as_values(mask), [&](T* to, int row, int column) {
+      add_to(to, make_pack<T, RUN>([&](int i) { return values.at(row, column + i); }));
     });
   }
 
@@ -122,12 +124,24 @@ struct Tile {
   template <typename T>
   __device__ static T pointee(const T*);
 
-  template <typename T, typename Added>
-  __device__ __forceinline__ static void add_to(T* sum, Added added) {
-    if constexpr (kIs<T, i64>) {
-      atomicAdd(reinterpret_cast<unsigned long long*>(sum), static_cast<unsigned long long>(added));
-    } else {
-      atomicAdd(sum, T(added));
+  template <typename T, int RUN>
+  __device__ __forceinline__ static void add_to(T* sums, const Pack<T, RUN>& pack) {
+    const T* const added = pack.items;
+#if __CUDA_ARCH__ >= 900 && !defined(ISOKERN_HOST)
+    if constexpr (kIs<T, f32> && RUN == 4) {
+      asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(sums), "f"(added[0]), "f"(added[1]),
+                   "f"(added[2]), "f"(added[3])
+                   : "memory");
+      return;
+    }
+#endif
+#pragma unroll
+    for (int i = 0; i < RUN; ++i) {
+      if constexpr (kIs<T, i64>) {
+        atomicAdd(reinterpret_cast<unsigned long long*>(sums + i), static_cast<unsigned long long>(added[i]));
+      } else {
+        atomicAdd(sums + i, added[i]);
+      }
     }
   }
 };

@@ -51,12 +51,26 @@ __device__ __forceinline__ void reduce_between_warps(Values<T, 0, COLUMNS>& resu
       for (int i = 0; i < kPiece; ++i) table[i][Tiled::down() / kPerGroup][Tiled::across()] = own[i];
     }
     __syncthreads();
+    const auto combined = [&](int i, int across) {
+      T result = table[i][0][across];
 #pragma unroll
-    for (int i = 0; i < kPiece; ++i) {
-      own[i] = table[i][0][Tiled::across()];
-#pragma unroll
-      for (int group = 1; group < GROUPS; ++group) own[i] = Op()(own[i], table[i][group][Tiled::across()]);
+      for (int group = 1; group < GROUPS; ++group) result = Op()(result, table[i][group][across]);
+      return result;
+    };
+    // A long table is combined once, with a thread for each column, and not again by every thread that wants
+    // it.
+    constexpr bool kIsLong = kPiece * GROUPS > 16;
+    if constexpr (kIsLong) {
+      for (int column = threadIdx.x; column < kPiece * Tiled::kAcross; column += Tiled::kThreads) {
+        const int i = column / Tiled::kAcross;
+        const int across = column % Tiled::kAcross;
+        table[i][0][across] = combined(i, across);
+      }
+      __syncthreads();
     }
+#pragma unroll
+    for (int i = 0; i < kPiece; ++i)
+      own[i] = kIsLong ? table[i][0][Tiled::across()] : combined(i, Tiled::across());
   }
 }
 

@@ -25,8 +25,8 @@ Alternatives alternatives_of(const Kernel& kernel) {
   // A turned tile is as large as its shared memory allows.
   const int64_t doubled = 2 * tiling.unrolled * extent.tile;
   const bool needs_no_new_mask = tiling.is_ragged(alternatives.direction) || extent.length % doubled == 0;
-  if (tiling.turned_width == 0 && needs_no_new_mask && tiling.chunk % doubled == 0 && extent.tile < extent.length &&
-      2 * tiling.rows.tile * tiling.columns.tile <= kLargestTile)
+  if (tiling.turned_width == 0 && needs_no_new_mask && tiling.chunk % doubled == 0 &&
+      extent.tile < extent.length && 2 * tiling.rows.tile * tiling.columns.tile <= kLargestTile)
     alternatives.tiles.push_back(2 * extent.tile);
   return alternatives;
 }

@@ -4,6 +4,7 @@
 
 #include "corpus/support/error.hpp"
 #include "corpus/support/overloaded.hpp"
+#include "oracles/mirrors/schedule/crowded_sums.hpp"
 #include "oracles/mirrors/schedule/layouts.hpp"
 #include "oracles/mirrors/schedule/operations.hpp"
 
@@ -60,13 +61,14 @@ std::vector<std::pair<Tensor, Tensor>> pieces_of_spread(const Node& node) {
   return pieces;
 }
 
-Dataflow::Dataflow(const Graph& graph, const Lessons& lessons) : trace(false) {
+Dataflow::Dataflow(const Graph& graph, const Lessons& lessons) : trace(false), turned(lessons.turned) {
   trace.graph = graph;
+  spread_crowded_sums(trace);
   for (const Buffer& buffer : graph.signature.buffers)
     memories.push_back({.name = buffer.name, .role = buffer.role});
   add_outputs();
 
-  std::vector<bool> live(graph.storages.size());
+  std::vector<bool> live(trace.graph.storages.size());
   for (const auto& [buffer, storage] : outputs_) live[storage] = true;
   std::vector<Node>& nodes = trace.graph.nodes;
   const auto is_dead = [&](const Node& node) {
@@ -88,6 +90,7 @@ Dataflow::Dataflow(const Graph& graph, const Lessons& lessons) : trace(false) {
       fail("a tensor of more than {} elements, at {}", kMostElements, describe(graph, node));
   }
   std::erase_if(nodes, is_dead);
+  given_nodes = static_cast<int>(nodes.size());
   adopt_nodes(0);
 
   for (const auto& [buffer, storage] : outputs_) {

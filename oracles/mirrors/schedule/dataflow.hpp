@@ -21,10 +21,11 @@ struct Duty {
   enum class Kind { fill, reduce, scan, scatter };
 
   Kind kind = Kind::fill;
-  int storage = 0;     ///< that it computes
-  int memory = -1;     ///< that a fill or a scatter writes
-  int node = -1;       ///< of all but a fill
-  bool makes = false;  ///< of a fill: it is the one that computes a storage which is set apart
+  int storage = 0;              ///< that it computes
+  int memory = -1;              ///< that a fill or a scatter writes
+  int node = -1;                ///< of all but a fill
+  bool makes = false;           ///< of a fill: it is the one that computes a storage which is set apart
+  std::optional<Layout> piece;  ///< of a fill that writes only a part of its storage
 
   bool operator==(const Duty&) const = default;
 };
@@ -42,6 +43,8 @@ struct StorageState {
 struct Lessons {
   std::set<int> set_apart;  ///< each would be computed many times over for one element
   std::set<int> rounded;    ///< each is stored for later kernels, and those before must see the same values
+  std::set<int>
+      turned;  ///< nodes: reductions whose kernels' other accesses run the other way than their terms
 };
 
 /// The schedule is to be begun again, with this in mind.
@@ -84,6 +87,8 @@ class Dataflow {
   std::vector<StorageState> states;  ///< of each storage
   std::vector<Memory> memories;      ///< the signature's buffers come first
   std::vector<Duty> pending;
+  std::set<int> turned;  ///< as the lessons have it
+  int given_nodes = 0;   ///< those after them finish split reductions
 
  private:
   void add_outputs();

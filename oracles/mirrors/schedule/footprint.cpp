@@ -73,7 +73,8 @@ Order best_order(const Footprint& footprint, Axes axes) {
   std::vector<Order> orders;
   for (const Access& access : footprint.accesses) {
     if (access.axes != footprint.all()) continue;
-    if (Order order = order_in_memory(access, natural); !contains(orders, order)) orders.push_back(std::move(order));
+    if (Order order = order_in_memory(access, natural); !contains(orders, order))
+      orders.push_back(std::move(order));
   }
   if (orders.size() <= 1) return orders.empty() ? natural : orders.front();
   std::vector<double> costs;

@@ -15,6 +15,7 @@ struct Footprint {
   std::vector<Access> accesses;
   const std::vector<Memory>& memories;
   int sms = 0;
+  int64_t operations = 0;  ///< for each element, where they are known
 
   Axes all() const { return (1U << sizes.size()) - 1; }
   int64_t elements_along(Axes axes) const;

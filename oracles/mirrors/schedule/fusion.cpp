@@ -46,7 +46,8 @@ Fusion::Fusion(Dataflow& flow, const Duty& first, int sms) : flow_(flow), sms_(s
   // A scan's terms must stay in their order.
   if (first.kind != Kind::scan) frame_ = refined(frame_, probe(first));
   reduced_ = reduced_axes(first);
-  if (first.kind == Kind::reduce) tiling_ = tile_reduction(footprint(probe(first)), reduced_);
+  if (first.kind == Kind::reduce)
+    tiling_ = tile_reduction(footprint(probe(first)), reduced_, flow.turned.contains(first.node));
   if (first.kind == Kind::scan) tiling_ = tile_scan(footprint(probe(first)), reduced_);
   everywhere_.add(domain, frame_.coordinates);
   take(first);
@@ -54,8 +55,8 @@ Fusion::Fusion(Dataflow& flow, const Duty& first, int sms) : flow_(flow), sms_(s
 
 /// The tensor whose elements the duty goes through.
 Tensor Fusion::domain_of(const Duty& duty) const {
-  return duty.kind == Kind::fill ? Tensor{duty.storage, flow_.whole_layout(duty.storage)}
-                                 : flow_.node(duty.node).operands[0];
+  if (duty.kind != Kind::fill) return flow_.node(duty.node).operands[0];
+  return {duty.storage, duty.piece ? *duty.piece : flow_.whole_layout(duty.storage)};
 }
 
 Axes Fusion::reduced_axes(const Duty& duty) const {
@@ -273,7 +274,11 @@ Kernel Fusion::close() {
   flow_.pending = left();
   store_parts();
   for (const Duty& duty : taken_) {
-    if (int& home = flow_.states[duty.storage].home; home < 0) home = duty.memory;
+    const auto is_another_piece = [&](const Duty& other) {
+      return other.piece && other.storage == duty.storage;
+    };
+    int& home = flow_.states[duty.storage].home;
+    if (home < 0 && std::ranges::none_of(flow_.pending, is_another_piece)) home = duty.memory;
   }
   store_what_is_dear();
   store_what_is_needed();
@@ -282,7 +287,15 @@ Kernel Fusion::close() {
     store.value = before_conversion(list_, store.value, flow_.memories[store.access.memory].dtype);
   Kernel kernel{.operations = std::move(list_.items), .stores = std::move(stores_)};
   for (Store& store : kernel.stores) store.access.is_store = true;
-  const Footprint whole = footprint(accesses_of(kernel.operations, kernel.stores));
+  for (const Duty& duty : taken_) {
+    if (duty.piece) kernel.pieces.insert(duty.memory);
+  }
+  Footprint whole = footprint(accesses_of(kernel.operations, kernel.stores));
+  whole.operations = std::ssize(live_operations(kernel.operations, kernel.stores));
+  const Duty& first = taken_.front();
+  const bool may_turn =
+      first.kind == Kind::reduce && first.node < flow_.given_nodes && !flow_.turned.contains(first.node);
+  if (may_turn && is_better_turned(tiling_, whole)) throw Lesson({.turned = {first.node}});
   kernel.tiling = reduced_ == 0 ? tile_pointwise(whole) : completed(tiling_, whole);
   merge_axes(kernel, frame_.sizes);
   drop_needless_padding(kernel);

@@ -15,6 +15,21 @@ Guard both(Guard first, const Guard& second) {
   return first;
 }
 
+/// Without the conditions that have no bearing on an address. A channel's scale is then loaded once for all
+/// the places of a window.
+Guard needed_part(const Operations& list, Guard guard, const Index& offset) {
+  Axes bearing = list.axes_of(offset);
+  const auto bears = [&](const Condition& condition) {
+    const Axes own = list.axes_of(condition.index);
+    return own == 0 || (own & bearing) != 0;
+  };
+  for (size_t round = 0; round < guard.size(); ++round) {
+    for (const Condition& condition : guard) bearing |= bears(condition) ? list.axes_of(condition.index) : 0;
+  }
+  std::erase_if(guard, std::not_fn(bears));
+  return guard;
+}
+
 }  // namespace
 
 Quantity Inliner::element(const Tensor& tensor, const Coordinates& at, const Guard& guard) {
@@ -35,7 +50,9 @@ Quantity Inliner::element(int storage, const Index& offset, const Guard& guard) 
   Quantity value;
   if (state.home >= 0) {
     const Memory& memory = flow_.memories[state.home];
-    value = as_read(storage, list_.load({state.home, offset, guard}, memory.dtype).named(memory.name));
+    value = as_read(
+        storage,
+        list_.load({state.home, offset, needed_part(list_, guard, offset)}, memory.dtype).named(memory.name));
   } else {
     value = computed_element(storage, offset, guard);
   }

@@ -129,7 +129,8 @@ class Sequencer {
     constexpr int kMostVectors = 4;
     constexpr int kMostNumbers = 16;
     const Tiling& tiling = kernel_.tiling;
-    const Axes all = (tiling.rows.length > 1 ? kAlongRows : 0) | (tiling.columns.length > 1 ? kAlongColumns : 0);
+    const Axes all =
+        (tiling.rows.length > 1 ? kAlongRows : 0) | (tiling.columns.length > 1 ? kAlongColumns : 0);
     const auto add_first = [&](int most, const auto& is_wanted) {
       for (const Ref ref : needed) {
         const Operation& operation = operations_[ref];
@@ -141,7 +142,8 @@ class Sequencer {
       return (load.axes & kAlongColumns) == 0 && load.operands.empty();
     });
     add_first(kMostTiles, [&](const Operation& load) { return load.axes == all; });
-    add_first(kMostVectors, [&](const Operation& load) { return load.axes != all && load.axes == kAlongColumns; });
+    add_first(kMostVectors,
+              [&](const Operation& load) { return load.axes != all && load.axes == kAlongColumns; });
   }
 
   void add_body(const std::vector<Ref>& carried, const std::vector<int>& stores) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "corpus/graph/layout.hpp"
 #include "oracles/mirrors/schedule/operations.hpp"
 
@@ -21,7 +23,8 @@ struct Tiling {
   Axes walked = 0;   ///< likewise
   /// Where several blocks share a walk, the length of each one's part. Else 0.
   int64_t chunk = 0;
-  int unrolled = 1;  ///< the steps of a walk that are taken at once, so that their loads are in flight together
+  int unrolled =
+      1;  ///< the steps of a walk that are taken at once, so that their loads are in flight together
   int warps = 4;
   int width = 1;         ///< the neighbours in a row that belong together, for wide loads
   int turned_width = 0;  ///< likewise in a column, if any access is turned
@@ -37,7 +40,10 @@ struct Tiling {
   /// Whether some tile reaches past the end.
   bool is_ragged(Axes direction) const {
     const Extent& extent = along(direction);
-    return extent.length % (walked != direction ? extent.tile : chunk > 0 ? chunk : unrolled * extent.tile) != 0;
+    return extent.length % (walked != direction ? extent.tile
+                            : chunk > 0         ? chunk
+                                                : unrolled * extent.tile) !=
+           0;
   }
   int64_t blocks() const { return blocks_along(kAlongRows) * blocks_along(kAlongColumns); }
 };
@@ -67,7 +73,8 @@ struct Kernel {
   std::vector<Operation> operations;
   std::vector<Store> stores;
   std::vector<Instruction> instructions;
-  int64_t bytes = 0;  ///< that it moves
+  std::set<int> pieces;  ///< the memories of which it writes a piece that no other kernel does
+  int64_t bytes = 0;     ///< that it moves
 };
 
 /// The operations that the stores need, in the order of the list.

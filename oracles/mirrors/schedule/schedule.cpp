@@ -2,6 +2,7 @@
 
 #include "corpus/support/error.hpp"
 #include "oracles/mirrors/schedule/fusion.hpp"
+#include "oracles/mirrors/schedule/pieces.hpp"
 
 namespace isokern::mirror {
 namespace {
@@ -27,6 +28,7 @@ std::unique_ptr<Fusion> begin_kernel(Dataflow& flow, int sms) {
     if (!down_columns) down_columns = std::move(fusion);
   }
   if (down_columns) return down_columns;
+  cut_outputs_into_pieces(flow);
   for (const Duty& duty : flow.pending) {
     if (!flow.is_ready(duty)) continue;
     if (auto fusion = std::make_unique<Fusion>(flow, duty, sms); fusion->has_begun()) return fusion;
@@ -54,13 +56,14 @@ bool depend(const Kernel& a, const Kernel& b) {
   const std::map<int, bool> of_b = memories_of(b);
   return std::ranges::any_of(memories_of(a), [&](const auto& use) {
     const auto other = of_b.find(use.first);
-    return other != of_b.end() && (use.second || other->second);
+    const bool is_shared_out = a.pieces.contains(use.first) && b.pieces.contains(use.first);
+    return other != of_b.end() && !is_shared_out && (use.second || other->second);
   });
 }
 
 /// Each kernel joins the first launch that has its number of warps and comes after all that it depends on.
 std::vector<KernelGroup> group(std::vector<Kernel> kernels) {
-  constexpr size_t kMostKernels = 8;
+  constexpr size_t kMostKernels = 12;
   std::vector<KernelGroup> launches;
   for (Kernel& kernel : kernels) {
     size_t chosen = launches.size();
@@ -97,6 +100,7 @@ Schedule choose_schedule(const Graph& graph, const Target& target) {
     } catch (Lesson& lesson) {
       lessons.set_apart.merge(lesson.learnt.set_apart);
       lessons.rounded.merge(lesson.learnt.rounded);
+      lessons.turned.merge(lesson.learnt.turned);
     }
   }
 }

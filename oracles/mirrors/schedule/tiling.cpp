@@ -28,8 +28,16 @@ int64_t bytes_running_along(const Footprint& footprint, int axis) {
 }
 
 Tiling with_columns(const Footprint& footprint, Axes columns) {
-  const auto merged = [&](Axes axes) { return Extent{best_order(footprint, axes), footprint.elements_along(axes)}; };
+  const auto merged = [&](Axes axes) {
+    return Extent{best_order(footprint, axes), footprint.elements_along(axes)};
+  };
   return {.rows = merged(footprint.all() & ~columns), .columns = merged(columns)};
+}
+
+Axes axes_in(const Extent& extent) {
+  Axes axes = 0;
+  for (const int axis : extent.axes) axes |= 1U << axis;
+  return axes;
 }
 
 Order order_of(const Tiling& tiling) {
@@ -43,6 +51,9 @@ int64_t elements_per_block(const Footprint& footprint) {
   const int bytes = footprint.bytes_per_element();
   int64_t tile = bytes <= 8 ? kUsualTile : bytes <= 48 ? kUsualTile / 2 : kUsualTile / 4;
   while (tile > kLeastTile && footprint.elements_along(footprint.all()) < 2 * footprint.sms * tile) tile /= 2;
+  // A thread's code is written out for each of its elements, and must fit its registers and the cache.
+  constexpr int64_t kMostOperations = 100'000;
+  while (tile > kLeastTile / 2 && footprint.operations * tile > kMostOperations) tile /= 2;
   return tile;
 }
 
@@ -54,18 +65,26 @@ int warps_for(int64_t elements, int64_t per_thread) {
   return static_cast<int>(std::clamp<int64_t>(elements / per_thread / kWarpThreads, 4, 16));
 }
 
-/// Cuts the walk into parts of at least `least_steps` tiles, for at most `blocks` blocks: a few more would run
-/// by themselves when all others have ended.
+/// Cuts the walk into parts of at least `least_steps` tiles, for at most `blocks` blocks: a few more would
+/// run by themselves when all others have ended.
 void split(Tiling& tiling, int64_t blocks, int64_t least_steps) {
   const Extent& walk = tiling.along(tiling.walked);
   const int64_t parts = std::max<int64_t>(blocks / tiling.blocks(), 1);
   int64_t steps = std::max(cdiv(cdiv(walk.length, walk.tile), parts), least_steps);
   if (tiling.walked == tiling.reduced) steps = round_up(steps, steps > 2 * kMostUnrolled ? kMostUnrolled : 2);
+  // Parts that are all whole need no mask.
+  const int64_t granule =
+      std::min<int64_t>(steps & -steps, tiling.walked == tiling.reduced ? kMostUnrolled : 1);
+  for (int64_t more = steps; more <= steps + steps / 8; more += granule) {
+    if (walk.length % (more * walk.tile) != 0) continue;
+    steps = more;
+    break;
+  }
   if (steps * walk.tile < walk.length) tiling.chunk = steps * walk.tile;
 }
 
-/// As many blocks of eight warps as the device holds at once, if each thread has 64 registers. A long reduction
-/// gets three times as many, which is also a whole number of turns where only three blocks fit.
+/// As many blocks of eight warps as the device holds at once, if each thread has 64 registers. A long
+/// reduction gets three times as many, which is also a whole number of turns where only three blocks fit.
 int64_t blocks_to_split_for(const Footprint& footprint) {
   constexpr int64_t kLongBytes = 100'000'000;
   const bool is_long = footprint.bytes_per_element() * footprint.elements_along(footprint.all()) > kLongBytes;
@@ -137,6 +156,7 @@ Tiling tile_down_columns(const Footprint& footprint, Axes reduced) {
   constexpr int64_t kMostUnsplitRows = 2048;
   constexpr int64_t kFewestSplitRows = 512;
   constexpr int64_t kMostUnsplit = 1 << 21;
+  constexpr int64_t kMostParts = 512;  // So that the kernel which joins them holds them.
   Tiling tiling = with_columns(footprint, footprint.all() & ~reduced);
   tiling.reduced = kAlongRows;
   const int64_t rows = tiling.rows.length;
@@ -145,7 +165,8 @@ Tiling tile_down_columns(const Footprint& footprint, Axes reduced) {
   int64_t& width = tiling.columns.tile;
   width = std::min(next_pow2(columns), std::max(kWidest, kUsualTile / next_pow2(rows)));
   // A narrower tile is better than a last one that is much empty.
-  while (width > columns_in_a_sector(footprint) && 8 * (round_up(columns, width) - columns) > columns) width /= 2;
+  while (width > columns_in_a_sector(footprint) && 8 * (round_up(columns, width) - columns) > columns)
+    width /= 2;
   // Few rows are better shared out by narrow tiles than by a second launch.
   const bool may_split =
       (rows > kMostUnsplitRows && rows * columns > kTooFewToSplit) || (rows > kFewestSplitRows && is_large);
@@ -153,14 +174,32 @@ Tiling tile_down_columns(const Footprint& footprint, Axes reduced) {
   while (!may_split && width > narrowest && cdiv(columns, width) < 2 * footprint.sms) width /= 2;
   if (next_pow2(rows) * width <= kLongestHeld / 2) {
     tiling.rows.tile = next_pow2(rows);
-    tiling.warps = warps_for(tiling.rows.tile * width, tiling.blocks() <= footprint.sms ? 8 : 16);
+    // Each further warp has more to share with the others.
+    const int64_t per_thread = tiling.blocks() <= footprint.sms ? 8
+                               : tiling.blocks() > 8 * footprint.sms && footprint.bytes_per_element() <= 4
+                                   ? 32
+                                   : 16;
+    tiling.warps = warps_for(tiling.rows.tile * width, per_thread);
     return tiling;
   }
   tiling.walked = kAlongRows;
   tiling.warps = 8;
   fill_with_rows(tiling, kUsualTile);
-  if (may_split && tiling.blocks() <= 2 * footprint.sms) split(tiling, blocks_to_split_for(footprint), 4);
+  if (may_split && tiling.blocks() <= 2 * footprint.sms)
+    split(tiling, std::min(blocks_to_split_for(footprint), kMostParts * tiling.blocks()), 4);
   return tiling;
+}
+
+/// Where some of the memory runs down the columns of held rows, a block takes enough rows to use its sectors.
+void heighten_for_crossing(Tiling& tiling, const Footprint& footprint) {
+  constexpr int64_t kRows = 8;
+  if (tiling.rows.length == 1 || crossing_axis(footprint, order_of(tiling)) != tiling.rows.axes.back())
+    return;
+  const int64_t rows =
+      std::min({kRows, next_pow2(tiling.rows.length), kLongestHeld / 2 / tiling.columns.tile});
+  if (rows <= tiling.rows.tile) return;
+  tiling.rows.tile = rows;
+  tiling.warps = warps_for(rows * tiling.columns.tile, 16);
 }
 
 /// Enough steps at once for each thread to wait for 64 bytes, if they add few that are all masked.
@@ -213,7 +252,7 @@ Tiling tile_pointwise(const Footprint& footprint) {
   return {.columns = {order, length, std::min(elements, next_pow2(length))}};
 }
 
-Tiling tile_reduction(const Footprint& footprint, Axes reduced) {
+Tiling tile_reduction(const Footprint& footprint, Axes reduced, bool turned) {
   const Tiling along = tile_along_rows(footprint, reduced, true);
   if (reduced == footprint.all()) return along;
   const Tiling across = tile_down_columns(footprint, reduced);
@@ -221,7 +260,18 @@ Tiling tile_reduction(const Footprint& footprint, Axes reduced) {
     const Order order = order_of(tiling);
     return std::pair(cost_of(footprint, order), -bytes_running_along(footprint, order.back()));
   };
-  return rank(across) < rank(along) ? across : along;
+  return (rank(across) < rank(along)) != turned ? across : along;
+}
+
+bool is_better_turned(const Tiling& tiling, const Footprint& footprint) {
+  // Down columns a block can always turn its tile. Along rows it has too few of them, unless they are short.
+  constexpr int64_t kLongestTurnedRow = 1024;
+  const double worth_it = tiling.reduced == kAlongRows && tiling.rows.length > kLongestTurnedRow ? 4 : 1.5;
+  if (tiling.rows.length == 1 || (tiling.walked != 0 && tiling.walked != tiling.reduced)) return false;
+  const auto cost_with = [&](const Extent& columns) {
+    return cost_of(footprint, order_of(with_columns(footprint, axes_in(columns))));
+  };
+  return worth_it * cost_with(tiling.rows) < cost_with(tiling.columns);
 }
 
 Tiling tile_scan(const Footprint& footprint, Axes scanned) {
@@ -230,7 +280,10 @@ Tiling tile_scan(const Footprint& footprint, Axes scanned) {
 
 void walk_down_rows(Tiling& tiling, int sms) {
   tiling.walked = kAlongRows;
-  fill_with_rows(tiling, 2 * kUsualTile);
+  int64_t elements = 2 * kUsualTile;
+  while (elements > kUsualTile / 2 && tiling.rows.length * tiling.columns.tile < 4 * sms * elements)
+    elements /= 2;
+  fill_with_rows(tiling, elements);
   tiling.rows.tile = std::max<int64_t>(1, std::min(tiling.rows.tile, next_pow2(tiling.rows.length) / 4));
   tiling.warps = warps_for(tiling.rows.tile * tiling.columns.tile, 16);
   // Such a block takes half of a multiprocessor's registers, or all of them.
@@ -238,12 +291,10 @@ void walk_down_rows(Tiling& tiling, int sms) {
 }
 
 Tiling completed(Tiling tiling, const Footprint& footprint) {
-  for (Extent* extent : {&tiling.rows, &tiling.columns}) {
-    Axes axes = 0;
-    for (const int axis : extent->axes) axes |= 1U << axis;
-    // The one axis of a scan has only one order.
-    extent->axes = best_order(footprint, axes);
-  }
+  // The one axis of a scan has only one order.
+  for (Extent* extent : {&tiling.rows, &tiling.columns})
+    extent->axes = best_order(footprint, axes_in(*extent));
+  if (tiling.walked == 0 && tiling.reduced == kAlongColumns) heighten_for_crossing(tiling, footprint);
   tiling.unrolled = steps_at_once(tiling, footprint);
   return tiling;
 }

@@ -7,7 +7,10 @@
 namespace isokern::mirror {
 
 Tiling tile_pointwise(const Footprint& footprint);
-Tiling tile_reduction(const Footprint& footprint, Axes reduced);
+/// Along rows or down columns, whichever suits the footprint; or if `turned`, the other.
+Tiling tile_reduction(const Footprint& footprint, Axes reduced, bool turned);
+/// Whether the other direction would suit all of the kernel's accesses much better.
+bool is_better_turned(const Tiling& tiling, const Footprint& footprint);
 /// The scanned axis is all of the columns, whatever the memory's order.
 Tiling tile_scan(const Footprint& footprint, Axes scanned);
 /// Has a block that holds whole rows walk down several tiles of them, to sum columns on the way.

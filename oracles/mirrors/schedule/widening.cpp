@@ -54,8 +54,9 @@ class Runs {
     const auto has_one_value = [&](Ref operand) { return is_uniform(operand, axis, run); };
     const bool reads_place = operation.kind == Kind::load || operation.kind == Kind::index;
     const bool is_pointwise = operation.kind == Kind::map || operation.kind == Kind::cast;
-    return uniform_[{ref, axis, run}] = reads_place ? holds(operation.access, axis, run, 0)
-                                                    : is_pointwise && std::ranges::all_of(operation.operands, has_one_value);
+    return uniform_[{ref, axis, run}] =
+               reads_place ? holds(operation.access, axis, run, 0)
+                           : is_pointwise && std::ranges::all_of(operation.operands, has_one_value);
   }
 
   bool steps_by(const Index& index, int axis, int run, int step) const {
@@ -120,11 +121,12 @@ class Widener {
 
   /// A tile is turned in shared memory, whose words have four bytes.
   void turn_if_better(Access& access) {
-    constexpr int64_t kLeastRows = 16;
+    constexpr int64_t kLeastRows = 8;
     constexpr int64_t kLargestTile = 4096;
     const bool runs_down =
         stride_along(access.offset, kRow) == 1 && std::abs(stride_along(access.offset, kColumn)) > 1;
-    access.turned = runs_down && access.axes == (kAlongRows | kAlongColumns) && tiling_.rows.tile >= kLeastRows &&
+    access.turned = runs_down && access.axes == (kAlongRows | kAlongColumns) &&
+                    tiling_.rows.tile >= kLeastRows &&
                     tiling_.rows.tile * tiling_.columns.tile <= kLargestTile && element_bytes(access) <= 4 &&
                     operands_of(access).empty() && !is_atomic(access);
     if (!access.turned) return;
@@ -133,14 +135,15 @@ class Widener {
   }
 
   int run_of(const Access& access, int width) const {
-    if ((access.axes & kAlongColumns) == 0 || is_atomic(access)) return 1;
+    const bool adds_singly = is_atomic(access) && memories_[access.memory].dtype != DType::f32;
+    if ((access.axes & kAlongColumns) == 0 || adds_singly) return 1;
     if (!access.is_store && width > 1 && runs_.holds(access, kColumn, width, 0)) return 0;
     return runs_.longest(access, kColumn, std::min(width, widest(access)));
   }
 
   /// What an access costs for each element. An instruction costs a little by itself, and more for each cache
-  /// line that a warp loads from, or each sector that it stores to. So a thread that holds several neighbours is
-  /// in the way of any access that cannot move them at once.
+  /// line that a warp loads from, or each sector that it stores to. So a thread that holds several neighbours
+  /// is in the way of any access that cannot move them at once.
   double cost_of(const Access& access, int width) const {
     constexpr double kOfInstruction = 3;
     constexpr double kOfSector = 0.5;

@@ -80,7 +80,8 @@ class BodyWriter {
     if (tuned_ != tiling_.walked) return std::to_string(round_up(cdiv(length, extent.tile), unrolled));
     const std::string& size = tile_.along(tiling_.walked);
     const std::string& over = syntax_.whole_quotient;
-    if (tiling_.chunk > 0 || !tiling_.is_ragged(tiling_.walked)) return fmt::format("{} {} {}", length, over, size);
+    if (tiling_.chunk > 0 || !tiling_.is_ragged(tiling_.walked))
+      return fmt::format("{} {} {}", length, over, size);
     if (unrolled == 1) return fmt::format("({} + {}) {} {}", length - 1, size, over, size);
     return fmt::format("({0} + {1} * {2}) {3} ({1} * {2}) * {1}", length - 1, unrolled, size, over);
   }
