@@ -17,6 +17,14 @@ std::string method_for(const Access& access, const std::string& name) {
   return access.run == 1 ? method : fmt::format("{}<{}>", method, access.run);
 }
 
+std::string launch_bounds(const FunctionHead& kernel) {
+  const int resident = kernel.resident_warps;
+  const std::string blocks = resident == 0   ? ""
+                             : resident == 1 ? "1"
+                                             : fmt::format("{} / {}", resident, kernel.warps);
+  return call("__launch_bounds__", Names{"32 * " + kernel.warps, blocks});
+}
+
 class CudaEmitter final : public Emitter {
  public:
   const Syntax& syntax() const override {
@@ -58,10 +66,8 @@ class CudaEmitter final : public Emitter {
     for (const auto& [name, dtype, written] : function.buffers)
       parameters.push_back(
           fmt::format("{}{}* __restrict__ {}", written ? "" : "const ", name_of(dtype), name));
-    const std::string kind =
-        function.is_part
-            ? "__device__ __forceinline__ void"
-            : fmt::format("extern \"C\" __global__ void __launch_bounds__(32 * {})", function.warps);
+    const std::string kind = function.is_part ? "__device__ __forceinline__ void"
+                                              : "extern \"C\" __global__ void " + launch_bounds(function);
     return with_parameters(kind + " " + function.name, parameters, " {");
   }
 

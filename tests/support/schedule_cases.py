@@ -87,7 +87,7 @@ CASES = {
         outputs=("y", "w"),
         x=[16, 2500],
     ),
-    "rows_with_a_turned_load": case("y = softmax(x + t(z), 1)", "held_rows", x=[136, 160], z=[160, 136]),
+    "rows_with_a_turned_load": case("y = softmax(x + t(z), 1)", "held_rows", x=[2120, 40], z=[40, 2120]),
     "held_rows": case("y = softmax(x, -1)", "held_rows", x=tensor([9, 200], "bf16")),
     "held_by_warps": case(VARIANCE.format([1]), "held_rows", x=[3, 2050]),
     "held_columns": case("y = argmax(x, 0)", "held_columns", x=[300, 20]),

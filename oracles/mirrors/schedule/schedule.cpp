@@ -61,8 +61,27 @@ bool depend(const Kernel& a, const Kernel& b) {
   });
 }
 
+/// Whether it reduces in a loop that is sure to fit 64 registers.
+bool is_light_walk(const Kernel& kernel) {
+  constexpr size_t kMostOperations = 48;
+  constexpr int kMostCarried = 3;
+  const std::vector<Ref> live = live_operations(kernel.operations, kernel.stores);
+  const auto is_carried = [&](Ref ref) { return kernel.operations[ref].kind == Operation::Kind::carried; };
+  return kernel.tiling.walked != 0 && kernel.tiling.walked == kernel.tiling.reduced &&
+         live.size() <= kMostOperations && std::ranges::count_if(live, is_carried) <= kMostCarried;
+}
+
+int resident_warps_for(const KernelGroup& launch, int sms) {
+  constexpr int kOf64Registers = 32;
+  int64_t warps = 0;
+  for (const Kernel& kernel : launch.kernels) warps += kernel.tiling.blocks() * kernel.tiling.warps;
+  // So few run all at once, with registers to spare.
+  if (warps <= int64_t{kOf64Registers} * sms) return 1;
+  return std::ranges::all_of(launch.kernels, is_light_walk) ? kOf64Registers : 0;
+}
+
 /// Each kernel joins the first launch that has its number of warps and comes after all that it depends on.
-std::vector<KernelGroup> group(std::vector<Kernel> kernels) {
+std::vector<KernelGroup> group(std::vector<Kernel> kernels, int sms) {
   constexpr size_t kMostKernels = 12;
   std::vector<KernelGroup> launches;
   for (Kernel& kernel : kernels) {
@@ -75,6 +94,7 @@ std::vector<KernelGroup> group(std::vector<Kernel> kernels) {
     if (chosen == launches.size()) launches.emplace_back();
     launches[chosen].kernels.push_back(std::move(kernel));
   }
+  for (KernelGroup& launch : launches) launch.resident_warps = resident_warps_for(launch, sms);
   return launches;
 }
 
@@ -96,7 +116,7 @@ Schedule choose_schedule(const Graph& graph, const Target& target) {
     try {
       Dataflow flow(graph, lessons);
       std::vector<Kernel> kernels = cut_into_kernels(flow, target.sms);
-      return {std::move(flow.memories), group(std::move(kernels))};
+      return {std::move(flow.memories), group(std::move(kernels), target.sms)};
     } catch (Lesson& lesson) {
       lessons.set_apart.merge(lesson.learnt.set_apart);
       lessons.rounded.merge(lesson.learnt.rounded);

@@ -9,6 +9,9 @@ namespace isokern::mirror {
 /// Kernels that do not depend on one another share a launch, and each takes a range of its blocks.
 struct KernelGroup {
   std::vector<Kernel> kernels;
+  /// How many warps a multiprocessor must have room for, where the registers that this leaves are best spent
+  /// on loads in flight. If 0, a compiler saves registers as it sees fit.
+  int resident_warps = 0;
 };
 
 struct Schedule {

@@ -19,11 +19,14 @@ constexpr int kMostUnrolled = 4;
 int64_t next_pow2(int64_t n) { return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(n))); }
 int64_t reach(const Access& access, int axis) { return std::abs(stride_along(access.offset, axis)); }
 
-/// The bytes of the accesses of whole tiles that take steps of one element along this axis.
+/// The bytes of the memories that whole tiles go through along this axis, in steps of one element.
 int64_t bytes_running_along(const Footprint& footprint, int axis) {
+  std::set<int> seen;
   int64_t bytes = 0;
-  for (const Access& access : footprint.accesses)
-    bytes += access.axes == footprint.all() && reach(access, axis) == 1 ? footprint.bytes(access) : 0;
+  for (const Access& access : footprint.accesses) {
+    if (access.axes == footprint.all() && reach(access, axis) == 1 && seen.insert(access.memory).second)
+      bytes += footprint.bytes(access);
+  }
   return bytes;
 }
 
@@ -83,12 +86,13 @@ void split(Tiling& tiling, int64_t blocks, int64_t least_steps) {
   if (steps * walk.tile < walk.length) tiling.chunk = steps * walk.tile;
 }
 
-/// As many blocks of eight warps as the device holds at once, if each thread has 64 registers. A long
-/// reduction gets three times as many, which is also a whole number of turns where only three blocks fit.
+/// As many blocks of eight warps as the device holds at once: four to a multiprocessor, or three if a thread
+/// has several things to keep. A long reduction gets twelve, which is a whole number of turns either way.
 int64_t blocks_to_split_for(const Footprint& footprint) {
   constexpr int64_t kLongBytes = 100'000'000;
-  const bool is_long = footprint.bytes_per_element() * footprint.elements_along(footprint.all()) > kLongBytes;
-  return (is_long ? 12 : 4) * footprint.sms;
+  const int bytes = footprint.bytes_per_element();
+  const int each = bytes * footprint.elements_along(footprint.all()) > kLongBytes ? 12 : bytes <= 2 ? 4 : 3;
+  return int64_t{each} * footprint.sms;
 }
 
 /// An axis along which much of the memory runs, and which this order would go through wastefully.
@@ -156,7 +160,6 @@ Tiling tile_down_columns(const Footprint& footprint, Axes reduced) {
   constexpr int64_t kMostUnsplitRows = 2048;
   constexpr int64_t kFewestSplitRows = 512;
   constexpr int64_t kMostUnsplit = 1 << 21;
-  constexpr int64_t kMostParts = 512;  // So that the kernel which joins them holds them.
   Tiling tiling = with_columns(footprint, footprint.all() & ~reduced);
   tiling.reduced = kAlongRows;
   const int64_t rows = tiling.rows.length;
@@ -185,15 +188,15 @@ Tiling tile_down_columns(const Footprint& footprint, Axes reduced) {
   tiling.walked = kAlongRows;
   tiling.warps = 8;
   fill_with_rows(tiling, kUsualTile);
-  if (may_split && tiling.blocks() <= 2 * footprint.sms)
-    split(tiling, std::min(blocks_to_split_for(footprint), kMostParts * tiling.blocks()), 4);
+  if (may_split && tiling.blocks() <= 2 * footprint.sms) split(tiling, blocks_to_split_for(footprint), 4);
   return tiling;
 }
 
 /// Where some of the memory runs down the columns of held rows, a block takes enough rows to use its sectors.
 void heighten_for_crossing(Tiling& tiling, const Footprint& footprint) {
   constexpr int64_t kRows = 8;
-  if (tiling.rows.length == 1 || crossing_axis(footprint, order_of(tiling)) != tiling.rows.axes.back())
+  if (tiling.rows.length < kRows * 2 * footprint.sms ||
+      crossing_axis(footprint, order_of(tiling)) != tiling.rows.axes.back())
     return;
   const int64_t rows =
       std::min({kRows, next_pow2(tiling.rows.length), kLongestHeld / 2 / tiling.columns.tile});
@@ -205,16 +208,22 @@ void heighten_for_crossing(Tiling& tiling, const Footprint& footprint) {
 /// Enough steps at once for each thread to wait for 64 bytes, if they add few that are all masked.
 int steps_at_once(const Tiling& tiling, const Footprint& footprint) {
   constexpr int64_t kWantedBytes = 64;
+  constexpr int64_t kMostLoads = 16;
+  constexpr int64_t kWidestPack = 8;
   constexpr size_t kMostAccesses = 24;
   if (tiling.walked == 0 || footprint.accesses.size() > kMostAccesses) return 1;
   const Extent& walk = tiling.along(tiling.walked);
   const int64_t steps = cdiv(tiling.chunk > 0 ? tiling.chunk : walk.length, walk.tile);
   const int64_t spare_steps = tiling.chunk > 0 ? 0 : steps / 4;
-  const int64_t bytes =
-      footprint.bytes_per_element() * tiling.rows.tile * tiling.columns.tile / (kWarpThreads * tiling.warps);
+  const int64_t per_thread = tiling.rows.tile * tiling.columns.tile / (kWarpThreads * tiling.warps);
+  const int64_t bytes = footprint.bytes_per_element() * per_thread;
+  const int64_t loads = per_thread / std::gcd(tiling.columns.length, kWidestPack);
+  const auto is_too_many = [&](int together) {
+    return together * bytes > kWantedBytes || together * loads > kMostLoads ||
+           round_up(steps, together) > steps + spare_steps;
+  };
   int together = kMostUnrolled;
-  while (together > 1 && (together * bytes > kWantedBytes || round_up(steps, together) > steps + spare_steps))
-    together /= 2;
+  while (together > 1 && is_too_many(together)) together /= 2;
   return together;
 }
 

@@ -57,6 +57,7 @@ struct FunctionHead {
   std::vector<BufferParameter> buffers;
   std::string tile_constant;  ///< empty unless the plan tunes its tile
   std::string warps;
+  int resident_warps = 0;  ///< as a KernelGroup has them; only CUDA can be told
 };
 
 /// The forms of a language's statements, with a `{}` for each thing that is filled in.

@@ -141,6 +141,7 @@ void PortWriter::add_launch(const KernelGroup& group, const Section& section) {
 
   FunctionHead head = head_of(kernels, section, warps);
   head.name = function_names_.take_numbered(name_for(kernels));
+  head.resident_warps = group.resident_warps;
   add_comment(fmt::format(
       "{}: {}", head.name,
       kernels.size() == 1 ? summary_of(kernels[0]->tiling) : "Each of these has some of the blocks."));
