@@ -155,7 +155,8 @@ int64_t least_bytes_read(const FxRegion& region, const TracedTensors& traced) {
   std::map<int, int64_t> touched;
   for (const std::string& name : region.parameters) {
     if (!traced.named.contains(name)) continue;
-    const auto& [storage, layout, number] = traced.named.at(name);
+    const int storage = traced.named.at(name).storage;
+    const Layout& layout = traced.named.at(name).layout;
     whole[storage] += bytes_of(layout.dtype, distinct_elements(layout));
   }
   std::vector<std::pair<int, Layout>> counted_views;

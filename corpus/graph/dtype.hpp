@@ -13,7 +13,10 @@ inline std::string_view name_of(DType dtype) { return info(dtype).name; }
 inline bool is_floating(DType dtype) { return info(dtype).category == Category::floating; }
 
 /// A float that ports compute in f32, and round to only now and then.
-inline bool is_narrow(DType dtype) { return is_floating(dtype) && info(dtype).bits < 32; }
+inline bool is_narrow(DType dtype) { return is_floating(dtype) && info(dtype).bits == 16; }
+
+/// A float that only stores numbers. A cast to it is a step, as round() is, and nothing is computed in it.
+inline bool is_quantized(DType dtype) { return is_floating(dtype) && info(dtype).bits <= 8; }
 
 inline int64_t bytes_of(DType dtype, int64_t elements) { return (elements * info(dtype).bits + 7) >> 3; }
 

@@ -3,7 +3,7 @@
 // Every dtype, and all that is known of it. isokern's own kernels read this file too, so it includes nothing.
 namespace isokern {
 
-enum class DType : int { f64, f32, f16, bf16, i64, i32, i16, i8, u8, boolean };
+enum class DType : int { f64, f32, f16, bf16, i64, i32, i16, i8, u8, boolean, f8e4m3, f8e5m2, f8e8m0, f4e2m1 };
 
 /// In the order of PyTorch's type promotion.
 enum class Category : int { boolean, integer, floating };
@@ -33,6 +33,10 @@ constexpr DTypeInfo kDTypes[]{
     {"i8", Category::integer, 8, 0, 0, false, -128, 127, "signed char"},
     {"u8", Category::integer, 8, 0, 0, false, 0, 255, "unsigned char"},
     {"bool", Category::boolean, 8, 0, 0, false, 0, 1, "bool"},
+    {"f8e4m3", Category::floating, 8, 4, 3, false, -448, 448, "__nv_fp8_e4m3", "cuda_fp8.h"},
+    {"f8e5m2", Category::floating, 8, 5, 2, true, -57344, 57344, "__nv_fp8_e5m2", "cuda_fp8.h"},
+    {"f8e8m0", Category::floating, 8, 8, 0, false, 0x1p-127, 0x1p127, "__nv_fp8_e8m0", "cuda_fp8.h"},
+    {"f4e2m1", Category::floating, 4, 2, 1, false, -6, 6, "__nv_fp4x2_e2m1", "cuda_fp4.h"},
 };
 
 constexpr int kDTypeCount = sizeof kDTypes / sizeof kDTypes[0];

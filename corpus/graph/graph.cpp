@@ -53,6 +53,7 @@ const Value& find_output(const std::string& name, const NameScope& scope) {
 void declare_output(const std::string& name, const Tensor& tensor, Trace& trace,
                     std::map<int, int>& buffer_of_storage) {
   Signature& signature = trace.graph.signature;
+  in_whole_bytes(tensor.layout);
   int buffer = tensor.storage;
   if (!trace.graph.is_input(tensor)) {
     const auto [entry, is_new] = buffer_of_storage.emplace(tensor.storage, signature.buffers.size());

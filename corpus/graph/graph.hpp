@@ -53,6 +53,12 @@ struct Top {
   double sign = 1;  ///< -1 gives the least
 };
 
+/// A stable sort. The results are the values and their positions.
+struct Sort {
+  int dim = 0;
+  double sign = 1;  ///< 1 puts the greatest first, and -1 the least
+};
+
 /// The operands are the source, with stride 0 where the indices choose, and then the indices.
 struct Gather {
   Indexing indexing;
@@ -72,13 +78,18 @@ struct Search {
 
 /// [..., M, K] times [..., K, N], with the leading dimensions broadcast.
 struct Product {
-  bool tf32 = false;  ///< a port may round the factors to TF32
+  Precision precision = Precision::full;
+};
+
+/// [M, K] times one of [G, K, N] for each row. The third operand says which; a row with none is not computed.
+struct GroupedProduct {
+  Precision precision = Precision::full;
 };
 
 /// Sums the products over the last `dims` dimensions of both operands. The others broadcast.
 struct Contraction {
   int dims = 1;
-  bool tf32 = false;
+  Precision precision = Precision::full;
 };
 
 /// Solves along the last dimension. The operands are the lower, main and upper diagonals, and the right side.
@@ -86,8 +97,8 @@ struct Tridiagonal {};
 
 }  // namespace step
 
-using Step = std::variant<step::Map, step::Reduce, step::Scan, step::Top, step::Gather, step::Scatter,
-                          step::Search, step::Product, step::Contraction, step::Tridiagonal>;
+using Step = std::variant<step::Map, step::Reduce, step::Scan, step::Top, step::Sort, step::Gather, step::Scatter,
+                          step::Search, step::Product, step::GroupedProduct, step::Contraction, step::Tridiagonal>;
 
 struct Node {
   Step step;
@@ -112,6 +123,7 @@ struct OperatorCall {
   Call call;
   Value result;  ///< a Handle, or a list of them
   int line = 0;
+  DType dtype = DType::f32;  ///< of the result, or of the first
 };
 
 struct Graph {

@@ -62,6 +62,25 @@ bool is_row_major(const Layout& layout) {
   return true;
 }
 
+Layout in_whole_bytes(Layout layout) {
+  if (info(layout.dtype).bits >= 8) return layout;
+  const auto refuse = [&] {
+    fail("{} has two elements to a byte, so it needs an even size in its dimension of stride 1, and even other "
+         "strides and offset", name_of(layout.dtype));
+  };
+  int paired = -1;
+  for (int d = 0; d < layout.rank(); ++d) {
+    if (layout.strides[d] == 1 && layout.shape[d] != 1) paired = d;
+  }
+  if (paired < 0 || layout.offset % 2 != 0) refuse();
+  for (int d = 0; d < layout.rank(); ++d) {
+    int64_t& halved = d == paired ? layout.shape[d] : layout.strides[d];
+    if (halved % 2 != 0 && layout.shape[d] != 1) refuse();
+    halved /= 2;
+  }
+  return {DType::u8, std::move(layout.shape), std::move(layout.strides), layout.offset / 2};
+}
+
 int dimension_index(int64_t dim, int rank) {
   if (dim < -rank || dim >= rank)
     fail("dimension {} is out of range for {}", dim, counted(rank, "dimension"));

@@ -37,6 +37,10 @@ int64_t distinct_elements(const Layout& layout);
 Layout row_major(DType dtype, const Shape& shape);
 bool is_row_major(const Layout& layout);
 
+/// The same memory in whole bytes: a layout of 4-bit elements as u8 pairs, with the first in the low half.
+/// Refuses one whose pairs do not begin and end with bytes.
+Layout in_whole_bytes(Layout layout);
+
 /// A dimension, which may count from the end, as an index.
 int dimension_index(int64_t dim, int rank);
 

@@ -20,7 +20,12 @@ Indexing add_indices(const Indexed& indexed, Tensors& operands) {
   return indexing;
 }
 
+void refuse_arithmetic_in(DType dtype) {
+  if (is_quantized(dtype)) fail("nothing is computed in {}; cast it first", name_of(dtype));
+}
+
 Tensor add_node(Trace& trace, Step step, Tensors operands, const Layout& layout) {
+  if (!std::holds_alternative<step::Gather>(step)) refuse_arithmetic_in(layout.dtype);
   const Tensor result = trace.allocate(layout);
   trace.add(std::move(step), std::move(operands), {result});
   return result;
@@ -33,10 +38,30 @@ DType dtype_of_product(const Tensor& left, const Tensor& right) {
   return left.dtype();
 }
 
+Precision precision_of(const Trace& trace, DType dtype) {
+  return trace.tf32 && dtype == DType::f32 ? Precision::tf32 : Precision::full;
+}
+
+Shape shape_of_product(const Tensor& left, const Tensor& right) {
+  if (left.rank() < 2 || right.rank() < 2) fail("both factors need at least two dimensions");
+  const int rows = left.rank() - 2;
+  const int depth = right.rank() - 2;
+  if (left.size(rows + 1) != right.size(depth)) {
+    fail("shapes {} and {} cannot be multiplied", shape_text(left.shape()), shape_text(right.shape()));
+  }
+  Shape shape = broadcast_shape({dimensions(left, 0, rows), dimensions(right, 0, depth)});
+  shape.insert(shape.end(), {left.size(rows), right.size(depth + 1)});
+  return shape;
+}
+
 }  // namespace
 
 void map_into(Trace& trace, const Tensor& result, Op op, Tensors operands, DType common) {
-  for (Tensor& operand : operands) operand = broadcast_to(std::move(operand), result.shape());
+  const bool converts = op == Op::identity || op == Op::quantize || op == Op::to_bits;
+  for (Tensor& operand : operands) {
+    if (!converts) refuse_arithmetic_in(operand.dtype());
+    operand = broadcast_to(std::move(operand), result.shape());
+  }
   trace.add(step::Map{op, common}, std::move(operands), {result});
 }
 
@@ -48,7 +73,11 @@ Tensor map(Trace& trace, Op op, const Tensors& operands, DType common, DType res
 
 void copy_into(Trace& trace, const Tensor& result, const Tensor& source) {
   const DType dtype = result.dtype();
-  if (dtype == DType::boolean && source.dtype() != dtype) {
+  if (is_quantized(dtype) && source.dtype() != dtype) {
+    map_into(trace, result, Op::quantize, {source}, DType::f32);
+  } else if (is_quantized(source.dtype()) && !is_floating(dtype)) {
+    copy_into(trace, result, cast(trace, source, DType::f32));
+  } else if (dtype == DType::boolean && source.dtype() != dtype) {
     map_into(trace, result, Op::ne, {source, number_tensor({false})}, source.dtype());
   } else {
     const bool truncates = is_floating(source.dtype()) && !is_floating(dtype);
@@ -90,11 +119,20 @@ Tensor cumulative_sum(Trace& trace, const Tensor& source, int dim, DType result)
 Tensors greatest(Trace& trace, const Tensor& source, int dim, int64_t count, double sign) {
   if (count < 0 || count > source.size(dim))
     fail("k is {}, but must be from 0 to {}", count, source.size(dim));
+  refuse_arithmetic_in(source.dtype());
   Shape shape = source.shape();
   shape[dim] = count;
   const Tensors results{trace.allocate(row_major(source.dtype(), shape)),
                         trace.allocate(row_major(DType::i64, shape))};
   trace.add(step::Top{dim, sign}, {source}, results);
+  return results;
+}
+
+Tensors sort(Trace& trace, const Tensor& source, int dim, double sign) {
+  refuse_arithmetic_in(source.dtype());
+  const Tensors results{trace.allocate(layout_like(source.dtype(), source.shape(), {source})),
+                        trace.allocate(layout_like(DType::i64, source.shape(), {source}))};
+  trace.add(step::Sort{dim, sign}, {source}, results);
   return results;
 }
 
@@ -105,6 +143,7 @@ Tensor gather(Trace& trace, const Indexed& source, const Layout& layout) {
 }
 
 void scatter(Trace& trace, const Indexed& target, const Tensor& values, bool accumulate) {
+  if (accumulate) refuse_arithmetic_in(target.base.dtype());
   Tensors operands{broadcast_to(values, target.base.shape())};
   const Indexing indexing = add_indices(target, operands);
   trace.add(step::Scatter{indexing, accumulate}, std::move(operands), {target.base});
@@ -116,15 +155,20 @@ Tensor search(Trace& trace, const Tensor& sorted, const Tensor& values, bool rig
 }
 
 Tensor product(Trace& trace, const Tensor& left, const Tensor& right) {
-  const int rows = left.rank() - 2;
-  const int depth = right.rank() - 2;
-  if (left.size(rows + 1) != right.size(depth)) {
-    fail("shapes {} and {} cannot be multiplied", shape_text(left.shape()), shape_text(right.shape()));
-  }
-  Shape shape = broadcast_shape({dimensions(left, 0, rows), dimensions(right, 0, depth)});
-  shape.insert(shape.end(), {left.size(rows), right.size(depth + 1)});
+  const Shape shape = shape_of_product(left, right);
   const DType dtype = dtype_of_product(left, right);
-  return add_node(trace, step::Product{trace.tf32 && dtype == DType::f32}, {left, right},
+  return add_node(trace, step::Product{precision_of(trace, dtype)}, {left, right}, row_major(dtype, shape));
+}
+
+Tensor wide_product(Trace& trace, const Tensor& left, const Tensor& right, Precision precision) {
+  return add_node(trace, step::Product{precision}, {left, right},
+                  row_major(DType::f32, shape_of_product(left, right)));
+}
+
+Tensor grouped_product(Trace& trace, const Tensor& left, const Tensor& right, const Tensor& groups) {
+  const Shape shape = shape_of_product(left, dimensions(right, 1, 3));
+  const DType dtype = dtype_of_product(left, right);
+  return add_node(trace, step::GroupedProduct{precision_of(trace, dtype)}, {left, right, groups},
                   row_major(dtype, shape));
 }
 
@@ -137,7 +181,7 @@ Tensor contract(Trace& trace, const Tensor& left, const Tensor& right, int dims)
     fail("the factors' sizes are {} and {}", shape_text(terms(left)), shape_text(terms(right)));
   const Shape shape = broadcast_shape({kept(left), kept(right)});
   const DType dtype = dtype_of_product(left, right);
-  return add_node(trace, step::Contraction{dims, trace.tf32 && dtype == DType::f32}, {left, right},
+  return add_node(trace, step::Contraction{dims, precision_of(trace, dtype)}, {left, right},
                   row_major(dtype, shape));
 }
 

@@ -14,6 +14,7 @@ struct Tensor {
   int storage = kNumber;
   Layout layout;
   double number = 0;
+  bool is_repeated = false;  ///< it is a slice of a view that has some element more than once
 
   DType dtype() const { return layout.dtype; }
   const Shape& shape() const { return layout.shape; }

@@ -40,7 +40,8 @@ Value Trace::record(const Call& call, const Value& result) {
   if (result.is<List>()) {
     for (const Value& item : result.as_list()) items.push_back(tensor(item));
   }
-  graph.calls.push_back({call, result.is<List>() ? hold(items) : hold(tensor(result)), line()});
+  const DType dtype = (result.is<List>() ? items.front() : tensor(result)).dtype();
+  graph.calls.push_back({call, result.is<List>() ? hold(items) : hold(tensor(result)), line(), dtype});
   return graph.calls.back().result;
 }
 

@@ -41,9 +41,11 @@ double flops_of(const Node& node, const Graph& graph) {
           [&](const step::Reduce&) { return floats_in(node.operands[0]); },
           [&](const step::Scan&) { return floats_in(node.results[0]); },
           [&](const step::Top&) { return floats_in(node.operands[0]); },
+          [&](const step::Sort&) { return floats_in(node.operands[0]); },
           [&](const step::Gather&) { return 0.0; },
           [&](const step::Scatter& scatter) { return scatter.accumulate ? floats_in(node.operands[0]) : 0; },
           [&](const step::Search&) { return 0.0; }, [&](const step::Product&) { return multiply_adds; },
+          [&](const step::GroupedProduct&) { return multiply_adds; },
           [&](const step::Contraction&) { return multiply_adds; },
           [&](const step::Tridiagonal&) { return kForEachUnknown * results; }},
       node.step);
@@ -91,11 +93,13 @@ int64_t terms_of(const Node& node, const Graph& graph) {
       Overloaded{[&](const step::Reduce&) { return numel(reduced_shape(node.operands[0], result)); },
                  [&](const step::Scan& scan) { return shape[scan.dim]; },
                  [&](const step::Top& top) { return shape[top.dim]; },
+                 [&](const step::Sort& sort) { return shape[sort.dim]; },
                  [&](const step::Scatter&) {
                    return numel(shape) / std::max<int64_t>(graph.storages[result.storage].elements, 1);
                  },
                  [&](const step::Search&) { return shape[0] + 1; },
                  [&](const step::Product&) { return shape.back(); },
+                 [&](const step::GroupedProduct&) { return shape.back(); },
                  [&](const step::Contraction& sum) { return numel({shape.end() - sum.dims, shape.end()}); },
                  [](const auto&) { return int64_t{1}; }},
       node.step);

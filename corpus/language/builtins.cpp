@@ -67,7 +67,10 @@ const std::vector<Builtin>& builtins() {
       {"prod(items)", product},
       {"len(items)",
        [](const Arguments& a) { return Value{static_cast<int64_t>(a["items"].as_list().size())}; }},
-      {"itemsize(dtype)", [](const Arguments& a) { return Value{bytes_of(a["dtype"].as_dtype(), 1)}; }},
+      {"itemsize(dtype)", [](const Arguments& a) {
+         const int bits = info(a["dtype"].as_dtype()).bits;
+         return bits < 8 ? Value{bits / 8.0} : Value{int64_t{bits / 8}};
+       }},
       {"abs(x)", [](const Arguments& a) { return apply_unary(a["x"].as_float() < 0 ? "-" : "+", a["x"]); }},
       {"float(x)", [](const Arguments& a) { return Value{a["x"].as_float()}; }},
       {"rsqrt(x)", [](const Arguments& a) { return Value{1 / std::sqrt(a["x"].as_float())}; }},

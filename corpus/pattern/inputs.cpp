@@ -70,6 +70,7 @@ Fill resolve_fill(const Expr& expr, const Layout& layout, const NameScope& scope
 }
 
 Fill default_fill(DType dtype) {
+  if (is_floating(dtype) && info(dtype).lowest > 0) return {Generator::uniform, 0.25, 4};
   if (is_floating(dtype)) return {Generator::normal, 0, 1};
   return dtype == DType::boolean ? Fill{Generator::bernoulli, 0.5} : Fill{Generator::index, 2};
 }
@@ -84,7 +85,7 @@ Input resolve_input(const InputSpec& spec, const Point& point) {
   Layout layout = at_point(spec.shape.where, point, [&] { return row_major(dtype, shape); });
   if (spec.strides) layout.strides = field(*spec.strides, &Value::as_ints);
   if (spec.offset) layout.offset = field(*spec.offset, &Value::as_int);
-  at_point(spec.where, point, [&] { extent(layout); });
+  at_point(spec.where, point, [&] { extent(in_whole_bytes(layout)); });
 
   Fill fill = default_fill(dtype);
   if (spec.fill)

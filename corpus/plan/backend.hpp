@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace isokern {
@@ -15,6 +16,8 @@ struct Backend {
   bool runs_real_sizes = true;
   /// A thread runs until it waits or ends, and only then the next.
   bool threads_take_turns = false;
+  /// A reference that would take more memory than this is computed in slices.
+  int64_t reference_bytes = 16'000'000'000;
   /// What `ok` does not vouch for here.
   std::string_view blind_spots;
 };
@@ -28,6 +31,7 @@ inline constexpr Backend kHostBackend{
     .runs_ptx = false,
     .runs_real_sizes = false,
     .threads_take_turns = true,
+    .reference_bytes = 2'000'000'000,
     .blind_spots =
         "The host cannot see the real sizes, races between blocks or within a warp, missing fences, "
         "inline PTX, or the errors of a GPU's fast functions; check on a GPU, with --sanitize, for those."};

@@ -116,7 +116,7 @@ Value PlanScope::storage(const Arguments& args) {
 Value PlanScope::tensor_map(const Arguments& args) {
   const View view = buffer(args["buffer"]);
   if (view.buffer < 0) fail("the line that makes '{}' was skipped, so it can have no tensor map", view.name);
-  const TensorMap map{view.layout, args["box"].as_ints(), args["swizzle"].as_int()};
+  const TensorMap map{in_whole_bytes(view.layout), args["box"].as_ints(), args["swizzle"].as_int()};
   check_addressable(map);
   return add({view, std::nullopt, map});
 }

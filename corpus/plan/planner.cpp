@@ -149,7 +149,7 @@ class Planner {
       if (object.tensor_map) admit_tensor_map(*object.tensor_map);
       if (has_tiles()) {
         program.hints.push_back(
-            {object.view.layout, object.scalar, object.tensor_map ? object.tensor_map->box : Shape{}});
+            {in_whole_bytes(object.view.layout), object.scalar, object.tensor_map ? object.tensor_map->box : Shape{}});
       }
     }
     if (has_tiles() || plan().programs.empty()) {

@@ -37,7 +37,7 @@ struct Operand {
   const void* data = nullptr;
   DType type = DType::f32;
   DType rounding = DType::f32;
-  double immediate = 0;
+  double immediate = 0;  ///< of 4-bit elements: 1 if the first lies in the upper half of its byte
   Holds holds = Holds::elements;
   bool rounds = false;         ///< a port may have rounded it to `rounding`
   bool read_once = false;      ///< no element is read twice, so errors that are independent stay so
@@ -150,6 +150,27 @@ struct TopArgs {
   Destination values, positions;
 };
 
+/// One element of a line that is being sorted.
+struct SortKey {
+  double key;
+  i64 place;
+};
+
+/// Operand 0 of `lines` is read, and operand 1 is where both results go. Each line is sorted three times: by its
+/// values, and by the earliest and the latest that an honest port could have of them. The keys of one order lie
+/// together, line by line.
+struct SortArgs {
+  Walk lines;
+  i64 length, in_stride, out_stride;
+  int orders;  ///< 1 if the values are exact
+  i64 run;     ///< the length of the sorted runs in `keys`
+  double sign;
+  Operand in;
+  const SortKey* keys;
+  SortKey* merged;
+  Destination values, positions;
+};
+
 /// The bands are the lower, main and upper diagonals and the right side; the results are row-major.
 struct TridiagonalArgs {
   Walk lines;
@@ -162,7 +183,7 @@ struct TridiagonalArgs {
 struct ProductArgs {
   Walk walk, terms;
   Operand left, right;
-  bool tf32;
+  Precision precision;
   Destination out;
 };
 
@@ -172,6 +193,10 @@ constexpr int kProductTile = 64;
 struct TiledProductArgs {
   ProductArgs product;
   i64 sizes[2], strides[2];  ///< of the left factor's rows and the right one's columns
+  /// If so, each row has the number of its group, and each group a right factor of its own.
+  bool is_grouped;
+  i64 groups, group_stride, stride_of_numbers;
+  Operand group_numbers;
 };
 
 struct IndexedDimension {

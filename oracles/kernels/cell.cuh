@@ -64,7 +64,7 @@ __device__ inline Estimate unknown(double value) { return {value, infinity(), 0}
 
 /// What rounding to `type` may add to the error of an estimate: nothing, if it is exact and fits.
 __device__ inline double rounding_error(const Estimate& x, DType type) {
-  if (!is_float(type) || !is_finite(x.value) || !is_finite(x.allowance)) return 0;
+  if (!is_float(type) || is_quantized(type) || !is_finite(x.value) || !is_finite(x.allowance)) return 0;
   const double step = ulp(type, fmax(fabs(x.lower()), fabs(x.upper())));
   return x.spread() == 0 && round_to_step(x.value, step) == x.value ? 0 : step / 2;
 }
@@ -147,7 +147,7 @@ __device__ inline Estimate stored(const Destination& out, i64 at) {
 
 __device__ inline void store(const Destination& out, i64 at, Estimate x) {
   if (kPlain) return store_value(out.cells, out.type, at, x.value);
-  if (is_float(out.type) && is_finite(x.value)) {
+  if (is_float(out.type) && !is_quantized(out.type) && is_finite(x.value)) {
     const double threshold = overflow_threshold(out.type);
     if (fabs(x.value) >= threshold) {
       // Only where the pattern's own fills overflow is that taken to be what the pattern means.

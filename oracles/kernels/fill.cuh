@@ -118,8 +118,13 @@ __device__ inline double edited(const FillArgs& args, i64 i) {
 }
 
 __device__ inline void store_input(const FillArgs& args, i64 position, double v) {
-  if (is_float(args.type) && is_finite(v) && fabs(v) >= overflow_threshold(args.type))
+  if (is_quantized(args.type) && v == v) {
+    // Whoever made such an input has clamped it.
+    const double highest = from_row(args.type, [](const DTypeInfo& row) { return row.highest; });
+    v = fmax(fmin(v, highest), -highest);
+  } else if (is_float(args.type) && is_finite(v) && fabs(v) >= overflow_threshold(args.type)) {
     args.notes->undefined = 1;
+  }
   store_value(args.data, args.type, locate<1>(args.walk, position).of[0], v);
 }
 

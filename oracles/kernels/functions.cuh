@@ -127,13 +127,16 @@ __device__ inline bool divides_by_zero(Op op, DType type, double b) {
 
 /// Whether an integer result is one that C++ and PyTorch leave undefined.
 __device__ inline bool is_undefined(Op op, DType type, double a, double b) {
-  if (is_float(type) || is_comparison(op)) return false;
+  if (is_float(type) || is_comparison(op) || op == Op::to_bits) return false;
   if (!(fabs(a) < 0x1p63 && fabs(b) < 0x1p63) || divides_by_zero(op, type, b)) return true;
   return op == Op::trunc && wrap(i64(a), type) != trunc(a);
 }
 
 /// Not inlined: it is called at each corner of the operands' intervals, and is most of the compile time.
 __device__ __noinline__ double any_function(Op op, DType type, double a, double b) {
+  if (op == Op::quantize) return quantized(type, a);
+  if (op == Op::to_bits) return to_bits(DType(int(b)), a);
+  if (op == Op::from_bits) return from_bits(type, unsigned(i64(a)));
   if (kPlain && is_float(type) && op != Op::rand) return float_function(op, Real(a), Real(b));
   if (is_float(type) || is_comparison(op)) return float_function(op, a, b);
   return is_undefined(op, type, a, b) ? 0 : wrap(integer_function(op, a, b), type);

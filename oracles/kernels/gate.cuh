@@ -48,7 +48,8 @@ __device__ inline bool is_poison(const Operand& got, i64 at, unsigned word) {
     case 64: return element<u64>(got.data, at) == (u64(word) << 32 | word);
     case 32: return element<unsigned>(got.data, at) == word;
     case 16: return element<unsigned short>(got.data, at) == (word & 0xffff);
-    default: return element<unsigned char>(got.data, at) == (word >> 8 * (u64(got.data) + at & 1) & 0xff);
+    case 8: return small_element(got, at) == (word >> 8 * (u64(got.data) + at & 1) & 0xff);
+    default: return small_element(got, at) == (word >> 4 * (2 * u64(got.data) + at & 3) & 15);
   }
 }
 

@@ -6,3 +6,4 @@
 #include "map.cuh"
 #include "product.cuh"
 #include "reduce.cuh"
+#include "sort.cuh"

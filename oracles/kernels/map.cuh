@@ -133,6 +133,24 @@ __device__ inline Estimate select(const Estimate& condition, Estimate yes, Estim
   return either(yes, no);
 }
 
+/// A cast to a float of 8 bits or fewer. Past the range, PyTorch gives NaN or an infinity where a GPU's
+/// instruction saturates.
+__device__ __noinline__ Estimate quantize(DType type, Estimate x) {
+  const double nearest = quantized(type, x.value);
+  if (x.is_nan() && type != DType::f4e2m1) return {nearest, 0, 0};
+  double low = quantized(type, x.lower());
+  double high = quantized(type, x.upper());
+  if (type == DType::f8e8m0) {
+    if (x.lower() < 0 && x.spread() > 0) return unknown(nearest);
+    // Below the least normal f32, PyTorch rounds up.
+    if (x.value != 0 && fabs(x.value) < 0x1p-126) low = 0x1p-127, high = fmax(high, 0x1p-126);
+  }
+  if (is_doubtful(x) || !is_finite(low) || !is_finite(high)) return unknown(nearest);
+  const double middle = quantized(type, (low + high) / 2);
+  if (middle != low && middle != high) return {nearest, fmax(high - nearest, nearest - low), 0};
+  return {nearest, 0, (nearest == low ? high : low) - nearest};
+}
+
 /// Whether finite operands gave an infinity that is no pole's, as exp(1000) does even in f64.
 __device__ inline bool leaves_f64(Op op, double a, double b, double result) {
   return is_finite(a) && is_finite(b) && fabs(result) == infinity() && a != 0 && !(op == Op::div && b == 0);
@@ -141,6 +159,7 @@ __device__ inline bool leaves_f64(Op op, double a, double b, double result) {
 __device__ __forceinline__ Estimate compute(const MapArgs& args, Op op, DType type, Estimate a,
                                             const Estimate& b) {
   if (kPlain) return {function(op, type, a.value, b.value), 0, 0};
+  if (op == Op::quantize) return quantize(type, a);
   if (is_exact_masking(args, op, a, b)) return {op == Op::sub ? 0 : a.value * b.value, 0, 0};
   if (divides_by_zero(op, type, b.value)) args.out.notes->undefined = 1;
   // Eager PyTorch rounds a 16-bit quotient, twice, before it makes it whole. That shows once it is large.
@@ -177,35 +196,5 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads, 3)
     isokern_map(const __grid_constant__ MapArgs args) {
   map_elements(args, args.op, args.out.type);
 }
-
-#ifndef ISOKERN_PLAIN
-// Most nodes are one of these. With the operator known, and the type in which a port works, the compiler
-// drops most of the code.
-
-extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
-    isokern_move(const __grid_constant__ MapArgs args) {
-  map_elements(args, Op::identity, DType::f32);
-}
-
-extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
-    isokern_choose(const __grid_constant__ MapArgs args) {
-  map_elements(args, Op::where, DType::f32);
-}
-
-extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
-    isokern_add(const __grid_constant__ MapArgs args) {
-  map_elements(args, Op::add, DType::f32);
-}
-
-extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
-    isokern_subtract(const __grid_constant__ MapArgs args) {
-  map_elements(args, Op::sub, DType::f32);
-}
-
-extern "C" __global__ void __launch_bounds__(kBlockThreads, 4)
-    isokern_multiply(const __grid_constant__ MapArgs args) {
-  map_elements(args, Op::mul, DType::f32);
-}
-#endif
 
 }  // namespace isokern::oracle

@@ -27,6 +27,24 @@ __device__ __noinline__ Estimate unusual_product(const ProductArgs& args, i64 le
   return doubtful ? unknown(sum) : infinite_or_huge_sum(args.out.type, sum);
 }
 
+/// What a port may lose by the shortcuts that a precision admits. A relative error in each term adds up like a
+/// random walk, which `root` measures, or else follows the sum.
+__device__ inline double lost_precision(Precision precision, double terms, double sum, double root) {
+  const double size = fabs(sum) + 3 * root;
+  switch (precision) {
+    case Precision::full: return 0;
+    case Precision::tf32: return 0x1p-9 * size;
+    case Precision::f16_weights: return 0x1p-11 * size;
+    case Precision::bf16_weights: return 0x1p-8 * size;
+    default: break;
+  }
+  // Each addition cuts the term off 13 bits below the run's sum so far. That errs one way as far as the terms
+  // have one sign.
+  const double run = precision == Precision::fp8 ? 128 : fmax(terms, 128.0);
+  const double one_sign = root > 0 ? fmin(fabs(sum) / (root * sqrt(fmax(terms, 1.0))), 1.0) : 0;
+  return run * (0x1p-18 * size + 0x1p-14 * one_sign * fabs(sum));
+}
+
 struct ProductSum {
   Real sum = 0, squares = 0, inherited = 0;
 
@@ -47,11 +65,10 @@ struct ProductSum {
     const double magnitude = sum_magnitude(sum, squares);
     // Tensor cores truncate as they accumulate, which biases the sum in proportion to its length. The bias
     // follows the partial sums, which are large even where the whole cancels to nothing.
-    const bool on_tensor_cores = args.tf32 || is_narrow_float(type);
+    const bool on_tensor_cores = args.precision != Precision::full || is_narrow_float(args.left.type);
     const double truncation = terms * roundoff(type) * (on_tensor_cores ? magnitude : fabs(sum)) / 32;
-    double own = summation_error(args.out, double(args.terms.count), magnitude, truncation);
-    if (args.tf32) own += 0x1p-9 * (fabs(sum) + 3 * sqrt(squares));
-    return {sum, inherited + own, 0};
+    const double own = summation_error(args.out, double(args.terms.count), magnitude, truncation);
+    return {sum, inherited + own + lost_precision(args.precision, terms, sum, sqrt(squares)), 0};
   }
 };
 
@@ -108,33 +125,60 @@ __device__ inline void add_slabs(ProductSum (&totals)[kOwn][kOwn], const Slab& l
   }
 }
 
-/// The same sums, in the same order, for large matrices: a block takes a tile of the result, and reads each
-/// factor once for it.
-extern "C" __global__ void isokern_tiled_product(const __grid_constant__ TiledProductArgs args) {
+/// Where a tile of the result lies, and where its factors start.
+struct ProductTile {
+  i64 matrix, top, first, left, right;
+};
+
+constexpr int kNoGroup = -1;
+
+/// Stores those of the tile's rows that are in this group.
+__device__ inline void multiply_tile(const TiledProductArgs& args, const ProductTile& tile, const int* groups, int group) {
   __shared__ Slab left, right;
   const ProductArgs& product = args.product;
   const bool exact = product.left.holds != Holds::cells && product.right.holds != Holds::cells;
-  const i64 down = (args.sizes[0] - 1) / kProductTile + 1, across = (args.sizes[1] - 1) / kProductTile + 1;
-  for (i64 tile = blockIdx.x; tile < product.walk.count * down * across; tile += gridDim.x) {
-    const i64 matrix = tile / (down * across);
-    const i64 top = tile / across % down * kProductTile, first = tile % across * kProductTile;
-    const Offsets at = locate<2>(product.walk, matrix);
-    ProductSum totals[kOwn][kOwn];
-    for (i64 depth = 0; depth < product.terms.count; depth += kSide) {
-      load_slab(left, args, 0, at.of[0], top, depth);
-      load_slab(right, args, 1, at.of[1], first, depth);
-      __syncthreads();
-      exact ? add_slabs<true>(totals, left, right) : add_slabs<false>(totals, left, right);
-      __syncthreads();
-    }
+  const i64 right_start = tile.right + group * args.group_stride;
+  ProductSum totals[kOwn][kOwn];
+  for (i64 depth = 0; depth < product.terms.count && group != kNoGroup; depth += kSide) {
+    load_slab(left, args, 0, tile.left, tile.top, depth);
+    load_slab(right, args, 1, right_start, tile.first, depth);
+    __syncthreads();
+    exact ? add_slabs<true>(totals, left, right) : add_slabs<false>(totals, left, right);
+    __syncthreads();
+  }
 #pragma unroll
-    for (int own = 0; own < kOwn * kOwn; ++own) {
-      const int r = own / kOwn, c = own % kOwn;
-      const i64 row = top + r * kSide + threadIdx.x / kSide, column = first + c * kSide + threadIdx.x % kSide;
-      if (row >= args.sizes[0] || column >= args.sizes[1]) continue;
-      store(product.out, (matrix * args.sizes[0] + row) * args.sizes[1] + column,
-            totals[r][c].finish(product, at.of[0] + row * args.strides[0],
-                                at.of[1] + column * args.strides[1], double(product.terms.count)));
+  for (int own = 0; own < kOwn * kOwn; ++own) {
+    const int r = own / kOwn, c = own % kOwn;
+    const i64 row = tile.top + r * kSide + threadIdx.x / kSide, column = tile.first + c * kSide + threadIdx.x % kSide;
+    if (row >= args.sizes[0] || column >= args.sizes[1] || groups[row - tile.top] != group) continue;
+    const Estimate sum = totals[r][c].finish(product, tile.left + row * args.strides[0],
+                                             right_start + column * args.strides[1], double(product.terms.count));
+    store(product.out, (tile.matrix * args.sizes[0] + row) * args.sizes[1] + column, group == kNoGroup ? unknown(0) : sum);
+  }
+}
+
+/// A row whose group is in doubt is like one that has none: it may hold anything.
+__device__ inline int group_of(const TiledProductArgs& args, i64 row) {
+  const Estimate number = load(args.group_numbers, row * args.stride_of_numbers);
+  return number.spread() == 0 && number.value < double(args.groups) ? int(number.value) : kNoGroup;
+}
+
+/// The same sums, in the same order, for large matrices: a block takes a tile of the result, and reads each
+/// factor once for each run of rows in one group.
+extern "C" __global__ void isokern_tiled_product(const __grid_constant__ TiledProductArgs args) {
+  __shared__ int groups[kProductTile];
+  const i64 down = (args.sizes[0] - 1) / kProductTile + 1, across = (args.sizes[1] - 1) / kProductTile + 1;
+  for (i64 number = blockIdx.x; number < args.product.walk.count * down * across; number += gridDim.x) {
+    const i64 matrix = number / (down * across);
+    const Offsets at = locate<2>(args.product.walk, matrix);
+    const ProductTile tile{matrix, number / across % down * kProductTile, number % across * kProductTile, at.of[0], at.of[1]};
+    const i64 rows = args.sizes[0] - tile.top < kProductTile ? args.sizes[0] - tile.top : kProductTile;
+    __syncthreads();
+    if (threadIdx.x < rows) groups[threadIdx.x] = args.is_grouped ? group_of(args, tile.top + threadIdx.x) : 0;
+    __syncthreads();
+#pragma unroll 1
+    for (int row = 0; row < rows; ++row) {
+      if (row == 0 || groups[row] != groups[row - 1]) multiply_tile(args, tile, groups, groups[row]);
     }
   }
 }

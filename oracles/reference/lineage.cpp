@@ -33,6 +33,7 @@ class Follower : public Lineages {
           Overloaded{[&](const step::Map& map) { note_map(node, map.op); },
                      [&](const step::Reduce& reduce) { note_reduce(node, reduce); },
                      [&](const step::Top& top) { note_top(node, top.dim); },
+                     [&](const step::Sort&) { note_sort(node); },
                      [&](const step::Gather&) { note_move(node).rounds_alike = true; },  // Copies of one.
                      [&](const step::Scatter& scatter) {
                        note_move(node);
@@ -41,6 +42,7 @@ class Follower : public Lineages {
                      [&](const step::Search&) { note_pick(node, node.results[0]); },
                      [&](const step::Scan&) { note_sum(node); },
                      [&](const step::Product&) { note_sum(node); },
+                     [&](const step::GroupedProduct&) { note_sum(node); },
                      [&](const step::Contraction&) { note_sum(node); },
                      [&](const step::Tridiagonal&) { note_sum(node).whole = false; }},
           node.step);
@@ -94,7 +96,7 @@ class Follower : public Lineages {
     const Tensor& result = node.results[0];
     const bool is_first_write = !of_storages[result.storage].written;
     Lineage& lineage = derive(result, operands);
-    lineage.whole &= traits.steps || (traits.keeps_whole && are_whole(operands));
+    lineage.whole &= (traits.steps && !traits.gives_fractions) || (traits.keeps_whole && are_whole(operands));
     if (traits.steps || traits.clamps) pass_threshold(lineage, operands, traits.steps);
     if (traits.compares || traits.clamps) {
       single_out(op, operands[0], operands[1], true);
@@ -183,6 +185,11 @@ class Follower : public Lineages {
     note_search_for_maxima(node);
   }
 
+  void note_sort(const Node& node) {
+    note_move(node);
+    note_pick(node, node.results[1]);
+  }
+
   const Graph& graph_;
 };
 
@@ -205,7 +212,7 @@ Lineages follow_lineages(const Graph& graph) {
 
 bool repeats(const Tensor& view, const Graph& graph) {
   if (view.storage < 0) return view.storage == Tensor::kNumber;
-  return is_broadcast(view) || numel(view.shape()) > graph.storages[view.storage].elements;
+  return view.is_repeated || is_broadcast(view) || numel(view.shape()) > graph.storages[view.storage].elements;
 }
 
 }  // namespace isokern

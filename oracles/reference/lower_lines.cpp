@@ -43,6 +43,34 @@ void lower(Lowering& to, const Node& node, const step::Top& top) {
   to.launch("isokern_top", args, args->lines.count);
 }
 
+void lower(Lowering& to, const Node& node, const step::Sort& sort) {
+  const Tensor& source = node.operands[0];
+  const Tensor& values = node.results[0];
+  Packed<oracle::SortArgs> args;
+  *args = {.lines = walk_lines({source, values}, sort.dim),
+           .length = source.size(sort.dim),
+           .in_stride = source.layout.strides[sort.dim],
+           .out_stride = values.layout.strides[sort.dim],
+           .orders = to.holds_cells(source) ? 3 : 1,
+           .sign = sort.sign};
+  to.bind(args, args->in, source);
+  to.bind(args, args->values, values);
+  to.bind(args, args->positions, node.results[1]);
+  const int64_t count = args->orders * numel(source.shape());
+  int keys = -1;
+  const auto launch_pass = [&](const char* kernel) {
+    Packed<oracle::SortArgs> pass = args;
+    if (keys >= 0) pass.point(pass->keys, keys);
+    keys = to.add_buffer(count * int64_t{sizeof(oracle::SortKey)});
+    pass.point(pass->merged, keys);
+    to.launch(kernel, pass, count);
+  };
+  launch_pass("isokern_start_sort");
+  for (args->run = 1; args->run < args->length; args->run *= 2) launch_pass("isokern_merge");
+  args.point(args->keys, keys);
+  to.launch("isokern_end_sort", args, numel(source.shape()));
+}
+
 void lower(Lowering& to, const Node& node, const step::Search& search) {
   const Tensor& sorted = node.operands[0];
   const Tensor& values = node.operands[1];

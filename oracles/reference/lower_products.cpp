@@ -11,8 +11,8 @@ oracle::Walk walk_both(const Tensor& left, const Tensor& right) {
 }
 
 template <typename T>
-void bind_factors(Lowering& to, Packed<T>& args, oracle::ProductArgs& product, const Node& node, bool tf32) {
-  product.tf32 = tf32;
+void bind_factors(Lowering& to, Packed<T>& args, oracle::ProductArgs& product, const Node& node, Precision precision) {
+  product.precision = precision;
   to.bind(args, product.left, node.operands[0]);
   to.bind(args, product.right, node.operands[1]);
   to.bind(args, product.out, node.results[0]);
@@ -20,11 +20,20 @@ void bind_factors(Lowering& to, Packed<T>& args, oracle::ProductArgs& product, c
 
 /// A thread for each result.
 void launch_plainly(Lowering& to, const Node& node, const oracle::Walk& results, const oracle::Walk& terms,
-                    bool tf32) {
+                    Precision precision) {
   Packed<oracle::ProductArgs> args;
   *args = {results, terms};
-  bind_factors(to, args, *args, node, tf32);
+  bind_factors(to, args, *args, node, precision);
   to.launch("isokern_product", args, results.count);
+}
+
+void launch_in_tiles(Lowering& to, const Node& node, Packed<oracle::TiledProductArgs>& args, Precision precision) {
+  bind_factors(to, args, args->product, node, precision);
+  const int64_t tiles = args->product.walk.count * cdiv(args->sizes[0], oracle::kProductTile) *
+                        cdiv(args->sizes[1], oracle::kProductTile);
+  if (tiles == 0) return;
+  to.plan.launches.push_back(
+      block_launch("isokern_tiled_product", args.argument(), tiles * oracle::kBlockThreads, to.target));
 }
 
 }  // namespace
@@ -39,7 +48,7 @@ void lower(Lowering& to, const Node& node, const step::Contraction& contraction)
   const Tensor& left = node.operands[0];
   const Tensor& right = node.operands[1];
   launch_plainly(to, node, walk_both(kept(left), kept(right)), walk_both(summed(left), summed(right)),
-                 contraction.tf32);
+                 contraction.precision);
 }
 
 void lower(Lowering& to, const Node& node, const step::Product& product) {
@@ -52,18 +61,29 @@ void lower(Lowering& to, const Node& node, const step::Product& product) {
       walk_both(dimensions(left, rows + 1, rows + 2), dimensions(right, depth, depth + 1));
   if (std::min(left.size(rows), right.size(depth + 1)) < kWorthATile) {
     left.layout.shape[rows + 1] = right.layout.shape[depth] = 1;
-    return launch_plainly(to, node, walk_both(left, right), terms, product.tf32);
+    return launch_plainly(to, node, walk_both(left, right), terms, product.precision);
   }
   Packed<oracle::TiledProductArgs> args;
   *args = {{walk_both(dimensions(left, 0, rows), dimensions(right, 0, depth)), terms},
            {left.size(rows), right.size(depth + 1)},
            {left.layout.strides[rows], right.layout.strides[depth + 1]}};
-  bind_factors(to, args, args->product, node, product.tf32);
-  const int64_t tiles = args->product.walk.count * cdiv(args->sizes[0], oracle::kProductTile) *
-                        cdiv(args->sizes[1], oracle::kProductTile);
-  if (tiles == 0) return;
-  to.plan.launches.push_back(
-      block_launch("isokern_tiled_product", args.argument(), tiles * oracle::kBlockThreads, to.target));
+  launch_in_tiles(to, node, args, product.precision);
+}
+
+void lower(Lowering& to, const Node& node, const step::GroupedProduct& product) {
+  const Tensor& left = node.operands[0];
+  const Tensor& right = node.operands[1];
+  const Tensor& numbers = node.operands[2];
+  Packed<oracle::TiledProductArgs> args;
+  *args = {.product = {make_walk({}, {}), walk_both(dimensions(left, 1, 2), dimensions(right, 1, 2))},
+           .sizes = {left.size(0), right.size(2)},
+           .strides = {left.layout.strides[0], right.layout.strides[2]},
+           .is_grouped = true,
+           .groups = right.size(0),
+           .group_stride = right.layout.strides[0],
+           .stride_of_numbers = numbers.layout.strides[0]};
+  to.bind(args, args->group_numbers, numbers);
+  launch_in_tiles(to, node, args, product.precision);
 }
 
 }  // namespace isokern

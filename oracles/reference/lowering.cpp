@@ -33,8 +33,8 @@ bool Lowering::holds_cells(const Tensor& tensor) const {
 }
 
 int64_t Lowering::offset_bytes(const Tensor& tensor) const {
-  return graph.is_input(tensor) ? tensor.layout.offset_bytes()
-                                : bytes_for(tensor.dtype(), tensor.layout.offset);
+  const int64_t offset = tensor.layout.offset;
+  return holds_cells(tensor) ? bytes_for(tensor.dtype(), offset) : offset * info(tensor.dtype()).bits / 8;
 }
 
 std::optional<DType> Lowering::pending_rounding(const Tensor& source) const {
@@ -53,6 +53,7 @@ oracle::Operand Lowering::describe(const Tensor& source, std::optional<DType> ro
     operand.holds = source.storage == Tensor::kNumber ? Holds::number : Holds::positions;
     operand.immediate += static_cast<double>(source.layout.offset);
   } else {
+    operand.immediate = info(source.dtype()).bits < 8 ? static_cast<double>(source.layout.offset % 2) : 0;
     operand.is_extreme = lineages.of_storages[source.storage].is_extreme;
     operand.order_matters = lineages.of_storages[source.storage].order_matters;
   }

@@ -22,6 +22,7 @@ class Lowering {
   int add_buffer(int64_t bytes, std::string name = "");
   int64_t bytes_for(DType dtype, int64_t elements) const;
 
+  bool holds_cells(const Tensor& tensor) const;
   /// The rounding that reading a tensor must add: its cells leave out that of a declared f16 or bf16.
   std::optional<DType> pending_rounding(const Tensor& source) const;
 
@@ -57,7 +58,6 @@ class Lowering {
   int notes = -1;  ///< the buffer
 
  private:
-  bool holds_cells(const Tensor& tensor) const;
   int64_t offset_bytes(const Tensor& tensor) const;
   oracle::Operand describe(const Tensor& source, std::optional<DType> rounding) const;
 
@@ -70,9 +70,11 @@ void lower(Lowering& to, const Node& node, const step::Gather& gather);
 void lower(Lowering& to, const Node& node, const step::Scatter& scatter);
 void lower(Lowering& to, const Node& node, const step::Scan& scan);
 void lower(Lowering& to, const Node& node, const step::Top& top);
+void lower(Lowering& to, const Node& node, const step::Sort& sort);
 void lower(Lowering& to, const Node& node, const step::Search& search);
 void lower(Lowering& to, const Node& node, const step::Tridiagonal& system);
 void lower(Lowering& to, const Node& node, const step::Product& product);
+void lower(Lowering& to, const Node& node, const step::GroupedProduct& product);
 void lower(Lowering& to, const Node& node, const step::Contraction& contraction);
 
 }  // namespace isokern

@@ -10,6 +10,7 @@ struct OpTraits {
   bool copies = false;  ///< its result is one of its operands
   bool clamps = false;
   bool steps = false;  ///< a small change in an operand changes the result by much or not at all
+  bool gives_fractions = false;  ///< though it steps
   bool compares = false;
   bool shifts = false;
   bool keeps_whole = false;  ///< whole operands give a whole result

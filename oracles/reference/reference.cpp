@@ -2,13 +2,32 @@
 
 #include "oracles/reference/lowering.hpp"
 #include "oracles/reference/reuse.hpp"
+#include "oracles/reference/slices.hpp"
 
 namespace isokern {
 
+int64_t memory_bytes(const Reference& reference) {
+  int64_t bytes = 0;
+  for (const Buffer& buffer : reference.plan.buffers) bytes += buffer.bytes;
+  return bytes;
+}
+
 Reference plan_reference(const Graph& graph, const Target& target) {
+  // Few intermediate results are alive at one time.
+  constexpr int64_t kSlicesInBudget = 16;
+  const int64_t budget = target.backend().reference_bytes;
+  Reference whole = plan_reference(graph, target, INT64_MAX);
+  if (memory_bytes(whole) <= budget) return whole;
+  return plan_reference(graph, target, budget / kSlicesInBudget / int64_t{sizeof(oracle::Cell)});
+}
+
+Reference plan_reference(const Graph& graph, const Target& target, int64_t most_elements) {
   const Signature& signature = graph.signature;
-  const Lineages lineages = follow_lineages(graph);
-  Lowering lowered(graph, lineages, target, Keeping::cells);
+  Lineages lineages = follow_lineages(graph);
+  const auto [sliced, origins] = in_slices(graph, most_elements);
+  for (size_t slice = graph.storages.size(); slice < origins.size(); ++slice)
+    lineages.of_storages.push_back(lineages.of_storages[origins[slice]]);
+  Lowering lowered(sliced, lineages, target, Keeping::cells);
   const int surveys =
       lowered.add_buffer(static_cast<int64_t>(graph.outputs.size() * sizeof(oracle::Survey)), "surveys");
 

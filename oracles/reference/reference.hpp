@@ -25,8 +25,14 @@ struct Reference {
   InputUses uses;
 };
 
-/// The graph must outlive it.
+/// The graph must outlive it. It goes in slices if it would otherwise take more than the target's budget.
 Reference plan_reference(const Graph& graph, const Target& target);
+
+/// With no intermediate result of more elements than this, as far as slices can do that.
+Reference plan_reference(const Graph& graph, const Target& target, int64_t most_elements);
+
+/// All the device memory that gating a port takes, but for the port's own work buffers.
+int64_t memory_bytes(const Reference& reference);
 
 /// The `generic` series: the reference's launches as a port, each writing a tensor of its declared dtype.
 Plan plan_generic(const Graph& graph, const Target& target);

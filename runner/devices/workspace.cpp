@@ -7,11 +7,11 @@ namespace isokern {
 
 constexpr int64_t kGuardBytes = 64 << 10;
 
-Workspace::Workspace(Device& device, const Module& oracle, const Graph& graph, bool guarded)
+Workspace::Workspace(Device& device, const Module& oracle, Reference reference, bool guarded)
     : device_(device),
       oracles_(oracle),
       guard_bytes_(guarded ? kGuardBytes : 0),
-      reference_(plan_reference(graph, device.info().target())) {
+      reference_(std::move(reference)) {
   for (const Buffer& buffer : reference_.plan.buffers) {
     addresses_.push_back(allocate(buffer.bytes, buffer.role != Role::scratch, memory_));
   }

@@ -10,7 +10,7 @@ namespace isokern {
 /// in its addresses, and the right answer.
 class Workspace {
  public:
-  Workspace(Device& device, const Module& oracle, const Graph& graph, bool guarded);
+  Workspace(Device& device, const Module& oracle, Reference reference, bool guarded);
 
   /// Draws new inputs and computes the reference. Returns false if they were altered so that the pattern has
   /// no meaning on them.

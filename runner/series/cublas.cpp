@@ -88,12 +88,13 @@ std::optional<MatrixProduct> product_in(const Graph& graph) {
   const auto* product = std::get_if<step::Product>(&node.step);
   const auto is_input = [&](const Tensor& factor) { return graph.is_input(factor); };
   if (!product || !std::ranges::all_of(node.operands, is_input) ||
+      node.operands[0].dtype() != node.results[0].dtype() ||
       graph.outputs[0].storage != node.results[0].storage)
     return std::nullopt;
   return MatrixProduct{.left = {"", node.operands[0].storage, node.operands[0].layout},
                        .right = {"", node.operands[1].storage, node.operands[1].layout},
                        .out = {"", graph.signature.outputs[0].buffer, node.results[0].layout},
-                       .tf32 = product->tf32};
+                       .tf32 = product->precision == Precision::tf32};
 }
 
 /// A row-major matrix as cuBLAS sees it, which is its transpose in column-major order.

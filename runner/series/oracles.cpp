@@ -19,6 +19,12 @@ SeriesKind generic_kind() {
   return {.name = "generic",
           .compiler = "nvrtc",
           .plan = [](const Series&, const Graph& graph, const Target& target) {
+            const auto writes_half_a_byte = [](const Node& node) {
+              const Layout& layout = node.results[0].layout;
+              return layout.offset * info(layout.dtype).bits % 8 != 0;
+            };
+            if (std::ranges::any_of(graph.nodes, writes_half_a_byte))
+              return PlannedPort{{Status::unsupported, "a step's result begins in the middle of a byte"}};
             return PlannedPort{.plan = plan_generic(graph, target)};
           }};
 }

@@ -27,6 +27,7 @@ Json describe(const OperatorCall& made) {
           {"arguments", arguments},
           {"named", to_bridge(named)},
           {"result", to_bridge(made.result)},
+          {"dtype", name_of(made.dtype)},
           {"line", made.line}};
 }
 

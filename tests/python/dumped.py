@@ -13,7 +13,7 @@ from isokern.bridge.pytorch.operators import FACTORIES
 CPU = torch.device("cpu")
 
 # An allowance wider than this share of an output's typical size would let a wrong formula through.
-WIDEST = {"f64": 1e-11, "f32": 1e-4, "f16": 1e-2, "bf16": 6e-2}
+WIDEST = {"f64": 1e-11, "f32": 1e-4, "f16": 1e-2, "bf16": 6e-2, "f8e4m3": 2e-2}
 
 
 def inputs_of(check):

@@ -44,6 +44,16 @@ INPUTS = {
     "tall": given([2, 67, 19]),
     "wide": given([19, 33], strides=[1, 20]),
     "edges": given([7], "i64", "row_offsets(9)"),
+    "long": given([3, 150], strides=[1, 4]),
+    "queries": given([2, 4, 5, 8], fill="uniform(-1, 1)"),
+    "keys": given([2, 2, 7, 8], fill="uniform(-1, 1)"),
+    "visible": given([5, 7], "bool", "bernoulli(0.3)"),
+    "rows8": given([16, 32], "f8e4m3"),
+    "columns8": given([32, 16], "f8e4m3", strides=[1, 32]),
+    "scales": given([16, 1], "f32", "uniform(0.5, 2)"),
+    "tokens": given([70, 8]),
+    "experts": given([4, 8, 16]),
+    "ends": given([5], "i32", "row_offsets(70)", stress=False),
     "seeds": given([2], "i64", "index(1000000000000)"),
 }
 
@@ -349,6 +359,34 @@ CASES = [
             "tridiagonal_solve(tall, 9 + abs(tall), -tall, tall * tall)",
             "matmul(tall, wide)",
             "matmul(tall + 1, transpose(tall, 1, 2))",
+        ],
+    ),
+    (NUMBERS, each("1 -1,True", "2 sort(long, {})")),
+    (["f64", "f32", "i32"], ["2 sort(t(long) * 3, 0)"]),
+    (
+        FLOATS,
+        each(
+            "keys,-keys,enable_gqa=True keys,keys,is_causal=True,scale=0.5,enable_gqa=True "
+            "keys,keys[...,:4],visible,enable_gqa=True keys[:,:1],keys[:,1:],keys[0,0,:5,:7]",
+            "contiguous(scaled_dot_product_attention(queries, {}))",
+        ),
+    ),
+    (["bf16", "f32", "f16"], ["_grouped_mm(tokens, experts, ends[1:])"]),
+    (
+        ["f32", "f16", "bf16", "i16"],
+        [
+            *each("f8e4m3 f8e5m2", "cast(x, {})"),
+            "cast(cast(positive, f8e8m0), f32)",
+            "cast(cast(x, f4e2m1), f32)",
+            *each("u8 i16 f16", "view(keys, {})"),
+            "view(keys, i32)",
+        ],
+    ),
+    (
+        ["f32"],
+        [
+            "_scaled_mm(rows8, columns8, scales[0, 0], scales[1, 0], out_dtype=f32)",
+            "cast(cat([rows8, t(columns8)])[picks], bf16)",
         ],
     ),
     (

@@ -4,12 +4,14 @@
 #include "corpus/support/log.hpp"
 #include "tools/commands/measuring.hpp"
 #include "tools/store_options.hpp"
+#include "tools/workflows/needs.hpp"
 
 namespace isokern {
 namespace {
 
 struct ListArguments {
   CorpusArguments corpus;
+  bool needs = false;
   std::string format;
 };
 
@@ -29,18 +31,43 @@ Names port_names(const ChosenPattern& chosen) {
   return names;
 }
 
-Json to_json(const ChosenPattern& chosen) {
-  return Json::object({{"name", chosen.pattern->name},
-                       {"family", chosen.pattern->family},
-                       {"summary", chosen.pattern->summary},
-                       {"points", point_names(chosen, false)},
-                       {"checks", point_names(chosen, true)},
-                       {"ports", port_names(chosen)}});
+std::vector<PointNeeds> needs_of(const ChosenPattern& chosen) {
+  std::vector<PointNeeds> needs;
+  for (const Point* point : chosen.points) {
+    if (!point->is_check) needs.push_back(needs_of(chosen.pattern->graph_at(*point)));
+  }
+  return needs;
+}
+
+Json to_json(const ChosenPattern& chosen, bool with_needs) {
+  Json pattern = Json::object({{"name", chosen.pattern->name},
+                               {"family", chosen.pattern->family},
+                               {"summary", chosen.pattern->summary},
+                               {"points", point_names(chosen, false)},
+                               {"checks", point_names(chosen, true)},
+                               {"ports", port_names(chosen)}});
+  for (const PointNeeds& needs : with_needs ? needs_of(chosen) : std::vector<PointNeeds>{}) {
+    pattern["needs"][needs.point] = {{"bytes", needs.bytes}, {"flops", needs.flops}, {"reference_bytes", needs.reference_bytes}};
+  }
+  return pattern;
+}
+
+Table table_of_needs(const ChosenCorpus& corpus) {
+  Table table{{{"pattern"}, {"point"}, number_column("moves, MB"), number_column("computes, GFLOP"), number_column("needs to be gated, GB")}};
+  const auto in_units = [](int64_t count, double unit) { return fmt::format("{:.2f}", static_cast<double>(count) / unit); };
+  for (const ChosenPattern& chosen : corpus.patterns) {
+    for (const PointNeeds& needs : needs_of(chosen)) {
+      table.rows.push_back({chosen.pattern->name, needs.point, in_units(needs.bytes, 1e6), in_units(needs.flops, 1e9),
+                            in_units(needs.reference_bytes, 1e9)});
+    }
+  }
+  return table;
 }
 
 ExitCode run(ListArguments& arguments) {
   arguments.corpus.choice.retrace = false;
   const ChosenCorpus corpus = arguments.corpus.choose();
+  const bool is_named = !arguments.corpus.choice.patterns.empty();
   Table table{{{"pattern"}, {"family"}, {"points"}, {"checks"}, {"ports"}}};
   for (const ChosenPattern& chosen : corpus.patterns) {
     table.rows.push_back({chosen.pattern->name, chosen.pattern->family, join(point_names(chosen, false), " "),
@@ -50,9 +77,14 @@ ExitCode run(ListArguments& arguments) {
     }
   }
   if (const Format format = format_named(arguments.format); format == Format::json) {
-    std::cout << json_text(Json::object({{"patterns", json_list(corpus.patterns, to_json)}})) << '\n';
+    const auto describe = [&](const ChosenPattern& chosen) { return to_json(chosen, arguments.needs || is_named); };
+    std::cout << json_text(Json::object({{"patterns", json_list(corpus.patterns, describe)}})) << '\n';
   } else {
-    write_table(std::cout, table, format);
+    write_table(std::cout, arguments.needs ? table_of_needs(corpus) : table, format);
+    if (is_named && !arguments.needs && format == Format::table) {
+      std::cout << '\n';
+      write_table(std::cout, table_of_needs(corpus), format);
+    }
   }
   return corpus.errors.empty() ? kExitOk : kExitCannotRun;
 }
@@ -64,7 +96,7 @@ Command list_command() {
   return {"list",
           "List patterns with their points and ports",
           {"isokern list", "isokern list '*norm' --format json"},
-          arguments->corpus.options() + Options{format_option(arguments->format)},
+          arguments->corpus.options() + Options{{"--needs", "List what each point moves, computes and needs of a GPU's memory instead", &arguments->needs}, format_option(arguments->format)},
           [arguments] { return run(*arguments); }};
 }
 

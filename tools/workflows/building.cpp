@@ -3,6 +3,7 @@
 #include "corpus/support/version.hpp"
 #include "runner/sweep/results.hpp"
 #include "tools/workflows/candidates.hpp"
+#include "tools/workflows/needs.hpp"
 #include "tools/workflows/progress.hpp"
 
 namespace isokern {
@@ -63,6 +64,7 @@ std::vector<Result> build_corpus(const ChosenCorpus& corpus, const Target& targe
   size_t total = 0;
   for (const ChosenPattern& chosen : corpus.patterns) {
     for (const auto& [point, all_series] : builds_of(chosen, target, candidates)) {
+      if (!point->is_check) warn_if_too_large(chosen.pattern->graph_at(*point));
       auto& pending = points.emplace_back();
       for (const Series& series : all_series) {
         pending.push_back(pool.submit([&, point, series] {

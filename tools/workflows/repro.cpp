@@ -39,9 +39,9 @@ std::string tensor_text(const View& view, const Plan& plan, const Input* input) 
       !input ? ""
              : fmt::format(", Fill::{}, {}, {}", kFills.at(static_cast<size_t>(input->fill.kind)),
                            number_text(input->fill.a), number_text(input->fill.b));
-  return fmt::format("    {{\"{}\", {}, {{{}, {}, {}, {}}}, {}, {}, {}{}}},  // {}\n", view.name,
-                     home_of(view.buffer, plan), type.bits / 8, type.exponent_bits, type.mantissa_bits,
-                     type.lowest < 0, layout.offset, braces(layout.shape), braces(layout.strides), fill,
+  return fmt::format("    {{\"{}\", {}, {{{}, {}, {}, {}, {}}}, {}, {}, {}{}}},  // {}\n", view.name,
+                     home_of(view.buffer, plan), type.bits, type.exponent_bits, type.mantissa_bits,
+                     type.lowest < 0, type.has_infinity ? "INFINITY" : number_text(type.highest), layout.offset, braces(layout.shape), braces(layout.strides), fill,
                      type.name);
 }
 

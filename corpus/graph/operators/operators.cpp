@@ -28,7 +28,7 @@ const std::map<std::string, Operator>& all_operators() {
     std::map<std::string, Operator> operators;
     for (const auto family :
          {helpers, pointwise_operators, factory_operators, view_operators, copying_operators,
-          reduction_operators, indexing_operators, matrix_operators, window_operators}) {
+          reduction_operators, indexing_operators, matrix_operators, serving_operators, window_operators}) {
       for (const Operator& entry : family()) operators.emplace(entry.parameters.function(), entry);
     }
     return operators;

@@ -44,6 +44,7 @@ Operators copying_operators();
 Operators reduction_operators();
 Operators indexing_operators();
 Operators matrix_operators();
+Operators serving_operators();
 Operators window_operators();
 
 /// The names that a reference may call.

@@ -116,8 +116,15 @@ Operators reduction_operators() {
               {.nan_choice = NanChoice::either}),
       {"cumsum(self, dim, dtype=None)", cumsum},
       {"topk(self, k, dim=-1, largest=True, sorted=True)", topk},
-      // An element's place is the number of those that come before it. NaN is the greatest.
+      {"__merge_sort(self, dim, descending)",
+       [](const Use& use) {
+         return sort(use.trace, use.self(), use.dim(use.self().rank()), use.flag("descending") ? 1 : -1);
+       }},
+      // A short line is sorted by comparing every pair, which a mirror can do too.
       composed("sort(self, dim=-1, descending=False)",
+               {"__merge_sort(self, dim, descending) if size(self, dim) > 64 else __rank_sort(self, dim, descending)"}),
+      // An element's place is the number of those that come before it. NaN is the greatest.
+      composed("__rank_sort(self, dim, descending)",
                {"x = transpose(self, dim, -1)", "at = arange(size(x, -1))", "own = x[..., None]",
                 "other = x[..., None, :]", "low, high = [own, other] if descending else [other, own]",
                 "ahead = (low < high) | isnan(high) & ~isnan(low)",

@@ -17,6 +17,7 @@ Tensor reshape(Trace& trace, const Tensor& self, const Shape& sizes) {
 
 Traced view(const Use& use) {
   const Tensor self = use.self();
+  if (use.args["size"].is<DType>()) return bit_cast(use.trace, self, use.args["size"].as_dtype());
   const Shape shape = infer_shape(use.args["size"].as_ints(), numel(self.shape()));
   if (const std::optional<Tensor> viewed = reshaped_view(self, shape)) return *viewed;
   fail("shape {} with strides {} cannot be viewed as {}; use reshape()", shape_text(self.shape()),

@@ -21,6 +21,7 @@ from .values import DTYPES, Json
 CUDA_SUCCESS = 0
 CUDA_ERROR_NOT_SUPPORTED = 801
 LEAST_DRIVER_VERSION = 13000
+OWN_NAMES = {"bool": "bool_", "f4e2m1": "uint8"}
 
 
 def absent_driver() -> ModuleType:
@@ -71,7 +72,7 @@ def architectures() -> list[str]:
 
 
 def dtype_named(name: str) -> Any:
-    return ct.bool_ if name == "bool" else getattr(ct, DTYPES[name].name)
+    return getattr(ct, OWN_NAMES.get(name, DTYPES[name].name))
 
 
 def stand_in(argument: Buffer | Scalar) -> Any:
@@ -121,7 +122,12 @@ def build(tile_kernel: Any, question: Json) -> Json:
     signature = ct.compilation.KernelSignature.from_kernel_args(
         tile_kernel, [named[name] for name in names], convention, symbol=question["kernel"]
     )
-    slots = slots_of(kernel, arguments, dict(zip(names, signature.parameters, strict=True)))
+    constraints = dict(zip(names, signature.parameters, strict=True))
+    for name, argument in arguments.items():
+        # The array interface has no word for a float of 8 bits, so those have come as bytes.
+        if argument.dtype.startswith("f8"):
+            object.__setattr__(constraints[name], "dtype", dtype_named(argument.dtype))
+    slots = slots_of(kernel, arguments, constraints)
 
     cubin = io.BytesIO()
     ct.compilation.export_kernel(

@@ -8,7 +8,7 @@ Json = dict[str, Any]
 
 class DType(NamedTuple):
     size: int  # in bytes
-    name: str  # in PyTorch and, but for bool, in Triton and cuTile
+    name: str  # in PyTorch, and for most in Triton and cuTile too
     typestr: str  # in the CUDA array interface
 
 
@@ -23,6 +23,10 @@ DTYPES = {
     "i8": DType(1, "int8", "|i1"),
     "u8": DType(1, "uint8", "|u1"),
     "bool": DType(1, "bool", "|b1"),
+    "f8e4m3": DType(1, "float8_e4m3fn", "|u1"),
+    "f8e5m2": DType(1, "float8_e5m2", "|u1"),
+    "f8e8m0": DType(1, "float8_e8m0fnu", "|u1"),
+    "f4e2m1": DType(1, "float4_e2m1fn_x2", "|u1"),  # A pair.
 }
 
 

@@ -8,13 +8,15 @@ namespace {
 
 static_assert(sizeof(CUtensorMap) == TensorMap::kBytes);
 
-/// In the order of DType. The type matters only to a copy that adds.
-constexpr std::array kDataTypes{CU_TENSOR_MAP_DATA_TYPE_FLOAT64, CU_TENSOR_MAP_DATA_TYPE_FLOAT32,
-                                CU_TENSOR_MAP_DATA_TYPE_FLOAT16, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16,
-                                CU_TENSOR_MAP_DATA_TYPE_INT64,   CU_TENSOR_MAP_DATA_TYPE_INT32,
-                                CU_TENSOR_MAP_DATA_TYPE_UINT16,  CU_TENSOR_MAP_DATA_TYPE_UINT8,
-                                CU_TENSOR_MAP_DATA_TYPE_UINT8,   CU_TENSOR_MAP_DATA_TYPE_UINT8};
-static_assert(kDataTypes.size() == kDTypeCount, "each dtype needs its type of tensor map");
+/// Beyond its size, the type matters only to a copy that adds.
+CUtensorMapDataType type_of(DType dtype) {
+  static const std::map<DType, CUtensorMapDataType> kWiderThanBytes{
+      {DType::f64, CU_TENSOR_MAP_DATA_TYPE_FLOAT64}, {DType::f32, CU_TENSOR_MAP_DATA_TYPE_FLOAT32},
+      {DType::f16, CU_TENSOR_MAP_DATA_TYPE_FLOAT16}, {DType::bf16, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16},
+      {DType::i64, CU_TENSOR_MAP_DATA_TYPE_INT64}, {DType::i32, CU_TENSOR_MAP_DATA_TYPE_INT32},
+      {DType::i16, CU_TENSOR_MAP_DATA_TYPE_UINT16}};
+  return info(dtype).bits == 8 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : kWiderThanBytes.at(dtype);
+}
 
 CUtensorMapSwizzle swizzle_of(int64_t bytes) {
   switch (bytes) {
@@ -36,7 +38,7 @@ CUtensorMap encode(const TensorMap& map, Address address) {
     stride_bytes[d - 1] = bytes_of(layout.dtype, layout.strides[layout.rank() - 1 - d]);
   CUtensorMap encoded{};
   check(driver().cuTensorMapEncodeTiled(
-            &encoded, kDataTypes.at(static_cast<size_t>(layout.dtype)), layout.rank(),
+            &encoded, type_of(layout.dtype), layout.rank(),
             reinterpret_cast<void*>(address), sizes.data(), stride_bytes.data(), box.data(), steps.data(),
             CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(map.swizzle_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
             CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),

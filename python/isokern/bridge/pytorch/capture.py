@@ -136,10 +136,9 @@ class Studio:
 
         # An input that the pattern updates is judged where it lies, whatever was returned under its name.
         outputs = dict(zip(series["returned"], returned, strict=True)) | inputs
-        names = [view["name"] for view in series["outputs"]]
         return changed | {
             "graph": graph.raw_cuda_graph(),
-            "outputs": [describe_output(name, outputs[name], self.device) for name in names],
+            "outputs": [describe_output(view, outputs[view["name"]], self.device) for view in series["outputs"]],
             "own_kernels": [INDUCTOR_KERNELS, *sorted(launched)],
         }
 

@@ -6,6 +6,7 @@ import torch
 
 from ..failures import Failure
 from ..values import DTYPES, Json
+from . import fp4
 
 TORCH_DTYPES = {name: getattr(torch, dtype.name) for name, dtype in DTYPES.items()}
 DTYPE_NAMES = {dtype: name for name, dtype in TORCH_DTYPES.items()}
@@ -16,6 +17,31 @@ def borrow(address: int, size: int, device: torch.device) -> torch.UntypedStorag
     return torch._C._construct_storage_from_data_pointer(address, device, size)
 
 
+def layout_of(view: Json) -> tuple[int, list[int], list[int]]:
+    """The offset, the shape and the strides, which for f4e2m1 count pairs."""
+    offset, shape, strides = view["offset"], view["shape"], view["strides"]
+    if view["dtype"] != "f4e2m1":
+        return offset, shape, strides
+    paired = fp4.paired_dimension(shape, strides)
+    return (
+        offset // 2,
+        [size // 2 if d == paired else size for d, size in enumerate(shape)],
+        [1 if d == paired else stride // 2 for d, stride in enumerate(strides)],
+    )
+
+
+def singly(pairs: torch.Tensor, wanted: Json) -> Json:
+    """Bytes that hold pairs of f4e2m1, as a layout of their elements."""
+    paired = fp4.paired_dimension(wanted["shape"], wanted["strides"])
+    if pairs.dim() != len(wanted["shape"]) or (pairs.stride(paired) != 1 and pairs.size(paired) > 1):
+        raise Failure("wrong", f"{wanted['name']} must have its pairs side by side along dimension {paired}")
+    return {
+        "dtype": "f4e2m1",
+        "shape": [2 * size if d == paired else size for d, size in enumerate(pairs.shape)],
+        "strides": [1 if d == paired else 2 * stride for d, stride in enumerate(pairs.stride())],
+    }
+
+
 def input_tensors(series: Json, storage_of: Callable[[int], torch.UntypedStorage]) -> dict[str, torch.Tensor]:
     """Inputs in one buffer share one storage, which is how torch.compile learns that they may overlap."""
     storages = {buffer: storage_of(buffer) for buffer in {view["buffer"] for view in series["inputs"]}}
@@ -23,17 +49,20 @@ def input_tensors(series: Json, storage_of: Callable[[int], torch.UntypedStorage
     for view in series["inputs"]:
         storage = storages[view["buffer"]]
         empty = torch.empty(0, dtype=TORCH_DTYPES[view["dtype"]], device=storage.device)
-        tensors[view["name"]] = empty.set_(storage, view["offset"], view["shape"], view["strides"])
+        tensors[view["name"]] = empty.set_(storage, *layout_of(view))
     return tensors
 
 
-def describe_output(name: str, tensor: object, device: torch.device) -> Json:
+def describe_output(wanted: Json, tensor: object, device: torch.device) -> Json:
+    name = wanted["name"]
     if not isinstance(tensor, torch.Tensor):
         raise Failure("wrong", f"{name} is of type {type(tensor).__name__}, not a tensor")
     if tensor.device != device or tensor.layout != torch.strided:
         raise Failure(
             "wrong", f"{name} must be a dense tensor on {device}, but is {tensor.layout} on {tensor.device}"
         )
+    if wanted["dtype"] == "f4e2m1" and tensor.dtype in (fp4.PAIRS, torch.uint8):
+        return singly(tensor, wanted) | {"address": tensor.data_ptr()}
     return {
         "dtype": DTYPE_NAMES.get(tensor.dtype, str(tensor.dtype)),
         "shape": list(tensor.shape),

@@ -24,7 +24,38 @@ def tridiagonal_solve(
     return (d / b).to(rhs.dtype).contiguous()
 
 
+def attention(
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attn_mask: torch.Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> torch.Tensor:
+    return torch.nn.functional.scaled_dot_product_attention(
+        query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
+    )
+
+
+def scaled_product(
+    self: torch.Tensor,
+    mat2: torch.Tensor,
+    scale_a: torch.Tensor,
+    scale_b: torch.Tensor,
+    bias: torch.Tensor | None = None,
+    scale_result: None = None,
+    out_dtype: torch.dtype | None = None,
+    use_fast_accum: bool = False,
+) -> torch.Tensor:
+    return torch._scaled_mm(self, mat2, scale_a, scale_b, bias, scale_result, out_dtype, use_fast_accum)
+
+
 MATRIX: Table = {
+    "scaled_dot_product_attention": attention,
+    "_scaled_mm": scaled_product,
+    "_grouped_mm": lambda self, mat2, offs: torch._grouped_mm(self, mat2, offs),
     "tridiagonal_solve": tridiagonal_solve,
     "cdist": lambda x1, x2, p=2: torch.cdist(x1, x2, p),
     "matmul": lambda self, other: torch.matmul(self, other),

@@ -9,7 +9,7 @@ aten = torch.ops.aten
 VIEWS: Table = {
     "alias": lambda self: aten.alias(self),
     "detach": lambda self: self.detach(),
-    "view": lambda self, size: self.view(ints(size)),
+    "view": lambda self, size: self.view(size if isinstance(size, torch.dtype) else ints(size)),
     "_unsafe_view": lambda self, size: self.view(ints(size)),
     "reshape": lambda self, shape: self.reshape(ints(shape)),
     "flatten": lambda self, start_dim=0, end_dim=-1: self.flatten(start_dim, end_dim),

@@ -39,7 +39,8 @@ class Printed(NamedTuple):
 
 
 def dtype_name(tensor: torch.Tensor) -> str:
-    return "b8" if tensor.dtype == torch.bool else DTYPE_NAMES.get(tensor.dtype, str(tensor.dtype))
+    own_names = {torch.bool: "b8", torch.float4_e2m1fn_x2: "u8"}  # PyTorch only ever moves those pairs.
+    return (DTYPE_NAMES | own_names).get(tensor.dtype, str(tensor.dtype))
 
 
 def annotation(value: Any) -> str:
