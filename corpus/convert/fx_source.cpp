@@ -19,9 +19,19 @@ bool is_word(char c) { return c == '_' || std::isalnum(static_cast<unsigned char
 /// `torch.ops.aten.add.Tensor` is `add`, `torch.float32` is `f32`, and `torch.strided` is a string.
 std::string plain_name(const std::string& dotted) {
   static const std::map<std::string, std::string> kDTypeNames{
-      {"float64", "f64"}, {"float32", "f32"}, {"float16", "f16"}, {"bfloat16", "bf16"}, {"int64", "i64"},
-      {"int32", "i32"},   {"int16", "i16"},   {"int8", "i8"},     {"uint8", "u8"},      {"bool", "bool"},
-      {"float8_e4m3fn", "f8e4m3"}, {"float8_e5m2", "f8e5m2"}, {"float8_e8m0fnu", "f8e8m0"},
+      {"float64", "f64"},
+      {"float32", "f32"},
+      {"float16", "f16"},
+      {"bfloat16", "bf16"},
+      {"int64", "i64"},
+      {"int32", "i32"},
+      {"int16", "i16"},
+      {"int8", "i8"},
+      {"uint8", "u8"},
+      {"bool", "bool"},
+      {"float8_e4m3fn", "f8e4m3"},
+      {"float8_e5m2", "f8e5m2"},
+      {"float8_e8m0fnu", "f8e8m0"},
       {"float4_e2m1fn_x2", "u8"}};  // PyTorch only ever moves the pairs.
   // Other prims share a name with an ATen operator, but not its meaning.
   static const Names kPrims{"convert_element_type", "broadcast_in_dim", "fma", "iota", "rev"};

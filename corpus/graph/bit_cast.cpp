@@ -1,4 +1,5 @@
-// A bit cast goes through the whole numbers that the bits spell, which are cut up or joined as any others are.
+// A bit cast goes through the whole numbers that the bits spell, which are cut up or joined as any others
+// are.
 #include "corpus/graph/steps.hpp"
 #include "corpus/support/error.hpp"
 
@@ -21,7 +22,8 @@ Tensor with_shape(Trace& trace, const Tensor& tensor, const Shape& shape) {
 Tensor cut_up(Trace& trace, const Tensor& words, int64_t count, int64_t field_bits) {
   const Tensor shifted = with_integers(trace, Op::shift_right, insert_dimension(words, words.rank()),
                                        shifts(trace, count, field_bits));
-  const Tensor fields = with_integers(trace, Op::bit_and, shifted, number_tensor({(int64_t{1} << field_bits) - 1}));
+  const Tensor fields =
+      with_integers(trace, Op::bit_and, shifted, number_tensor({(int64_t{1} << field_bits) - 1}));
   Shape shape = words.shape();
   shape.back() *= count;
   return with_shape(trace, fields, shape);
@@ -29,11 +31,12 @@ Tensor cut_up(Trace& trace, const Tensor& words, int64_t count, int64_t field_bi
 
 Tensor joined(Trace& trace, const Tensor& fields, int64_t count, int64_t field_bits) {
   Shape shape = fields.shape();
-  if (shape.back() % count != 0) fail("the last size is {}, and must be a multiple of {}", shape.back(), count);
+  if (shape.back() % count != 0)
+    fail("the last size is {}, and must be a multiple of {}", shape.back(), count);
   shape.back() /= count;
   shape.push_back(count);
-  const Tensor placed =
-      with_integers(trace, Op::shift_left, with_shape(trace, fields, shape), shifts(trace, count, field_bits));
+  const Tensor placed = with_integers(trace, Op::shift_left, with_shape(trace, fields, shape),
+                                      shifts(trace, count, field_bits));
   std::vector<bool> reduced(shape.size());
   reduced.back() = true;
   return remove_dimension(reduce(trace, Reduction::sum, placed, reduced, DType::i64), fields.rank());

@@ -3,7 +3,22 @@
 // Every dtype, and all that is known of it. isokern's own kernels read this file too, so it includes nothing.
 namespace isokern {
 
-enum class DType : int { f64, f32, f16, bf16, i64, i32, i16, i8, u8, boolean, f8e4m3, f8e5m2, f8e8m0, f4e2m1 };
+enum class DType : int {
+  f64,
+  f32,
+  f16,
+  bf16,
+  i64,
+  i32,
+  i16,
+  i8,
+  u8,
+  boolean,
+  f8e4m3,
+  f8e5m2,
+  f8e8m0,
+  f4e2m1
+};
 
 /// In the order of PyTorch's type promotion.
 enum class Category : int { boolean, integer, floating };

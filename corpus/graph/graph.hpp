@@ -97,8 +97,9 @@ struct Tridiagonal {};
 
 }  // namespace step
 
-using Step = std::variant<step::Map, step::Reduce, step::Scan, step::Top, step::Sort, step::Gather, step::Scatter,
-                          step::Search, step::Product, step::GroupedProduct, step::Contraction, step::Tridiagonal>;
+using Step =
+    std::variant<step::Map, step::Reduce, step::Scan, step::Top, step::Sort, step::Gather, step::Scatter,
+                 step::Search, step::Product, step::GroupedProduct, step::Contraction, step::Tridiagonal>;
 
 struct Node {
   Step step;

@@ -65,8 +65,11 @@ bool is_row_major(const Layout& layout) {
 Layout in_whole_bytes(Layout layout) {
   if (info(layout.dtype).bits >= 8) return layout;
   const auto refuse = [&] {
-    fail("{} has two elements to a byte, so it needs an even size in its dimension of stride 1, and even other "
-         "strides and offset", name_of(layout.dtype));
+    fail(
+        "{} has two elements to a byte, so it needs an even size in its dimension of stride 1, and even "
+        "other "
+        "strides and offset",
+        name_of(layout.dtype));
   };
   int paired = -1;
   for (int d = 0; d < layout.rank(); ++d) {

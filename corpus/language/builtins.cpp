@@ -67,7 +67,8 @@ const std::vector<Builtin>& builtins() {
       {"prod(items)", product},
       {"len(items)",
        [](const Arguments& a) { return Value{static_cast<int64_t>(a["items"].as_list().size())}; }},
-      {"itemsize(dtype)", [](const Arguments& a) {
+      {"itemsize(dtype)",
+       [](const Arguments& a) {
          const int bits = info(a["dtype"].as_dtype()).bits;
          return bits < 8 ? Value{bits / 8.0} : Value{int64_t{bits / 8}};
        }},

@@ -148,8 +148,8 @@ class Planner {
       launch.arguments.push_back(to_argument(object));
       if (object.tensor_map) admit_tensor_map(*object.tensor_map);
       if (has_tiles()) {
-        program.hints.push_back(
-            {in_whole_bytes(object.view.layout), object.scalar, object.tensor_map ? object.tensor_map->box : Shape{}});
+        program.hints.push_back({in_whole_bytes(object.view.layout), object.scalar,
+                                 object.tensor_map ? object.tensor_map->box : Shape{}});
       }
     }
     if (has_tiles() || plan().programs.empty()) {

@@ -156,9 +156,9 @@ struct SortKey {
   i64 place;
 };
 
-/// Operand 0 of `lines` is read, and operand 1 is where both results go. Each line is sorted three times: by its
-/// values, and by the earliest and the latest that an honest port could have of them. The keys of one order lie
-/// together, line by line.
+/// Operand 0 of `lines` is read, and operand 1 is where both results go. Each line is sorted three times: by
+/// its values, and by the earliest and the latest that an honest port could have of them. The keys of one
+/// order lie together, line by line.
 struct SortArgs {
   Walk lines;
   i64 length, in_stride, out_stride;

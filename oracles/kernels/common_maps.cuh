@@ -1,5 +1,5 @@
-// Most nodes are one of these. With the operator known, and that a port works in f32, the compiler drops most of
-// the code.
+// Most nodes are one of these. With the operator known, and that a port works in f32, the compiler drops most
+// of the code.
 #pragma once
 #include "map.cuh"
 

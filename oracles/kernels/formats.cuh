@@ -103,7 +103,8 @@ __device__ inline unsigned encoded(double v) {
   if (!is_finite(v)) return sign | (v == v && kRow.has_infinity ? kTop << kRow.mantissa_bits : kSign - 1);
   if (fabs(v) < power_of_two(kLeastExponent))
     return sign | unsigned(fabs(v) * power_of_two(kRow.mantissa_bits - kLeastExponent));
-  return sign | ((__float_as_uint(float(fabs(v))) >> (23 - kRow.mantissa_bits)) - ((127 - kTop / 2) << kRow.mantissa_bits));
+  return sign | ((__float_as_uint(float(fabs(v))) >> (23 - kRow.mantissa_bits)) -
+                 ((127 - kTop / 2) << kRow.mantissa_bits));
 }
 
 static_assert(kDTypeCount == 14, "from_bits, to_bits, load_value and store_value need a case for each dtype");
@@ -121,15 +122,16 @@ __device__ inline double from_bits(DType type, unsigned bits) {
   }
 }
 
-/// The nearest value of a float of 8 bits or fewer, as PyTorch casts. Past its range that is an infinity or NaN,
-/// but f4e2m1 has neither. f8e8m0 has no sign and no zero, and takes the upper of two that are as near.
+/// The nearest value of a float of 8 bits or fewer, as PyTorch casts. Past its range that is an infinity or
+/// NaN, but f4e2m1 has neither. f8e8m0 has no sign and no zero, and takes the upper of two that are as near.
 __device__ inline double quantized(DType type, double v) {
   const double highest = from_row(type, [](const DTypeInfo& row) { return row.highest; });
   double nearest = is_finite(v) ? rounded_to(type, v) : v;
   if (type == DType::f8e8m0 && is_finite(v)) nearest = fmax(fabs(nearest), 0x1p-127);
   if (!(fabs(nearest) > highest)) return nearest;
-  return type == DType::f8e4m3 || type == DType::f8e8m0 ? not_a_number()
-                                                        : copysign(type == DType::f8e5m2 ? infinity() : highest, v);
+  return type == DType::f8e4m3 || type == DType::f8e8m0
+             ? not_a_number()
+             : copysign(type == DType::f8e5m2 ? infinity() : highest, v);
 }
 
 /// The bits of the nearest value of a dtype of up to 32 bits.

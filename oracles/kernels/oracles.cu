@@ -7,5 +7,5 @@
 #include "lines.cuh"
 #include "product.cuh"
 #include "reduce.cuh"
-#include "sort.cuh"
 #include "regions.cuh"
+#include "sort.cuh"

@@ -27,8 +27,8 @@ __device__ __noinline__ Estimate unusual_product(const ProductArgs& args, i64 le
   return doubtful ? unknown(sum) : infinite_or_huge_sum(args.out.type, sum);
 }
 
-/// What a port may lose by the shortcuts that a precision admits. A relative error in each term adds up like a
-/// random walk, which `root` measures, or else follows the sum.
+/// What a port may lose by the shortcuts that a precision admits. A relative error in each term adds up like
+/// a random walk, which `root` measures, or else follows the sum.
 __device__ inline double lost_precision(Precision precision, double terms, double sum, double root) {
   const double size = fabs(sum) + 3 * root;
   switch (precision) {
@@ -133,7 +133,8 @@ struct ProductTile {
 constexpr int kNoGroup = -1;
 
 /// Stores those of the tile's rows that are in this group.
-__device__ inline void multiply_tile(const TiledProductArgs& args, const ProductTile& tile, const int* groups, int group) {
+__device__ inline void multiply_tile(const TiledProductArgs& args, const ProductTile& tile, const int* groups,
+                                     int group) {
   __shared__ Slab left, right;
   const ProductArgs& product = args.product;
   const bool exact = product.left.holds != Holds::cells && product.right.holds != Holds::cells;
@@ -149,11 +150,14 @@ __device__ inline void multiply_tile(const TiledProductArgs& args, const Product
 #pragma unroll
   for (int own = 0; own < kOwn * kOwn; ++own) {
     const int r = own / kOwn, c = own % kOwn;
-    const i64 row = tile.top + r * kSide + threadIdx.x / kSide, column = tile.first + c * kSide + threadIdx.x % kSide;
+    const i64 row = tile.top + r * kSide + threadIdx.x / kSide,
+              column = tile.first + c * kSide + threadIdx.x % kSide;
     if (row >= args.sizes[0] || column >= args.sizes[1] || groups[row - tile.top] != group) continue;
-    const Estimate sum = totals[r][c].finish(product, tile.left + row * args.strides[0],
-                                             right_start + column * args.strides[1], double(product.terms.count));
-    store(product.out, (tile.matrix * args.sizes[0] + row) * args.sizes[1] + column, group == kNoGroup ? unknown(0) : sum);
+    const Estimate sum =
+        totals[r][c].finish(product, tile.left + row * args.strides[0],
+                            right_start + column * args.strides[1], double(product.terms.count));
+    store(product.out, (tile.matrix * args.sizes[0] + row) * args.sizes[1] + column,
+          group == kNoGroup ? unknown(0) : sum);
   }
 }
 
@@ -171,10 +175,12 @@ extern "C" __global__ void isokern_tiled_product(const __grid_constant__ TiledPr
   for (i64 number = blockIdx.x; number < args.product.walk.count * down * across; number += gridDim.x) {
     const i64 matrix = number / (down * across);
     const Offsets at = locate<2>(args.product.walk, matrix);
-    const ProductTile tile{matrix, number / across % down * kProductTile, number % across * kProductTile, at.of[0], at.of[1]};
+    const ProductTile tile{matrix, number / across % down * kProductTile, number % across * kProductTile,
+                           at.of[0], at.of[1]};
     const i64 rows = args.sizes[0] - tile.top < kProductTile ? args.sizes[0] - tile.top : kProductTile;
     __syncthreads();
-    if (threadIdx.x < rows) groups[threadIdx.x] = args.is_grouped ? group_of(args, tile.top + threadIdx.x) : 0;
+    if (threadIdx.x < rows)
+      groups[threadIdx.x] = args.is_grouped ? group_of(args, tile.top + threadIdx.x) : 0;
     __syncthreads();
 #pragma unroll 1
     for (int row = 0; row < rows; ++row) {

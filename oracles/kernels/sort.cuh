@@ -1,4 +1,5 @@
-// A stable merge sort. In each pass, every element finds its place by a binary search of the neighbouring run.
+// A stable merge sort. In each pass, every element finds its place by a binary search of the neighbouring
+// run.
 #pragma once
 #include "lines.cuh"
 
@@ -55,7 +56,8 @@ struct SortedLine {
 
   /// Whether every honest port has the same elements before this place.
   __device__ bool is_cut(i64 place) const {
-    return place <= 0 || place >= args.length || precedes(args.sign, at(kByLatest, place - 1), at(kByEarliest, place));
+    return place <= 0 || place >= args.length ||
+           precedes(args.sign, at(kByLatest, place - 1), at(kByEarliest, place));
   }
 
   __device__ Estimate position(i64 place) const {
@@ -80,7 +82,8 @@ struct SortedLine {
 extern "C" __global__ void isokern_end_sort(const __grid_constant__ SortArgs args) {
   for (i64 i = thread_index(); i < args.lines.count * args.length; i += thread_count()) {
     const SortedLine sorted{args, i / args.length};
-    const i64 place = i % args.length, at = locate<2>(args.lines, sorted.line).of[1] + place * args.out_stride;
+    const i64 place = i % args.length,
+              at = locate<2>(args.lines, sorted.line).of[1] + place * args.out_stride;
     store(args.values, at, sorted.value(place));
     store(args.positions, at, sorted.position(place));
   }

@@ -31,7 +31,8 @@ __device__ inline Estimate with_nan(Op op, const Estimate& a, const Estimate& b,
   const bool by_zero = (op == Op::mul && (may_be_zero(a) || may_be_zero(b))) ||
                        ((op == Op::div || op == Op::pow) && may_be_zero(a));
   const bool has_any_bits = op == Op::to_bits;
-  return by_zero || has_any_bits || (op == Op::pow && value == value) ? unknown(value) : Estimate{value, 0, 0};
+  return by_zero || has_any_bits || (op == Op::pow && value == value) ? unknown(value)
+                                                                      : Estimate{value, 0, 0};
 }
 
 /// The same for an infinite operand. A finite result with no allowance is yet to be given its rounding.

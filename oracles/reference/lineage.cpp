@@ -212,7 +212,8 @@ Lineages follow_lineages(const Graph& graph) {
 
 bool repeats(const Tensor& view, const Graph& graph) {
   if (view.storage < 0) return view.storage == Tensor::kNumber;
-  return view.is_repeated || is_broadcast(view) || numel(view.shape()) > graph.storages[view.storage].elements;
+  return view.is_repeated || is_broadcast(view) ||
+         numel(view.shape()) > graph.storages[view.storage].elements;
 }
 
 }  // namespace isokern

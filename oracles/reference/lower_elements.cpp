@@ -15,7 +15,8 @@ std::optional<DType> rounding_of(const Lowering& to, const Tensor& operand, Op o
   const bool stays_pending = traits_of(op).exact && is_narrow(common);
   if (stays_pending && operand.dtype() == common) return std::nullopt;
   if (const std::optional<DType> pending = to.pending_rounding(operand)) return pending;
-  if (stays_pending || !is_floating(common) || is_quantized(common) || common == DType::f64) return std::nullopt;
+  if (stays_pending || !is_floating(common) || is_quantized(common) || common == DType::f64)
+    return std::nullopt;
   if (operand.storage == Tensor::kNumber) return traits_of(op).narrows_numbers ? common : DType::f32;
   const bool widens = is_floating(operand.dtype()) && info(operand.dtype()).bits < info(common).bits;
   return operand.dtype() == common || widens ? std::nullopt : std::optional(common);

@@ -11,7 +11,8 @@ oracle::Walk walk_both(const Tensor& left, const Tensor& right) {
 }
 
 template <typename T>
-void bind_factors(Lowering& to, Packed<T>& args, oracle::ProductArgs& product, const Node& node, Precision precision) {
+void bind_factors(Lowering& to, Packed<T>& args, oracle::ProductArgs& product, const Node& node,
+                  Precision precision) {
   product.precision = precision;
   to.bind(args, product.left, node.operands[0]);
   to.bind(args, product.right, node.operands[1]);
@@ -27,7 +28,8 @@ void launch_plainly(Lowering& to, const Node& node, const oracle::Walk& results,
   to.launch("isokern_product", args, results.count);
 }
 
-void launch_in_tiles(Lowering& to, const Node& node, Packed<oracle::TiledProductArgs>& args, Precision precision) {
+void launch_in_tiles(Lowering& to, const Node& node, Packed<oracle::TiledProductArgs>& args,
+                     Precision precision) {
   bind_factors(to, args, args->product, node, precision);
   const int64_t tiles = args->product.walk.count * cdiv(args->sizes[0], oracle::kProductTile) *
                         cdiv(args->sizes[1], oracle::kProductTile);

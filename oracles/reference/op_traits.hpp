@@ -9,7 +9,7 @@ struct OpTraits {
   bool exact = false;   ///< it picks or moves a value, or changes its sign
   bool copies = false;  ///< its result is one of its operands
   bool clamps = false;
-  bool steps = false;  ///< a small change in an operand changes the result by much or not at all
+  bool steps = false;            ///< a small change in an operand changes the result by much or not at all
   bool gives_fractions = false;  ///< though it steps
   bool compares = false;
   bool shifts = false;

@@ -27,7 +27,8 @@ const Indexing* indexing_of(const Node& node, const Tensor& tensor) {
   return scatter && &tensor == node.results.data() ? &scatter->indexing : nullptr;
 }
 
-/// Whether each index along the dimension has memory of its own: all else moves within its step, or by whole spans.
+/// Whether each index along the dimension has memory of its own: all else moves within its step, or by whole
+/// spans.
 bool keeps_apart(const Tensor& view, int dim, const Indexing* indexing) {
   const int64_t step = view.layout.strides[dim];
   const int64_t span = step * view.size(dim);
@@ -115,8 +116,12 @@ int operand_dimension(const Node& node, size_t operand, int dim) {
   const Tensor& tensor = node.operands[operand];
   const int from_end = node.results[0].rank() - dim;
   const int own = std::visit(
-      Overloaded{[&](const step::Product&) { return from_end == 1 + static_cast<int>(operand) ? -1 : tensor.rank() - from_end; },
-                 [&](const step::GroupedProduct&) { return operand == 1 ? (dim == 1 ? 2 : -1) : (dim == 0 ? 0 : -1); },
+      Overloaded{[&](const step::Product&) {
+                   return from_end == 1 + static_cast<int>(operand) ? -1 : tensor.rank() - from_end;
+                 },
+                 [&](const step::GroupedProduct&) {
+                   return operand == 1 ? (dim == 1 ? 2 : -1) : (dim == 0 ? 0 : -1);
+                 },
                  [&](const step::Contraction& sum) { return tensor.rank() - sum.dims - from_end; },
                  [&](const step::Search&) { return operand == 1 ? dim : -1; },
                  [&](const auto&) { return dim; }},

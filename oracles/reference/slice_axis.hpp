@@ -4,7 +4,8 @@
 
 #include "corpus/graph/graph.hpp"
 
-// One direction through a group of nodes, along which each computes a part of its result from a part of its operands.
+// One direction through a group of nodes, along which each computes a part of its result from a part of its
+// operands.
 namespace isokern {
 
 struct SliceAxis {

@@ -23,12 +23,8 @@ Json describe(const OperatorCall& made) {
       arguments.push_back(to_bridge(made.call.values[i]));
     }
   }
-  return {{"operator", made.call.name},
-          {"arguments", arguments},
-          {"named", to_bridge(named)},
-          {"result", to_bridge(made.result)},
-          {"dtype", name_of(made.dtype)},
-          {"line", made.line}};
+  return {{"operator", made.call.name},       {"arguments", arguments},       {"named", to_bridge(named)},
+          {"result", to_bridge(made.result)}, {"dtype", name_of(made.dtype)}, {"line", made.line}};
 }
 
 }  // namespace

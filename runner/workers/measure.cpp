@@ -250,7 +250,8 @@ Report measure(const Job& job, Bench& bench) {
   const ProfilerRange point_range(point.name);
   std::optional<Workspace> workspace;
   try {
-    workspace.emplace(bench.device, bench.oracle, plan_reference(job.graph, bench.device.info().target()), bench.guarded);
+    workspace.emplace(bench.device, bench.oracle, plan_reference(job.graph, bench.device.info().target()),
+                      bench.guarded);
   } catch (const OutOfMemory& error) {
     if (point.is_check) fail_at(point.where, "the check '{}' is too large: {}", point.name, error.what());
     const Verdict verdict{Status::unsupported,

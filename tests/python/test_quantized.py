@@ -18,7 +18,9 @@ HOST = ("--device", "host")
 
 
 def pattern(reference, outputs=("y",), **inputs):
-    described = {name: {"dtype": dtype, "shape": shape, **dict(more)} for name, (dtype, shape, *more) in inputs.items()}
+    described = {
+        name: {"dtype": dtype, "shape": shape, **dict(more)} for name, (dtype, shape, *more) in inputs.items()
+    }
     return {
         "inputs": described,
         "reference": reference.split("; "),
@@ -52,7 +54,9 @@ def test_every_byte_means_what_it_does_to_pytorch(check_of, dtype):
 
 def test_the_first_of_a_pair_lies_in_the_low_half(check_of):
     check = check_of("y = cast(view(cast(arange(16) + 16 * 7, u8), f4e2m1), f32)")
-    assert values_of(check).view(16, 2).tolist() == [[sign * size, 6] for sign in (1, -1) for size in FP4_VALUES]
+    assert values_of(check).view(16, 2).tolist() == [
+        [sign * size, 6] for sign in (1, -1) for size in FP4_VALUES
+    ]
 
 
 @pytest.mark.parametrize("dtype", FP8)
@@ -112,7 +116,9 @@ def test_nvidias_conversions_pass_the_gate_and_their_misuse_does_not(project, de
     def port(writes="true", pair="v", wide="v"):
         return QUANTIZE.format(writes=writes, pair=pair, wide=wide)
 
-    both = pattern("y = cast(x, f4e2m1); z = cast(x, f8e4m3)", ("y", "z"), x=("f32", [128], ("fill", "normal(0, 2)")))
+    both = pattern(
+        "y = cast(x, f4e2m1); z = cast(x, f8e4m3)", ("y", "z"), x=("f32", [128], ("fill", "normal(0, 2)"))
+    )
     project.add(
         "quantize",
         both,
@@ -121,7 +127,11 @@ def test_nvidias_conversions_pass_the_gate_and_their_misuse_does_not(project, de
         unwritten=port(writes="i < 63"),
         twice_rounded=port(wide="__float22bfloat162_rn(make_float2(v.x * 1.01f, v.y))"),
     )
-    ports = [word for name in ("right", "swapped", "unwritten", "twice_rounded", "generic") for word in ("--port", name)]
+    ports = [
+        word
+        for name in ("right", "swapped", "unwritten", "twice_rounded", "generic")
+        for word in ("--port", name)
+    ]
     found = project.by_port("check", "--device", device, "--point", "check", *ports, code=1)
     assert {name for name, result in found.items() if result["status"] == "ok"} == {"right", "generic"}
     assert {result["status"] for result in found.values()} <= {"ok", "wrong", "imprecise"}
@@ -166,11 +176,15 @@ def k(x, w, y):
 """
 
 
-@pytest.mark.parametrize(("language", "source"), [("triton", TRITON), ("cutile", CUTILE)], ids=["triton", "cutile"])
+@pytest.mark.parametrize(
+    ("language", "source"), [("triton", TRITON), ("cutile", CUTILE)], ids=["triton", "cutile"]
+)
 def test_a_python_kernel_gets_fp8_as_such_and_fp4_as_bytes(project, language, source):
     needs(language)
     both = pattern("y = cast(x, f32) + cast(w, f32)", x=("f8e4m3", [64]), w=("f4e2m1", [64]))
-    (built,) = project.add("both", both, **{"own.py": source}).results("build", "--arch", "sm_90", "--port", "own", "--point", "check")
+    (built,) = project.add("both", both, **{"own.py": source}).results(
+        "build", "--arch", "sm_90", "--port", "own", "--point", "check"
+    )
     assert (built["status"], built["reason"]) == ("ok", "")
 
 

@@ -11,7 +11,10 @@ import dumped  # noqa: E402
 
 def pattern(reference, point, check, **inputs):
     return {
-        "inputs": {name: {"dtype": dtype, "shape": shape, **dict(more)} for name, (dtype, shape, *more) in inputs.items()},
+        "inputs": {
+            name: {"dtype": dtype, "shape": shape, **dict(more)}
+            for name, (dtype, shape, *more) in inputs.items()
+        },
         "reference": reference.split("; "),
         "points": {"real": point},
         "checks": {"check": check},
@@ -78,7 +81,10 @@ def scaled_by_blocks(block):
     )
 
 
-BLOCKS_PORTS = {"right": scaled_by_blocks("depth"), "wrong_last_block": scaled_by_blocks("depth.clamp(max=last - 1)")}
+BLOCKS_PORTS = {
+    "right": scaled_by_blocks("depth"),
+    "wrong_last_block": scaled_by_blocks("depth.clamp(max=last - 1)"),
+}
 
 GROUPED = pattern(
     "y = _grouped_mm(x, w, ends[1:])",
@@ -100,7 +106,11 @@ def by_experts(right):
 
 GROUPED_PORTS = {"right": by_experts(True), "first_rows_astray": by_experts(False)}
 
-CASES = {"attention": (ATTENTION, ATTENTION_PORTS), "blocks": (BLOCKS, BLOCKS_PORTS), "grouped": (GROUPED, GROUPED_PORTS)}
+CASES = {
+    "attention": (ATTENTION, ATTENTION_PORTS),
+    "blocks": (BLOCKS, BLOCKS_PORTS),
+    "grouped": (GROUPED, GROUPED_PORTS),
+}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -129,11 +139,21 @@ def test_the_gate_tells_them_apart_at_a_real_size_alone(project, gpu):
 
 
 def test_pytorchs_kernels_pass_and_fast_accumulation_only_where_it_is_declared(project, gpu):
-    fast = port("a, b, scale_a, scale_b", "return torch._scaled_mm(a, b, scale_a, scale_b, out_dtype=torch.float32, use_fast_accum=True)")
-    declared = {key: {name: sizes | {"FAST": 1} for name, sizes in SCALED[key].items()} for key in ("points", "checks")}
-    project.add("promoted", SCALED, **{"fast.py": fast}).add("declared", SCALED | declared, **{"fast.py": fast})
+    fast = port(
+        "a, b, scale_a, scale_b",
+        "return torch._scaled_mm(a, b, scale_a, scale_b, out_dtype=torch.float32, use_fast_accum=True)",
+    )
+    declared = {
+        key: {name: sizes | {"FAST": 1} for name, sizes in SCALED[key].items()}
+        for key in ("points", "checks")
+    }
+    project.add("promoted", SCALED, **{"fast.py": fast}).add(
+        "declared", SCALED | declared, **{"fast.py": fast}
+    )
     project.add("attention", ATTENTION)
-    results = project.results("check", "--device", gpu, "--point", "real", "--port", "eager", "--port", "fast", code=1)
+    results = project.results(
+        "check", "--device", gpu, "--point", "real", "--port", "eager", "--port", "fast", code=1
+    )
     print(*((one["pattern"], one["port"], one["margin"], one["reason"]) for one in results), sep="\n")
     assert {(one["pattern"], one["port"]): one["status"] for one in results if one["status"] != "ok"} == {
         ("promoted", "fast"): "imprecise"

@@ -16,7 +16,8 @@ struct Element {
 /// A reference computed in this process, on the host device.
 class HostReference {
  public:
-  HostReference(const Pattern& pattern, const Point& point, const Draw& draw = {1, 2}, int64_t most_elements = INT64_MAX);
+  HostReference(const Pattern& pattern, const Point& point, const Draw& draw = {1, 2},
+                int64_t most_elements = INT64_MAX);
 
   /// Returns false if the pattern has no meaning on these inputs.
   bool draw(const Draw& inputs) { return workspace_.draw(inputs); }

@@ -47,18 +47,25 @@ Json to_json(const ChosenPattern& chosen, bool with_needs) {
                                {"checks", point_names(chosen, true)},
                                {"ports", port_names(chosen)}});
   for (const PointNeeds& needs : with_needs ? needs_of(chosen) : std::vector<PointNeeds>{}) {
-    pattern["needs"][needs.point] = {{"bytes", needs.bytes}, {"flops", needs.flops}, {"reference_bytes", needs.reference_bytes}};
+    pattern["needs"][needs.point] = {
+        {"bytes", needs.bytes}, {"flops", needs.flops}, {"reference_bytes", needs.reference_bytes}};
   }
   return pattern;
 }
 
 Table table_of_needs(const ChosenCorpus& corpus) {
-  Table table{{{"pattern"}, {"point"}, number_column("moves, MB"), number_column("computes, GFLOP"), number_column("needs to be gated, GB")}};
-  const auto in_units = [](int64_t count, double unit) { return fmt::format("{:.2f}", static_cast<double>(count) / unit); };
+  Table table{{{"pattern"},
+               {"point"},
+               number_column("moves, MB"),
+               number_column("computes, GFLOP"),
+               number_column("needs to be gated, GB")}};
+  const auto in_units = [](int64_t count, double unit) {
+    return fmt::format("{:.2f}", static_cast<double>(count) / unit);
+  };
   for (const ChosenPattern& chosen : corpus.patterns) {
     for (const PointNeeds& needs : needs_of(chosen)) {
-      table.rows.push_back({chosen.pattern->name, needs.point, in_units(needs.bytes, 1e6), in_units(needs.flops, 1e9),
-                            in_units(needs.reference_bytes, 1e9)});
+      table.rows.push_back({chosen.pattern->name, needs.point, in_units(needs.bytes, 1e6),
+                            in_units(needs.flops, 1e9), in_units(needs.reference_bytes, 1e9)});
     }
   }
   return table;
@@ -77,7 +84,9 @@ ExitCode run(ListArguments& arguments) {
     }
   }
   if (const Format format = format_named(arguments.format); format == Format::json) {
-    const auto describe = [&](const ChosenPattern& chosen) { return to_json(chosen, arguments.needs || is_named); };
+    const auto describe = [&](const ChosenPattern& chosen) {
+      return to_json(chosen, arguments.needs || is_named);
+    };
     std::cout << json_text(Json::object({{"patterns", json_list(corpus.patterns, describe)}})) << '\n';
   } else {
     write_table(std::cout, arguments.needs ? table_of_needs(corpus) : table, format);
@@ -96,7 +105,10 @@ Command list_command() {
   return {"list",
           "List patterns with their points and ports",
           {"isokern list", "isokern list '*norm' --format json"},
-          arguments->corpus.options() + Options{{"--needs", "List what each point moves, computes and needs of a GPU's memory instead", &arguments->needs}, format_option(arguments->format)},
+          arguments->corpus.options() +
+              Options{{"--needs", "List what each point moves, computes and needs of a GPU's memory instead",
+                       &arguments->needs},
+                      format_option(arguments->format)},
           [arguments] { return run(*arguments); }};
 }
 

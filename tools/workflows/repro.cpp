@@ -41,8 +41,8 @@ std::string tensor_text(const View& view, const Plan& plan, const Input* input) 
                            number_text(input->fill.a), number_text(input->fill.b));
   return fmt::format("    {{\"{}\", {}, {{{}, {}, {}, {}, {}}}, {}, {}, {}{}}},  // {}\n", view.name,
                      home_of(view.buffer, plan), type.bits, type.exponent_bits, type.mantissa_bits,
-                     type.lowest < 0, type.has_infinity ? "INFINITY" : number_text(type.highest), layout.offset, braces(layout.shape), braces(layout.strides), fill,
-                     type.name);
+                     type.lowest < 0, type.has_infinity ? "INFINITY" : number_text(type.highest),
+                     layout.offset, braces(layout.shape), braces(layout.strides), fill, type.name);
 }
 
 std::string tensor_map_text(const TensorMap& map) {

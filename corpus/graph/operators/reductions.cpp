@@ -121,8 +121,8 @@ Operators reduction_operators() {
          return sort(use.trace, use.self(), use.dim(use.self().rank()), use.flag("descending") ? 1 : -1);
        }},
       // A short line is sorted by comparing every pair, which a mirror can do too.
-      composed("sort(self, dim=-1, descending=False)",
-               {"__merge_sort(self, dim, descending) if size(self, dim) > 64 else __rank_sort(self, dim, descending)"}),
+      composed("sort(self, dim=-1, descending=False)", {"__merge_sort(self, dim, descending) if size(self, "
+                                                        "dim) > 64 else __rank_sort(self, dim, descending)"}),
       // An element's place is the number of those that come before it. NaN is the greatest.
       composed("__rank_sort(self, dim, descending)",
                {"x = transpose(self, dim, -1)", "at = arange(size(x, -1))", "own = x[..., None]",

@@ -22,29 +22,27 @@ Traced weighted_values(const Use& use) {
 
 Operator attention() {
   return composed(
-      "scaled_dot_product_attention(query, key, value, attn_mask=None, dropout_p=0.0, is_causal=False, scale=None, "
+      "scaled_dot_product_attention(query, key, value, attn_mask=None, dropout_p=0.0, is_causal=False, "
+      "scale=None, "
       "enable_gqa=False)",
       {"__check(dropout_p == 0, 'has no dropout, whose random numbers would be another in each kernel')",
        "__check(__dtype(query) == __dtype(key) and __dtype(key) == __dtype(value), 'takes one dtype')",
        "__check(not is_causal or __is_none(attn_mask), 'takes attn_mask or is_causal, not both')",
-       "__check(not enable_gqa or size(query, -3) % size(key, -3) == 0, 'needs as many query heads for each key head')",
+       "__check(not enable_gqa or size(query, -3) % size(key, -3) == 0, 'needs as many query heads for each "
+       "key head')",
        // The heads that share a key head get a dimension of their own, along which it is broadcast.
        "heads = size(query)[:-3] + [size(key, -3), size(query, -3) // size(key, -3)] if enable_gqa else None",
        "q = view(query, heads + size(query)[-2:]) if enable_gqa else query",
        "k, v = [unsqueeze(key, -3), unsqueeze(value, -3)] if enable_gqa else [key, value]",
        "s = __scores(q, transpose(k, -2, -1)) * (rsqrt(size(query, -1)) if scale == None else scale)",
-       "grouped = size(s)",
-       "s = flatten(s, -4, -3) if enable_gqa else s",
+       "grouped = size(s)", "s = flatten(s, -4, -3) if enable_gqa else s",
        "mask = arange(size(s, -1)) <= arange(size(s, -2))[:, None] if is_causal else attn_mask",
        "mask = mask if __is_none(mask) or __dtype(mask) != bool else where(mask, 0, -inf)",
        "s = s if __is_none(mask) else s + mask",
        // A row that is masked throughout gives zeros.
-       "hidden = None if __is_none(attn_mask) else all(mask == -inf, -1, True)",
-       "top = __top(s, [-1], True)",
-       "top = top if __is_none(hidden) else where(hidden & (top == -inf), 0, top)",
-       "e = exp(s - top)",
-       "total = sum(e, [-1], True)",
-       "total = total if __is_none(hidden) else where(hidden, 1, total)",
+       "hidden = None if __is_none(attn_mask) else all(mask == -inf, -1, True)", "top = __top(s, [-1], True)",
+       "top = top if __is_none(hidden) else where(hidden & (top == -inf), 0, top)", "e = exp(s - top)",
+       "total = sum(e, [-1], True)", "total = total if __is_none(hidden) else where(hidden, 1, total)",
        "y = __weighted_values(view(e, grouped), v) / view(total, grouped[:-1] + [1])",
        // PyTorch's kernels differ on any other row whose greatest score is not finite.
        "y = where(view(isfinite(top), grouped[:-1] + [1]), y, empty([], __dtype(y)))",
@@ -68,10 +66,11 @@ Traced scaled(const Use& use) {
     if (scale.size(d) == factor.size(d)) {
       blocks.base.layout.strides[d] = scale.layout.strides[d];
     } else if (scale.size(d) == cdiv(factor.size(d), kBlock)) {
-      const Tensor block = map(use.trace, Op::floor_divide, {positions({factor.size(d)}), number_tensor({kBlock})},
-                               DType::i64, DType::i64);
-      blocks.dimensions.push_back(
-          {broadcast_to(insert_dimension(block, 1 - d), factor.shape()), scale.size(d), scale.layout.strides[d]});
+      const Tensor block =
+          map(use.trace, Op::floor_divide, {positions({factor.size(d)}), number_tensor({kBlock})}, DType::i64,
+              DType::i64);
+      blocks.dimensions.push_back({broadcast_to(insert_dimension(block, 1 - d), factor.shape()),
+                                   scale.size(d), scale.layout.strides[d]});
     } else {
       fail("the scales {} do not fit the factor {}", shape_text(scale.shape()), shape_text(factor.shape()));
     }
@@ -99,16 +98,18 @@ Operators serving_operators() {
       attention(),
       {"__scaled(factor, scale)", scaled},
       {"__fp8_product(left, right, fast)", fp8_product},
-      composed("_scaled_mm(self, mat2, scale_a, scale_b, bias=None, scale_result=None, out_dtype=None, "
-               "use_fast_accum=False)",
-               {"__check(__is_none(scale_result), 'has no scale_result; divide and cast the result')",
-                "y = __fp8_product(__scaled(self, scale_a), __scaled(mat2, scale_b), use_fast_accum)",
-                "cast(y if __is_none(bias) else y + bias, __dtype(self) if out_dtype == None else out_dtype)"}),
+      composed(
+          "_scaled_mm(self, mat2, scale_a, scale_b, bias=None, scale_result=None, out_dtype=None, "
+          "use_fast_accum=False)",
+          {"__check(__is_none(scale_result), 'has no scale_result; divide and cast the result')",
+           "y = __fp8_product(__scaled(self, scale_a), __scaled(mat2, scale_b), use_fast_accum)",
+           "cast(y if __is_none(bias) else y + bias, __dtype(self) if out_dtype == None else out_dtype)"}),
       {"__product_by_groups(left, right, groups)", product_by_groups},
-      composed("_grouped_mm(self, mat2, offs)",
-               {"fits = __rank(self) == 2 and __rank(mat2) == 3 and size(offs) == size(mat2)[:1]",
-                "__check(fits, 'takes rows [M, K], matrices [G, K, N], and the G rows at which the groups end')",
-                "__product_by_groups(self, mat2, searchsorted(offs, arange(size(self, 0)), right=True))"}),
+      composed(
+          "_grouped_mm(self, mat2, offs)",
+          {"fits = __rank(self) == 2 and __rank(mat2) == 3 and size(offs) == size(mat2)[:1]",
+           "__check(fits, 'takes rows [M, K], matrices [G, K, N], and the G rows at which the groups end')",
+           "__product_by_groups(self, mat2, searchsorted(offs, arange(size(self, 0)), right=True))"}),
   };
 }
 

@@ -21,7 +21,9 @@ const char* uncovered_kind(const Step& step) {
       Overloaded{[](const step::Product&) { return "a matrix product"; },
                  [](const step::GroupedProduct&) { return "a matrix product"; },
                  [](const step::Sort&) { return "a long sort"; },
-                 [](const step::Map& map) { return map.op == Op::to_bits || map.op == Op::from_bits ? "a bit cast" : nullptr; },
+                 [](const step::Map& map) {
+                   return map.op == Op::to_bits || map.op == Op::from_bits ? "a bit cast" : nullptr;
+                 },
                  [](const step::Contraction&) { return "a convolution"; },
                  [](const step::Top&) { return "a top-k"; }, [](const step::Search&) { return "a search"; },
                  [](const step::Tridiagonal&) { return "a tridiagonal solve"; },
@@ -86,7 +88,8 @@ Dataflow::Dataflow(const Graph& graph, const Lessons& lessons) : trace(false), t
   for (const Node& node : nodes | std::views::reverse) {
     if (is_dead(node)) continue;
     if (const char* kind = uncovered_kind(node.step)) fail("{} at {}", kind, describe(graph, node));
-    if (std::ranges::any_of(node.operands, is_quantized, &Tensor::dtype) || is_quantized(node.results[0].dtype()))
+    if (std::ranges::any_of(node.operands, is_quantized, &Tensor::dtype) ||
+        is_quantized(node.results[0].dtype()))
       fail("a float of 8 bits or fewer, at {}", describe(graph, node));
     for (const Tensor& operand : node.operands) {
       if (operand.storage >= 0) live[operand.storage] = true;

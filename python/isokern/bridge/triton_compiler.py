@@ -31,7 +31,13 @@ IR_MARK = "// ir: "  # Triton's IR travels with the PTX, as comments at its end.
 NULL_POINTER = bytes(8).hex()
 SWIZZLE_BYTES = (0, 32, 64, 128)  # By the value of a CUtensorMapSwizzle.
 SCALAR_TYPES = {"i32": "i32", "i64": "i64", "f32": "fp32", "f64": "fp64"}
-OWN_NAMES = {"bool": "int1", "f8e4m3": "float8e4nv", "f8e5m2": "float8e5", "f8e8m0": "uint8", "f4e2m1": "uint8"}
+OWN_NAMES = {
+    "bool": "int1",
+    "f8e4m3": "float8e4nv",
+    "f8e5m2": "float8e5",
+    "f8e8m0": "uint8",
+    "f4e2m1": "uint8",
+}
 
 # What only Triton's own launcher can give a kernel.
 UNSUPPORTED = {

@@ -13,7 +13,7 @@ CUtensorMapDataType type_of(DType dtype) {
   static const std::map<DType, CUtensorMapDataType> kWiderThanBytes{
       {DType::f64, CU_TENSOR_MAP_DATA_TYPE_FLOAT64}, {DType::f32, CU_TENSOR_MAP_DATA_TYPE_FLOAT32},
       {DType::f16, CU_TENSOR_MAP_DATA_TYPE_FLOAT16}, {DType::bf16, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16},
-      {DType::i64, CU_TENSOR_MAP_DATA_TYPE_INT64}, {DType::i32, CU_TENSOR_MAP_DATA_TYPE_INT32},
+      {DType::i64, CU_TENSOR_MAP_DATA_TYPE_INT64},   {DType::i32, CU_TENSOR_MAP_DATA_TYPE_INT32},
       {DType::i16, CU_TENSOR_MAP_DATA_TYPE_UINT16}};
   return info(dtype).bits == 8 ? CU_TENSOR_MAP_DATA_TYPE_UINT8 : kWiderThanBytes.at(dtype);
 }
@@ -37,11 +37,11 @@ CUtensorMap encode(const TensorMap& map, Address address) {
   for (int d = 1; d < layout.rank(); ++d)
     stride_bytes[d - 1] = bytes_of(layout.dtype, layout.strides[layout.rank() - 1 - d]);
   CUtensorMap encoded{};
-  check(driver().cuTensorMapEncodeTiled(
-            &encoded, type_of(layout.dtype), layout.rank(),
-            reinterpret_cast<void*>(address), sizes.data(), stride_bytes.data(), box.data(), steps.data(),
-            CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(map.swizzle_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-            CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+  check(driver().cuTensorMapEncodeTiled(&encoded, type_of(layout.dtype), layout.rank(),
+                                        reinterpret_cast<void*>(address), sizes.data(), stride_bytes.data(),
+                                        box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+                                        swizzle_of(map.swizzle_bytes), CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                                        CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
         "making a tensor map");
   return encoded;
 }

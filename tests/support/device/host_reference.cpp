@@ -45,8 +45,11 @@ Host& host() {
 
 }  // namespace
 
-HostReference::HostReference(const Pattern& pattern, const Point& point, const Draw& draw, int64_t most_elements)
-    : graph_(trace_graph(pattern, point)), workspace_(*host().device, host().module, plan_reference(graph_, host().device->info().target(), most_elements), false) {
+HostReference::HostReference(const Pattern& pattern, const Point& point, const Draw& draw,
+                             int64_t most_elements)
+    : graph_(trace_graph(pattern, point)),
+      workspace_(*host().device, host().module,
+                 plan_reference(graph_, host().device->info().target(), most_elements), false) {
   workspace_.draw(draw);
 }
 

@@ -17,7 +17,20 @@ from typing import Any
 from sweep_files import AUDIT_COLUMNS, DOCS, TIMES_COLUMNS, Row, read_rows, with_short_rounds, write_rows
 
 FILE = DOCS / "real-corpus.csv.xz"
-REDUCTIONS = {"sum", "mean", "var", "var_mean", "amax", "amin", "max", "min", "argmax", "argmin", "any", "prod"}
+REDUCTIONS = {
+    "sum",
+    "mean",
+    "var",
+    "var_mean",
+    "amax",
+    "amin",
+    "max",
+    "min",
+    "argmax",
+    "argmin",
+    "any",
+    "prod",
+}
 FEW_OPERATORS = 4
 MANY_ELEMENTS = 10_000_000
 MANY_TERMS = 4
@@ -41,18 +54,22 @@ def traits_of(graph: dict[str, Any]) -> list[str]:
         "several_reductions": reductions > 1,
         "channels_last": reductions > 0 and any(map(is_channels_last_and_odd, graph["inputs"])),
         "tiny_work": reductions == 0 and len(operators) <= FEW_OPERATORS and largest >= MANY_ELEMENTS,
-        "residual_chain": reductions > 0 and min(sizes.count(largest), operators.count("add") + 1) >= MANY_TERMS,
+        "residual_chain": reductions > 0
+        and min(sizes.count(largest), operators.count("add") + 1) >= MANY_TERMS,
     }
     return [trait for trait, holds in found.items() if holds]
 
 
 def cut(rows: list[Row], isokern: Path, corpus: Path) -> None:
     traits = {}
-    for pattern, point in {(row["pattern"], row["point"]) for row in rows if (corpus / row["pattern"]).exists()}:
+    for pattern, point in {
+        (row["pattern"], row["point"]) for row in rows if (corpus / row["pattern"]).exists()
+    }:
         command = [str(isokern), "show", pattern, "--point", point, "--graph", "--corpus", str(corpus)]
         traits[pattern, point] = traits_of(json.loads(subprocess.check_output(command)))
     kept = [
-        with_short_rounds(row) | {"traits": " ".join(traits.get((row["pattern"], row["point"]), []))} for row in rows
+        with_short_rounds(row) | {"traits": " ".join(traits.get((row["pattern"], row["point"]), []))}
+        for row in rows
     ]
     with lzma.open(FILE, "wt", encoding="utf-8", newline="", preset=9 | lzma.PRESET_EXTREME) as file:
         write_rows(file, kept, [*TIMES_COLUMNS, *AUDIT_COLUMNS, "language", "mirror_group", "traits"])

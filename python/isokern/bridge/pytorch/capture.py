@@ -138,7 +138,9 @@ class Studio:
         outputs = dict(zip(series["returned"], returned, strict=True)) | inputs
         return changed | {
             "graph": graph.raw_cuda_graph(),
-            "outputs": [describe_output(view, outputs[view["name"]], self.device) for view in series["outputs"]],
+            "outputs": [
+                describe_output(view, outputs[view["name"]], self.device) for view in series["outputs"]
+            ],
             "own_kernels": [INDUCTOR_KERNELS, *sorted(launched)],
         }
 

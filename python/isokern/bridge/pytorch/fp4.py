@@ -7,7 +7,9 @@ PAIRS = torch.float4_e2m1fn_x2
 
 
 def paired_dimension(shape: list[int], strides: list[int]) -> int:
-    return max(d for d, (size, stride) in enumerate(zip(shape, strides, strict=True)) if stride == 1 and size != 1)
+    return max(
+        d for d, (size, stride) in enumerate(zip(shape, strides, strict=True)) if stride == 1 and size != 1
+    )
 
 
 def rounded(x: torch.Tensor) -> torch.Tensor:

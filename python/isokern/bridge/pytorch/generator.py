@@ -19,7 +19,15 @@ Tensors = dict[int, Any]  # by the numbers that isokern gives them
 
 FP4 = "f4e2m1"
 # They may bring other numbers into a tensor of f4e2m1, or name its dtype.
-CONVERTING = {"cast", "convert_element_type", "copy", "constant_pad_nd", "full_like", "zeros_like", "ones_like"}
+CONVERTING = {
+    "cast",
+    "convert_element_type",
+    "copy",
+    "constant_pad_nd",
+    "full_like",
+    "zeros_like",
+    "ones_like",
+}
 
 
 def argument_of(value: Any, tensors: Tensors) -> Any:
@@ -69,7 +77,9 @@ def with_fp4(operator: Callable[..., Any], name: str, reads: bool, writes: bool)
         def wide(value: Any) -> Any:
             return torch.float32 if value is fp4.PAIRS else value
 
-        return fp4.rounded(operator(*map(wide, arguments), **{key: wide(value) for key, value in named.items()}))
+        return fp4.rounded(
+            operator(*map(wide, arguments), **{key: wide(value) for key, value in named.items()})
+        )
 
     def refuse(*_: Any, **__: Any) -> Any:
         raise NotImplementedError("PyTorch cannot update f4e2m1 in place")
@@ -104,7 +114,9 @@ def add_call(graph: torch.fx.Graph, call: Json, line: str, tensors: Tensors, dev
         tensors[item["tensor"]].meta["dtype"] = call["dtype"]
 
 
-def converted(graph: torch.fx.Graph, convert: Callable[..., Any], tensor: torch.fx.Node, view: Json) -> torch.fx.Node:
+def converted(
+    graph: torch.fx.Graph, convert: Callable[..., Any], tensor: torch.fx.Node, view: Json
+) -> torch.fx.Node:
     """An input or an output, through `convert` if it is of f4e2m1."""
     if view["dtype"] == FP4:
         tensor = graph.call_function(convert, (tensor, fp4.paired_dimension(view["shape"], view["strides"])))
@@ -117,7 +129,8 @@ def generate(series: Json, device: torch.device) -> Callable[..., list[torch.Ten
     graph = torch.fx.Graph()
     inputs = [graph.placeholder(f"input_{number}") for number in range(len(series["inputs"]))]
     tensors = {
-        number: converted(graph, fp4.unpacked, inputs[number], view) for number, view in enumerate(series["inputs"])
+        number: converted(graph, fp4.unpacked, inputs[number], view)
+        for number, view in enumerate(series["inputs"])
     }
     for call in series["calls"]:
         add_call(graph, call, series["lines"][call["line"]], tensors, device)
