@@ -33,7 +33,9 @@ std::string text_or(const JsonNode& object, const char* key, const std::string& 
 
 std::string usable_name(const std::string& name, const Location& where) {
   if (!is_identifier(name)) fail_at(where, "'{}' cannot be a name; use letters, digits and '_'", name);
-  if (dtype_named(name) || name == "SMS") fail_at(where, "the name '{}' is reserved", name);
+  // Format 1 leaves the names of the quantized dtypes free, so a pattern's own use of one hides the dtype.
+  const std::optional<DType> dtype = dtype_named(name);
+  if ((dtype && !is_quantized(*dtype)) || name == "SMS") fail_at(where, "the name '{}' is reserved", name);
   return name;
 }
 

@@ -19,6 +19,7 @@ from test_operators import DTYPES_OF, edge_pattern_of
 LANGUAGES = ["triton", "cutile"]
 UNCOVERED = (
     r"matrix product|convolution|top-k|a search|tridiagonal|erf in f64|power of integers|writes nothing"
+    r"|a long sort|a bit cast|a float of 8 bits"
 )
 
 

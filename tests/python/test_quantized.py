@@ -194,3 +194,14 @@ def test_the_floor_moves_half_a_byte_for_each_element(project):
     assert listed["needs"]["real"]["bytes"] == 1_500_000
     # The input twice, the output, and 16 bytes for each element of the right answer.
     assert math.isclose(listed["needs"]["real"]["reference_bytes"], 18e6, rel_tol=1e-3)
+
+
+def test_a_pattern_may_give_a_small_floats_name_to_something_else(project):
+    described = {
+        "inputs": {"f8e4m3": {"dtype": "f32", "shape": ["f4e2m1"]}},
+        "reference": ["y = f8e4m3 * f4e2m1"],
+        "points": {"real": {"f4e2m1": 64}},
+        "checks": {"check": {"f4e2m1": 5}},
+    }
+    results = project.add("named", described).results("check", "--device", "host", "--port", "generic")
+    assert {one["status"] for one in results} == {"ok"}
