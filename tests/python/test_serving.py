@@ -23,7 +23,8 @@ def pattern(reference, point, check, **inputs):
 
 def port(parameters, body):
     lines = "".join(f"    {line}\n" for line in body.split("; "))
-    return f"#@ compiler(torch)\nimport torch\nimport torch.nn.functional as F\n\ndef run({parameters}):\n{lines}"
+    head = "#@ compiler(torch)\nimport torch\nimport torch.nn.functional as F\n"
+    return f"{head}\ndef run({parameters}):\n{lines}"
 
 
 ATTENTION = pattern(
@@ -127,15 +128,21 @@ def test_only_the_right_port_is_within_the_allowance(project, dump_reference, na
 
 
 def test_the_gate_tells_them_apart_at_a_real_size_alone(project, gpu):
+    # No slip shows at these sizes, so each must be refused at the point.
+    blind = {
+        "attention": {"H": 1, "S": 1, "D": 16},
+        "blocks": {"M": 16, "K": 128},
+        "grouped": {"M": 16, "G": 1, "K": 16},
+    }
     for name, (described, ports) in CASES.items():
-        # With no check to fail at, each must be refused at the point.
         unstressed = {key: spec | {"stress": False} for key, spec in described["inputs"].items()}
-        alone = described | {"inputs": unstressed, "checks": {}, "origin": "test"}
+        alone = described | {"inputs": unstressed, "checks": {"blind": blind[name]}}
         project.add(name, alone, **{f"{port_name}.py": source for port_name, source in ports.items()})
     results = project.results("check", "--device", gpu, "--point", "real", code=1)
     found = {(one["pattern"], one["port"]): one["status"] for one in results if one["port"] != "floor"}
     assert {key for key, status in found.items() if status == "ok"} == {(name, "right") for name in CASES}
     assert set(found.values()) <= {"ok", "wrong", "imprecise"} and len(found) == 7
+    assert not any("blind" in one["reason"] for one in results)
 
 
 def test_pytorchs_kernels_pass_and_fast_accumulation_only_where_it_is_declared(project, gpu):
@@ -154,7 +161,6 @@ def test_pytorchs_kernels_pass_and_fast_accumulation_only_where_it_is_declared(p
     results = project.results(
         "check", "--device", gpu, "--point", "real", "--port", "eager", "--port", "fast", code=1
     )
-    print(*((one["pattern"], one["port"], one["margin"], one["reason"]) for one in results), sep="\n")
     assert {(one["pattern"], one["port"]): one["status"] for one in results if one["status"] != "ok"} == {
         ("promoted", "fast"): "imprecise"
     }

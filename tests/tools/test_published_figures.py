@@ -10,20 +10,22 @@ import subprocess
 import figures
 import pytest
 from harness import ISOKERN
+from real_figures import RealSweep
 from study import Study
 from sweep_files import AUDIT_FILE, DOCS, TIMES_FILE, read_sweep, split_new_export
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    return Study(ISOKERN, tmp_path_factory.mktemp("study"))
+    return Study(ISOKERN, tmp_path_factory.mktemp("study"), read_sweep())
 
 
-def test_every_table_is_what_the_sweep_gives(study):
+def test_every_table_is_what_the_sweep_gives(study, tmp_path):
+    blocks = figures.all_blocks(study, RealSweep(ISOKERN, tmp_path))
     asked = [block[2] for page in figures.PAGES for block in figures.BLOCK.finditer(page.read_text())]
-    assert sorted(asked) == sorted(figures.BLOCKS)
+    assert sorted(asked) == sorted(blocks)
     for page in figures.PAGES:
-        assert page.read_text() == figures.filled(page, study), "run 'make docs'"
+        assert page.read_text() == figures.filled(page, blocks), "run 'make docs'"
 
 
 def test_the_geomeans_follow_from_the_times_without_isokern():

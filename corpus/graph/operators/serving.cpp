@@ -23,13 +23,11 @@ Traced weighted_values(const Use& use) {
 Operator attention() {
   return composed(
       "scaled_dot_product_attention(query, key, value, attn_mask=None, dropout_p=0.0, is_causal=False, "
-      "scale=None, "
-      "enable_gqa=False)",
+      "scale=None, enable_gqa=False)",
       {"__check(dropout_p == 0, 'has no dropout, whose random numbers would be another in each kernel')",
        "__check(__dtype(query) == __dtype(key) and __dtype(key) == __dtype(value), 'takes one dtype')",
        "__check(not is_causal or __is_none(attn_mask), 'takes attn_mask or is_causal, not both')",
-       "__check(not enable_gqa or size(query, -3) % size(key, -3) == 0, 'needs as many query heads for each "
-       "key head')",
+       "__check(not enable_gqa or size(query, -3) % size(key, -3) == 0, 'needs equal groups of heads')",
        // The heads that share a key head get a dimension of their own, along which it is broadcast.
        "heads = size(query)[:-3] + [size(key, -3), size(query, -3) // size(key, -3)] if enable_gqa else None",
        "q = view(query, heads + size(query)[-2:]) if enable_gqa else query",

@@ -1,4 +1,4 @@
-"""Fills what stands between <!-- figures NAME --> and <!-- end --> in the manual, from docs/results.csv."""
+"""Fills what stands between <!-- figures NAME --> and <!-- end --> in the manual, from its sweeps."""
 
 import argparse
 import json
@@ -7,11 +7,12 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from statistics import geometric_mean
 
+import real_figures
 from corpus_page import FAMILIES
 from study import Point, Study
-from sweep_files import DOCS, split_new_export
+from sweep_files import DOCS, read_sweep, split_new_export
+from tables import geomean, table, worst
 
 PAGES = [DOCS.parent / "README.md", DOCS / "results.md", DOCS / "matmul.md"]
 BLOCK = re.compile(r"(<!-- figures (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -23,19 +24,6 @@ TROUBLE_SPOTS = {
     "Tiny work on huge grids": r"slice_mask",
     "Long residual chains": r"residual_chain_sums",
 }
-
-
-def table(header: list[str], rows: Iterable[Iterable[object]], text_columns: int = 1) -> str:
-    rule = ["---" if i < text_columns else "---:" for i in range(len(header))]
-    return "".join("| " + " | ".join(map(str, row)) + " |\n" for row in [header, rule, *rows])
-
-
-def geomean(points: list[Point], base: str, other: str = "tuned") -> str:
-    return f"{geometric_mean(point.ratio(base, other) for point in points):.3f}" if points else ""
-
-
-def worst(points: list[Point], base: str, other: str = "tuned") -> str:
-    return f"{max(point.ratio(base, other) for point in points):.2f}"
 
 
 def is_fusion(point: Point) -> bool:
@@ -261,8 +249,13 @@ BLOCKS = {
 }
 
 
-def filled(page: Path, study: Study) -> str:
-    return BLOCK.sub(lambda block: block[1] + BLOCKS[block[2]](study) + block[3], page.read_text())
+def all_blocks(study: Study, real: real_figures.RealSweep) -> dict[str, str]:
+    of_study = {name: make(study) for name, make in BLOCKS.items()}
+    return of_study | {name: make(real) for name, make in real_figures.BLOCKS.items()}
+
+
+def filled(page: Path, blocks: dict[str, str]) -> str:
+    return BLOCK.sub(lambda block: block[1] + blocks[block[2]] + block[3], page.read_text())
 
 
 if __name__ == "__main__":
@@ -273,7 +266,8 @@ if __name__ == "__main__":
     isokern = parser.parse_args().isokern
     split_new_export()
     with tempfile.TemporaryDirectory() as scratch:
-        measured = Study(isokern, Path(scratch))
+        measured = Study(isokern, Path(scratch), read_sweep())
+        figures = all_blocks(measured, real_figures.RealSweep(isokern, Path(scratch)))
         for each in PAGES:
-            each.write_text(filled(each, measured))
+            each.write_text(filled(each, figures))
         plots.draw_all(measured)

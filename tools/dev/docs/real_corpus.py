@@ -9,6 +9,7 @@ import csv
 import json
 import lzma
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -34,6 +35,7 @@ REDUCTIONS = {
 FEW_OPERATORS = 4
 MANY_ELEMENTS = 10_000_000
 MANY_TERMS = 4
+FOLDER_OF_A_PATTERN = re.compile(r"\S*/(?=pattern\.json)")
 
 csv.field_size_limit(sys.maxsize)
 
@@ -68,7 +70,9 @@ def cut(rows: list[Row], isokern: Path, corpus: Path) -> None:
         command = [str(isokern), "show", pattern, "--point", point, "--graph", "--corpus", str(corpus)]
         traits[pattern, point] = traits_of(json.loads(subprocess.check_output(command)))
     kept = [
-        with_short_rounds(row) | {"traits": " ".join(traits.get((row["pattern"], row["point"]), []))}
+        with_short_rounds(row)
+        | {"traits": " ".join(traits.get((row["pattern"], row["point"]), []))}
+        | {"reason": FOLDER_OF_A_PATTERN.sub("", row["reason"])}
         for row in rows
     ]
     with lzma.open(FILE, "wt", encoding="utf-8", newline="", preset=9 | lzma.PRESET_EXTREME) as file:

@@ -1,13 +1,14 @@
-"""The sweep that the manual reports, imported into a store of its own."""
+"""A sweep that the manual reports, imported into a store of its own."""
 
 import json
 import subprocess
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sweep_files import read_sweep, write_sweep
+from sweep_files import KEY_COLUMNS, Row, write_rows
 
 
 @dataclass
@@ -27,9 +28,9 @@ class Point:
 
 
 class Study:
-    def __init__(self, isokern: Path, scratch: Path) -> None:
-        self.isokern, self.db = isokern, scratch / "study.db"
-        self.rows = read_sweep()
+    def __init__(self, isokern: Path, scratch: Path, rows: list[Row]) -> None:
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        self.isokern, self.db, self.rows = isokern, folder / "study.db", rows
         points: dict[tuple[str, str], Point] = {}
         for row in self.rows:
             megabytes = (int(row["bytes_read"]) + int(row["bytes_written"])) / 1e6
@@ -38,9 +39,9 @@ class Study:
             if row["status"] == "ok":
                 point.us[row["port"]] = float(row["kernel_us"])
         self.points = sorted(points.values(), key=lambda point: point.pattern)
-        with (scratch / "study.csv").open("w", encoding="utf-8", newline="") as file:
-            write_sweep(file, self.rows)
-        self.ask("import", scratch / "study.csv", "--name", "study")
+        with (folder / "study.csv").open("w", encoding="utf-8", newline="") as file:
+            write_rows(file, rows, [name for name in rows[0] if name not in (*KEY_COLUMNS, "traits")])
+        self.ask("import", folder / "study.csv", "--name", "study")
 
     def ask(self, *arguments: str | Path) -> Any:
         command = [self.isokern, *arguments, "--db", self.db, "--format", "json"]

@@ -78,9 +78,5 @@ def read_sweep(folder: Path = DOCS) -> list[Row]:
     return [first | second for first, second in zip(times, audit, strict=True)]
 
 
-def write_sweep(file: TextIO, rows: list[Row]) -> None:
-    write_rows(file, rows, [*TIMES_COLUMNS, *AUDIT_COLUMNS])
-
-
 if __name__ == "__main__":
-    write_sweep(sys.stdout, read_sweep())
+    write_rows(sys.stdout, read_sweep(), [*TIMES_COLUMNS, *AUDIT_COLUMNS])
