@@ -65,6 +65,7 @@ Pattern carry_edits(const Pattern& captured, const Pattern& edited, const Patter
   const Json merged = merge(before, users, after, "");
   if (are_same(merged, users)) return edited;
   Pattern pattern = parse_pattern(edited.name, "with this capture's points", text_of(merged) + '\n');
+  pattern.file = edited.file;  // A fill may name a file beside it.
   for (const Point& point : pattern.points) trace_graph(pattern, point);
   return pattern;
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "corpus/graph/operators/operators.hpp"
+#include "corpus/pattern/listed_fills.hpp"
 
 namespace isokern {
 namespace {
@@ -85,10 +86,10 @@ void declare_outputs(const Pattern& pattern, const NameScope& scope, Trace& trac
   if (graph.outputs.empty()) fail("the pattern has no output");
 }
 
-std::optional<int64_t> stated_bytes(const std::optional<Formula>& stated, const Point& point) {
+std::optional<int64_t> stated_bytes(const std::optional<Formula>& stated, const Graph& graph) {
   if (!stated) return std::nullopt;
-  return at_point(stated->where, point, [&] {
-    const int64_t count = evaluate(stated->expr, {point.values}).as_int();
+  return at_point(stated->where, graph.point, [&] {
+    const int64_t count = evaluate(stated->expr, bytes_scope(graph.inputs, graph.point)).as_int();
     if (count < 0) fail("{} is no number of bytes", count);
     return count;
   });
@@ -114,8 +115,8 @@ Graph trace_graph(const Pattern& pattern, const Point& point, std::map<std::stri
     });
   }
   at_point(pattern.outputs_where, point, [&] { declare_outputs(pattern, scope, trace); });
-  graph.bytes_read = stated_bytes(pattern.bytes_read, point);
-  graph.bytes_written = stated_bytes(pattern.bytes_written, point);
+  graph.bytes_read = stated_bytes(pattern.bytes_read, graph);
+  graph.bytes_written = stated_bytes(pattern.bytes_written, graph);
 
   for (const auto& [name, value] : scope.names) {
     if (named && value.is<Handle>()) (*named)[name] = trace.tensor(value);

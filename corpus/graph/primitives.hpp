@@ -37,6 +37,13 @@ enum class NanChoice : int { first, last, either };
 /// The dimensions of one tensor that a gather or a scatter can index.
 constexpr int kMaxIndices = 4;
 
-enum class Generator : int { normal, uniform, constant, bernoulli, index, distinct, row_offsets };
+// clang-format off
+enum class Generator : int {
+  // The device draws these.
+  normal, uniform, constant, bernoulli, index, distinct, row_offsets,
+  // The host lists these.
+  lengths, routes, file
+};
+// clang-format on
 
 }  // namespace isokern

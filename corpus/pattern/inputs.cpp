@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "corpus/language/evaluate.hpp"
+#include "corpus/pattern/listed_fills.hpp"
+#include "corpus/pattern/safetensors.hpp"
 
 namespace isokern {
 namespace {
@@ -21,12 +23,16 @@ const std::vector<FillFunction>& generators() {
       {"index(n)", Generator::index},
       {"distinct(n)", Generator::distinct},
       {"permutation()", Generator::distinct},
-      {"row_offsets(total, skew=0)", Generator::row_offsets}};
+      {"row_offsets(total, skew=0)", Generator::row_offsets},
+      {"lengths(most, skew=1)", Generator::lengths},
+      {"routes(n, skew=1)", Generator::routes},
+      {"file(name, tensor)", Generator::file}};
   return kFillFunctions;
 }
 
 void check_fill(const Fill& fill, const Layout& layout) {
   const DTypeInfo& dtype = info(layout.dtype);
+  if (fill.is_listed()) return check_listed_fill(fill, layout);
   const auto require_fits = [&](double value) {
     if (!(value >= dtype.lowest && value <= dtype.highest)) fail("{} does not fit {}", value, dtype.name);
   };
@@ -53,15 +59,44 @@ void check_fill(const Fill& fill, const Layout& layout) {
   if (offsets && (fill.b < 0 || fill.b > 16)) fail("row_offsets() needs a skew from 0 to 16");
 }
 
-Fill resolve_fill(const Expr& expr, const Layout& layout, const NameScope& scope) {
+/// The name is spelled out, and has no folder, so that a bundle can take the file along.
+std::optional<std::string> file_named_by(const Expr& fill) {
+  if (fill.kind != Expr::Kind::call || fill.name != "file" || fill.operands.empty()) return std::nullopt;
+  const Value& name = fill.operands[0].literal;
+  const bool comes_first = fill.keywords.empty() || fill.keywords[0] != "tensor";
+  if (!comes_first || !name.is<std::string>() || fs::path(name.as_string()).has_parent_path())
+    return std::nullopt;
+  return name.as_string();
+}
+
+void add_files(const Expr& fill, const fs::path& folder, std::set<fs::path>& files) {
+  if (const std::optional<std::string> name = file_named_by(fill)) files.insert(folder / *name);
+  for (const Expr& operand : fill.operands) add_files(operand, folder, files);
+}
+
+Fill recorded_fill(const Expr& call, const Arguments& args, const Layout& layout, const fs::path& folder) {
+  const std::optional<std::string> name = file_named_by(call);
+  if (!name) fail("file() first takes the name, in quotes, of a file beside pattern.json");
+  return {.kind = Generator::file,
+          .recorded = std::make_shared<const std::vector<double>>(
+              read_safetensor(folder / *name, args["tensor"].as_string(), layout.shape))};
+}
+
+Fill resolve_fill(const Expr& expr, const Layout& layout, const NameScope& scope, const fs::path& folder) {
+  if (expr.kind == Expr::Kind::conditional)
+    return resolve_fill(expr.operands[evaluate(expr.operands[1], scope).as_bool() ? 0 : 2], layout, scope,
+                        folder);
   Names known;
   for (const auto& [parameters, kind] : generators()) {
     known.push_back(parameters.function());
     if (expr.kind != Expr::Kind::call || expr.name != parameters.function()) continue;
     const Arguments args(parameters, evaluate_arguments(expr, scope));
-    const Fill fill{kind,
-                    parameters.size() > 0 ? args.at(0).as_float() : static_cast<double>(numel(layout.shape)),
-                    parameters.size() > 1 ? args.at(1).as_float() : 0};
+    const size_t count = parameters.size();
+    const auto argument = [&](size_t place, int64_t otherwise) {
+      return place < count ? args.at(place).as_float() : static_cast<double>(otherwise);
+    };
+    Fill fill = kind == Generator::file ? recorded_fill(expr, args, layout, folder)
+                                        : Fill{kind, argument(0, numel(layout.shape)), argument(1, 0)};
     check_fill(fill, layout);
     return fill;
   }
@@ -75,7 +110,7 @@ Fill default_fill(DType dtype) {
   return dtype == DType::boolean ? Fill{Generator::bernoulli, 0.5} : Fill{Generator::index, 2};
 }
 
-Input resolve_input(const InputSpec& spec, const Point& point) {
+Input resolve_input(const InputSpec& spec, const Point& point, const fs::path& folder) {
   const NameScope scope{point.values};
   const auto field = [&](const Formula& formula, auto convert) {
     return at_point(formula.where, point, [&] { return (evaluate(formula.expr, scope).*convert)(); });
@@ -89,10 +124,12 @@ Input resolve_input(const InputSpec& spec, const Point& point) {
 
   Fill fill = default_fill(dtype);
   if (spec.fill)
-    fill = at_point(spec.fill->where, point, [&] { return resolve_fill(spec.fill->expr, layout, scope); });
-  if (spec.finite && !std::isfinite(fill.a))
+    fill = at_point(spec.fill->where, point,
+                    [&] { return resolve_fill(spec.fill->expr, layout, scope, folder); });
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  if (spec.finite && !(fill.recorded ? std::ranges::all_of(*fill.recorded, is_finite) : is_finite(fill.a)))
     fail_at(spec.where, "'{}' is finite, but its fill is not", spec.name);
-  return {spec.name, layout, spec.storage, fill, spec.stress, spec.finite};
+  return {spec.name, layout, spec.storage, fill, spec.stress && !fill.recorded, spec.finite};
 }
 
 }  // namespace
@@ -100,7 +137,7 @@ Input resolve_input(const InputSpec& spec, const Point& point) {
 std::vector<Input> resolve_inputs(const Pattern& pattern, const Point& point) {
   std::vector<Input> inputs;
   for (const InputSpec& spec : pattern.inputs) {
-    Input input = resolve_input(spec, point);
+    Input input = resolve_input(spec, point, fs::path(pattern.file).parent_path());
     for (const Input& other : inputs) {
       if (other.storage == input.storage && other.layout.dtype != input.layout.dtype) {
         fail_at(spec.where, "'{}' and '{}' share a storage, so they need one dtype", other.name, input.name);
@@ -109,6 +146,14 @@ std::vector<Input> resolve_inputs(const Pattern& pattern, const Point& point) {
     inputs.push_back(std::move(input));
   }
   return inputs;
+}
+
+std::set<fs::path> data_files(const Pattern& pattern) {
+  std::set<fs::path> files;
+  for (const InputSpec& spec : pattern.inputs) {
+    if (spec.fill) add_files(spec.fill->expr, fs::path(pattern.file).parent_path(), files);
+  }
+  return files;
 }
 
 }  // namespace isokern

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <memory>
+#include <set>
+
 #include "corpus/graph/primitives.hpp"
 #include "corpus/pattern/pattern.hpp"
+#include "corpus/support/files.hpp"
 
 namespace isokern {
 
@@ -10,9 +14,13 @@ struct Fill {
   Generator kind = Generator::normal;
   double a = 0;
   double b = 0;
+  std::shared_ptr<const std::vector<double>> recorded;  ///< a file's values, in row-major order
 
+  /// Whether the host makes its values: see listed_fills.hpp.
+  bool is_listed() const { return kind >= Generator::lengths; }
   bool is_index() const {
-    return kind == Generator::index || kind == Generator::distinct || kind == Generator::row_offsets;
+    return kind == Generator::index || kind == Generator::distinct || kind == Generator::row_offsets ||
+           kind == Generator::lengths || kind == Generator::routes;
   }
 };
 
@@ -30,6 +38,9 @@ struct Input {
 };
 
 std::vector<Input> resolve_inputs(const Pattern& pattern, const Point& point);
+
+/// The files beside the pattern that its fills name, at any point.
+std::set<fs::path> data_files(const Pattern& pattern);
 
 /// Runs `body`, and adds the place and the point's name to any Error from it.
 template <typename Body>

@@ -1,6 +1,7 @@
 #include "corpus/pattern/pattern.hpp"
 
 #include "corpus/language/lexer.hpp"
+#include "corpus/pattern/inputs.hpp"
 #include "corpus/pattern/located_json.hpp"
 #include "corpus/support/hash.hpp"
 #include "corpus/support/limits.hpp"
@@ -119,6 +120,21 @@ void parse_outputs(const JsonNode& names, Pattern& pattern) {
   }
 }
 
+/// What the point takes from files is a part of what it computes.
+void add_recorded_values(const Pattern& pattern, const Point& point, Hasher& hasher) {
+  if (data_files(pattern).empty()) return;
+  std::map<std::string, std::string> texts;
+  try {
+    for (const Input& input : resolve_inputs(pattern, point)) {
+      if (!input.fill.recorded) continue;
+      for (const double value : *input.fill.recorded) texts[input.name] += fmt::format("{} ", value);
+    }
+  } catch (const Error&) {
+    return;  // Tracing the point reports this, and nothing is measured.
+  }
+  for (const auto& [name, text] : texts) hasher.add(name).add(text);
+}
+
 }  // namespace
 
 Pattern parse_pattern(const std::string& name, const std::string& file, const std::string& source) {
@@ -159,6 +175,7 @@ std::string point_hash(const Pattern& pattern, const Point& point) {
   hasher.add(join(inputs, "\n")).add(join(pattern.outputs)).add(pattern.tf32 ? "tf32" : "");
   for (const Statement& statement : pattern.reference) hasher.add(to_text(statement));
   for (const auto& [name, value] : point.values) hasher.add(name).add(value.text());
+  add_recorded_values(pattern, point, hasher);
   return hasher.hex();
 }
 

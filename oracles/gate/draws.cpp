@@ -1,5 +1,6 @@
 #include "oracles/gate/draws.hpp"
 
+#include "corpus/pattern/listed_fills.hpp"
 #include "corpus/support/hash.hpp"
 #include "oracles/gate/regions.hpp"
 #include "oracles/kernels/launch.hpp"
@@ -17,31 +18,59 @@ oracle::Change change_for(const Input& input, const Alteration& alteration) {
   return change;
 }
 
-Launch fill_launch(const Reference& reference, size_t place, const Draw& draw) {
+/// All but its pointers.
+oracle::FillArgs fill_args(const Reference& reference, size_t place, const Draw& draw) {
   const Input& input = reference.graph.inputs[place];
   const int given = reference.graph.signature.inputs[place].buffer;
-  const int buffer = reference.originals[given];
   Shape shape = input.layout.shape;
   for (size_t d = 0; d < shape.size(); ++d) {
     if (input.layout.strides[d] == 0) shape[d] = std::min<int64_t>(shape[d], 1);
   }
   const bool decides_work = !input.is_continuous() || reference.uses.deciding.contains(given);
   const auto altered = draw.alterations.find(place);
+  return {.generator = input.fill.kind,
+          .a = input.fill.a,
+          .b = input.fill.b,
+          .change = altered == draw.alterations.end() ? oracle::Change{} : change_for(input, altered->second),
+          .inputs = draw.kind,
+          .seed = hash_number(fmt::format("{} {}", decides_work ? draw.work_seed : draw.seed, input.name)),
+          .places_seed = hash_number(std::to_string(draw.seed)),
+          .walk = make_walk(shape, {input.layout.strides}),
+          .type = input.layout.dtype};
+}
+
+template <typename Args>
+void point_at_input(Packed<Args>& args, oracle::FillArgs& fill, const Reference& reference, size_t place) {
+  const View& view = reference.graph.signature.inputs[place];
+  args.point(fill.data, reference.originals[view.buffer], view.layout.offset_bytes());
+  args.point(fill.notes, reference.notes);
+}
+
+Launch fill_launch(const Reference& reference, size_t place, const Draw& draw) {
   Packed<oracle::FillArgs> args;
-  *args = {input.fill.kind,
-           input.fill.a,
-           input.fill.b,
-           altered == draw.alterations.end() ? oracle::Change{} : change_for(input, altered->second),
-           draw.kind,
-           hash_number(fmt::format("{} {}", decides_work ? draw.work_seed : draw.seed, input.name)),
-           hash_number(std::to_string(draw.seed)),
-           make_walk(shape, {input.layout.strides})};
-  args->type = input.layout.dtype;
-  args.point(args->data, buffer, input.layout.offset_bytes());
-  args.point(args->notes, reference.notes);
-  const bool offsets = input.fill.kind == Generator::row_offsets;
+  *args = fill_args(reference, place, draw);
+  point_at_input(args, *args, reference, place);
+  const bool offsets = args->generator == Generator::row_offsets;
   return oracle_launch(offsets ? "isokern_row_offsets" : "isokern_fill", args.argument(),
                        offsets ? 1 : args->walk.count, reference.target);
+}
+
+void add_listed_launches(const Reference& reference, size_t place, const Draw& draw, Plan& plan) {
+  const Input& input = reference.graph.inputs[place];
+  const oracle::FillArgs fill = fill_args(reference, place, draw);
+  const std::vector<double> values = listed_values(input, fill.seed);
+  const int64_t count = std::ssize(values);
+  const int64_t period = fill.change.edit == oracle::Edit::like_first ? input.layout.shape.back() : count;
+  for (int64_t first = 0; first < count; first += oracle::ListedArgs::kMost) {
+    Packed<oracle::ListedArgs> args;
+    args->fill = fill;
+    args->first = first;
+    args->count = std::min<int64_t>(oracle::ListedArgs::kMost, count - first);
+    for (int64_t i = 0; i < args->count; ++i) args->values[i] = values[(first + i) % period];
+    point_at_input(args, args->fill, reference, place);
+    plan.launches.push_back(
+        oracle_launch("isokern_fill_listed", args.argument(), args->count, reference.target));
+  }
 }
 
 }  // namespace
@@ -68,8 +97,13 @@ Plan fill_plan(const Reference& reference, const Draw& draw) {
     }
   }
   paint(plan, gaps, reference.target);
-  for (size_t i = 0; i < reference.graph.inputs.size(); ++i)
-    plan.launches.push_back(fill_launch(reference, i, draw));
+  for (size_t i = 0; i < reference.graph.inputs.size(); ++i) {
+    if (reference.graph.inputs[i].fill.is_listed()) {
+      add_listed_launches(reference, i, draw, plan);
+    } else {
+      plan.launches.push_back(fill_launch(reference, i, draw));
+    }
+  }
   return plan;
 }
 

@@ -119,6 +119,7 @@ const std::vector<Edge>& float_edges() {
 std::optional<std::pair<double, double>> valid_range(const Input& input) {
   const Fill& fill = input.fill;
   if (fill.kind == Generator::index) return {{0, fill.a - 1}};
+  if (fill.kind == Generator::lengths) return {{1, fill.a}};
   if (fill.kind == Generator::bernoulli) return {{0, 1}};
   if (fill.kind != Generator::uniform) return std::nullopt;
   return {{std::floor(fill.a), std::max(std::floor(fill.a), std::ceil(fill.b) - 1)}};
@@ -151,6 +152,11 @@ std::optional<Alteration> distinct_ends(const Input& input) {
   return Alteration{Edit::ends_of_distinct};
 }
 
+std::optional<Alteration> one_route(const Input& input) {
+  if (input.fill.kind != Generator::routes) return std::nullopt;
+  return Alteration{Edit::like_first};
+}
+
 const std::vector<Edge>& whole_number_edges() {
   using enum Turns;
   constexpr const char* kOfEnds = "see to the bounds, and to values that come many times";
@@ -162,6 +168,7 @@ const std::vector<Edge>& whole_number_edges() {
       {"the last valid value at the start of rows of {}, or filling them", together,
        valid(End::last, Places::line_starts), kOfEnds},
       {"the first and last valid values in {}", together, distinct_ends, "see to the bounds"},
+      {"every row of {} alike", together, one_route, "let one expert take every token, and others none"},
       {"{} negative", together, if_signed(Edit::negative, Places::all),
        "start a maximum from the least value"},
       {"{} all zeros", together, if_signed(Edit::set, Places::all), "let nothing be divided by zero"},
@@ -233,7 +240,8 @@ void add_singled_out(const Reference& reference, size_t place, std::vector<Draw>
   size_t added = 0;
   for (const double value : found->second) {
     const bool fits = value >= dtype.lowest && value <= dtype.highest;
-    const bool would_repeat = input.fill.kind == Generator::distinct && value >= 0 && value < input.fill.a;
+    const bool never_repeats = input.fill.kind == Generator::distinct || input.fill.kind == Generator::routes;
+    const bool would_repeat = never_repeats && value >= 0 && value < input.fill.a;
     if (!fits || would_repeat || added++ >= kMostValues) continue;
     draws.push_back({.kind = Inputs::edges,
                      .alterations = {{place, always(Edit::set, value, Places::scattered)(input).value()}},

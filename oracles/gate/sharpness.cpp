@@ -10,7 +10,7 @@ Names held_inputs(const Reference& reference, const std::set<int>& buffers) {
   Names names;
   for (size_t i = 0; i < reference.graph.inputs.size(); ++i) {
     const Input& input = reference.graph.inputs[i];
-    const bool held = !input.stress && input.fill.kind != Generator::constant;
+    const bool held = !input.stress && input.fill.kind != Generator::constant && !input.fill.recorded;
     if (held && buffers.contains(reference.graph.signature.inputs[i].buffer)) names.push_back(input.name);
   }
   return names;

@@ -293,6 +293,15 @@ struct FillArgs {
   Notes* notes;
 };
 
+/// A run of values that the host has listed. They travel in the kernel's argument, which holds 4 KB.
+struct ListedArgs {
+  static constexpr int kMost = 256;
+  FillArgs fill;
+  i64 first, count;
+  double values[kMost];
+};
+static_assert(sizeof(ListedArgs) <= 4096);
+
 /// Bytes that should repeat `word`, or equal those at `original` where that is given.
 struct Region {
   unsigned char* data;

@@ -134,6 +134,15 @@ extern "C" __global__ void isokern_fill(const __grid_constant__ FillArgs args) {
     store_input(args, i, edited(args, i));
 }
 
+extern "C" __global__ void isokern_fill_listed(const __grid_constant__ ListedArgs args) {
+  const FillArgs& fill = args.fill;
+  if (thread_index() == 0) fill.notes->inputs = fill.inputs;
+  for (i64 i = thread_index(); i < args.count; i += thread_count()) {
+    const bool is_set = fill.change.edit == Edit::set && is_edited(fill, args.first + i);
+    store_input(fill, args.first + i, is_set ? fill.change.value : args.values[i]);
+  }
+}
+
 /// CSR offsets, from one block. Rows share the total by exponential weights, as random cuts would; skew
 /// raises the weights to a power.
 extern "C" __global__ void isokern_row_offsets(const __grid_constant__ FillArgs args) {

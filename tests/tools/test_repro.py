@@ -70,6 +70,7 @@ def test_every_dtype_and_fill_is_drawn_as_the_pattern_says(project, driver):
         ("bool", "bernoulli(1)"): 100,
         ("i64", "permutation()"): 4950,
         ("i32", "index(1)"): 0,
+        ("i16", "lengths(200)"): 10100,
     }
     inputs = {f"x{i}": {"dtype": dtype, "shape": [100], "fill": fill} for i, (dtype, fill) in enumerate(sums)}
     outputs = [f"y{i}" for i in range(len(sums))]

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "corpus/pattern/inputs.hpp"
 #include "corpus/support/log.hpp"
 #include "runner/compilers/dependencies.hpp"
 #include "runner/system/locations.hpp"
@@ -46,7 +47,8 @@ std::vector<PackedFile> sources_to_pack(const BundleRequest& request, const Tool
   SourceHasher hasher;
   std::vector<PackedFile> packed;
   for (const ChosenPattern& chosen : request.corpus.patterns) {
-    std::set<fs::path> own_files{chosen.pattern->file};
+    std::set<fs::path> own_files = data_files(*chosen.pattern);
+    own_files.insert(chosen.pattern->file);
     std::set<fs::path> headers;
     for (const Series& series : chosen.series) {
       if (!series.port) continue;

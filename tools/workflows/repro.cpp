@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "corpus/pattern/listed_fills.hpp"
 #include "corpus/support/embedded.hpp"
 #include "reports/escape.hpp"
 #include "runner/compilers/cuda_source.hpp"
@@ -30,15 +31,22 @@ int home_of(int buffer, const Plan& plan) {
   return plan.buffers[buffer].lies_in >= 0 ? plan.buffers[buffer].lies_in : buffer;
 }
 
-std::string tensor_text(const View& view, const Plan& plan, const Input* input) {
+std::string fill_text(const Input& input) {
   constexpr std::array kFills{"normal", "uniform",  "constant",   "bernoulli",
                               "index",  "distinct", "row_offsets"};
+  if (!input.fill.is_listed()) {
+    return fmt::format(", Fill::{}, {}, {}", kFills.at(static_cast<size_t>(input.fill.kind)),
+                       number_text(input.fill.a), number_text(input.fill.b));
+  }
+  Names values;
+  for (const double value : listed_values(input, 0)) values.push_back(number_text(value));
+  return fmt::format(", Fill::listed, 0, 0, {{{}}}", join(values));
+}
+
+std::string tensor_text(const View& view, const Plan& plan, const Input* input) {
   const Layout& layout = view.layout;
   const DTypeInfo& type = info(layout.dtype);
-  const std::string fill =
-      !input ? ""
-             : fmt::format(", Fill::{}, {}, {}", kFills.at(static_cast<size_t>(input->fill.kind)),
-                           number_text(input->fill.a), number_text(input->fill.b));
+  const std::string fill = input ? fill_text(*input) : "";
   return fmt::format("    {{\"{}\", {}, {{{}, {}, {}, {}, {}}}, {}, {}, {}{}}},  // {}\n", view.name,
                      home_of(view.buffer, plan), type.bits, type.exponent_bits, type.mantissa_bits,
                      type.lowest < 0, type.has_infinity ? "INFINITY" : number_text(type.highest),
