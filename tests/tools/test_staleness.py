@@ -84,11 +84,11 @@ def test_a_resumed_run_compiles_again_what_did_not_compile(project):
 
 def test_a_temporary_folder_with_no_room_is_not_the_ports_fault(project):
     def allow_only_small_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
 
     project.add("scale", SCALE).run(*RUN)
-    # No cache has this port, and its source alone is past the limit.
-    project.add("scale", SCALE, a=scale_port(before=f"// {project.folder} {'.' * 300_000}"))
+    # No cache has this port, and its source alone is past the limit. The reference's kernels are within it.
+    project.add("scale", SCALE, a=scale_port(before=f"// {project.folder} {'.' * 3_000_000}"))
     failed = project.run(*RUN, "--resume", preexec_fn=allow_only_small_files, code=2)
     assert "too little room to compile in" in failed.stderr
     assert set(project.by_port("export")) == {"floor"}
