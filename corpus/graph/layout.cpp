@@ -67,8 +67,7 @@ Layout in_whole_bytes(Layout layout) {
   const auto refuse = [&] {
     fail(
         "{} has two elements to a byte, so it needs an even size in its dimension of stride 1, and even "
-        "other "
-        "strides and offset",
+        "other strides and offset",
         name_of(layout.dtype));
   };
   int paired = -1;

@@ -12,7 +12,7 @@ import real_figures
 from corpus_page import FAMILIES
 from study import Point, Study
 from sweep_files import DOCS, read_sweep, split_new_export
-from tables import geomean, table, worst
+from tables import geomean, ratio_cells, table, worst
 
 PAGES = [DOCS.parent / "README.md", DOCS / "results.md", DOCS / "matmul.md"]
 BLOCK = re.compile(r"(<!-- figures (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -56,14 +56,12 @@ def pairs_table(study: Study, pairs: Iterable[tuple[str, str]]) -> str:
     rows = []
     for base, other in pairs:
         found = study.ask("compare", base, other)
-        low, high = found["geomean_ci"]
-        figures = f"{found['geomean']:.3f}", f"{low:.3f} to {high:.3f}", f"{found['median']:.3f}"
         counts = " / ".join(str(found[outcome]) for outcome in ("faster", "tied", "slower"))
         audited = study.ask("audit", base, other)["pairs"]
         rules = Counter(finding["rule"] for pair in audited for finding in pair["findings"])
         commonest = ", ".join(f"{count} `{rule}`" for rule, count in rules.most_common(2))
         fair = f"{found['fair_points']} of {found['comparable']}"
-        rows.append([f"`{other}`", f"`{base}`", *figures, counts, commonest, fair])
+        rows.append([f"`{other}`", f"`{base}`", *ratio_cells(found), counts, commonest, fair])
     header = [
         "geomean",
         "95% interval",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from real_corpus import read_real_corpus
 from study import Point, Study
-from tables import geomean, table, worst
+from tables import geomean, ratio_cells, table, worst
 
 CUDA, TRITON, CUTILE = MIRRORS = ("auto_cuda", "auto_triton", "auto_cutile")
 BEHIND = 1.25
@@ -60,11 +60,9 @@ def real_statuses(real: RealSweep) -> str:
 def real_ratios(real: RealSweep) -> str:
     def row(words: str, study: Study, base: str, other: str) -> list[object]:
         found = study.ask("compare", base, other)
-        low, high = found["geomean_ci"]
-        figures = f"{found['geomean']:.3f}", f"{low:.3f} to {high:.3f}", f"{found['median']:.3f}"
         behind = sum(point.ratio(base, other) > BEHIND for point in study.having(base, other))
         fair = found["fair_points"] if base in MIRRORS else ""
-        return [words, f"`{other}`", f"`{base}`", *figures, found["comparable"], behind, fair]
+        return [words, f"`{other}`", f"`{base}`", *ratio_cells(found), found["comparable"], behind, fair]
 
     rows = [
         *(row("The sample", real.sample, TRITON, other) for other in (CUTILE, CUDA)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from statistics import geometric_mean
+from typing import Any
 
 from study import Point
 
@@ -9,6 +10,12 @@ from study import Point
 def table(header: list[str], rows: Iterable[Iterable[object]], text_columns: int = 1) -> str:
     rule = ["---" if i < text_columns else "---:" for i in range(len(header))]
     return "".join("| " + " | ".join(map(str, row)) + " |\n" for row in [header, rule, *rows])
+
+
+def ratio_cells(comparison: dict[str, Any]) -> list[str]:
+    """The geomean, its interval and the median, of what `isokern compare` gives as JSON."""
+    low, high = comparison["geomean_ci"]
+    return [f"{comparison['geomean']:.3f}", f"{low:.3f} to {high:.3f}", f"{comparison['median']:.3f}"]
 
 
 def geomean(points: list[Point], base: str, other: str = "tuned") -> str:
