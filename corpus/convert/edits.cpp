@@ -58,7 +58,7 @@ Pattern carry_edits(const Pattern& captured, const Pattern& edited, const Patter
   const Json after = Json::parse(fresh.source);
   // Where the capture has named the sizes anew, a name in an edit may have come to mean another.
   const Names formulas{"inputs", "reference", "bytes_read"};
-  const Names with_names{"inputs", "reference", "bytes_read", "bytes_written", "points", "checks"};
+  const Names with_names{"inputs", "reference", "bytes_read", "bytes_written", "flops", "points", "checks"};
   if (differ_in(formulas, before, after) && differ_in(with_names, before, users))
     fail("this capture gives its sizes new names");
 

@@ -86,11 +86,12 @@ void declare_outputs(const Pattern& pattern, const NameScope& scope, Trace& trac
   if (graph.outputs.empty()) fail("the pattern has no output");
 }
 
-std::optional<int64_t> stated_bytes(const std::optional<Formula>& stated, const Graph& graph) {
+std::optional<int64_t> stated_count(const std::optional<Formula>& stated, const char* unit,
+                                    const Graph& graph) {
   if (!stated) return std::nullopt;
   return at_point(stated->where, graph.point, [&] {
     const int64_t count = evaluate(stated->expr, bytes_scope(graph.inputs, graph.point)).as_int();
-    if (count < 0) fail("{} is no number of bytes", count);
+    if (count < 0) fail("{} is no number of {}", count, unit);
     return count;
   });
 }
@@ -115,8 +116,9 @@ Graph trace_graph(const Pattern& pattern, const Point& point, std::map<std::stri
     });
   }
   at_point(pattern.outputs_where, point, [&] { declare_outputs(pattern, scope, trace); });
-  graph.bytes_read = stated_bytes(pattern.bytes_read, graph);
-  graph.bytes_written = stated_bytes(pattern.bytes_written, graph);
+  graph.bytes_read = stated_count(pattern.bytes_read, "bytes", graph);
+  graph.bytes_written = stated_count(pattern.bytes_written, "bytes", graph);
+  graph.flops = stated_count(pattern.flops, "operations", graph);
 
   for (const auto& [name, value] : scope.names) {
     if (named && value.is<Handle>()) (*named)[name] = trace.tensor(value);

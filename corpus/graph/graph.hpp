@@ -137,9 +137,10 @@ struct Graph {
   std::vector<Storage> storages;  ///< the inputs' come first, with the numbers of their buffers
   std::vector<Node> nodes;
   Tensors outputs;  ///< the right answer for each of the signature's
-  /// What the pattern states, where a port need not touch all of its tensors.
+  /// What the pattern states, where a port need not touch all of its tensors, or take all of the steps.
   std::optional<int64_t> bytes_read;
   std::optional<int64_t> bytes_written;
+  std::optional<int64_t> flops;
 
   std::vector<OperatorCall> calls;
   List returned;  ///< the Handles of the outputs that the pattern names

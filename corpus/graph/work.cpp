@@ -106,6 +106,7 @@ int64_t terms_of(const Node& node, const Graph& graph) {
 }
 
 int64_t flops_of(const Graph& graph) {
+  if (graph.flops) return *graph.flops;
   double flops = 0;
   for (const Node& node : graph.nodes) flops += flops_of(node, graph);
   return static_cast<int64_t>(std::min(flops, 0x1p62));

@@ -56,7 +56,7 @@ void check_fill(const Fill& fill, const Layout& layout) {
   if (offsets && (layout.rank() != 1 || layout.shape[0] < (count > 0 ? 2 : 1))) {
     fail("row_offsets() fills one dimension of rows + 1 elements, not {}", shape_text(layout.shape));
   }
-  if (offsets && (fill.b < 0 || fill.b > 16)) fail("row_offsets() needs a skew from 0 to 16");
+  if (offsets && (fill.b < -1 || fill.b > 16)) fail("row_offsets() needs a skew from -1 to 16");
 }
 
 /// The name is spelled out, and has no folder, so that a bundle can take the file along.

@@ -12,7 +12,8 @@ void check_listed_fill(const Fill& fill, const Layout& layout);
 /// In row-major order.
 std::vector<double> listed_values(const Input& input, uint64_t seed);
 
-/// What `bytes_read` and `bytes_written` may use: the point's values, total(input) and count_distinct(input).
+/// What a pattern's stated bytes and flops may use: the point's values, total(input) and
+/// count_distinct(input).
 NameScope bytes_scope(const std::vector<Input>& inputs, const Point& point);
 
 }  // namespace isokern

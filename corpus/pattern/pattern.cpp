@@ -145,7 +145,7 @@ Pattern parse_pattern(const std::string& name, const std::string& file, const st
             kFormat);
   }
   root.allow_keys({"$schema", "format", "summary", "family", "inputs", "reference", "outputs", "points",
-                   "checks", "bytes_read", "bytes_written", "tf32", "origin", "models"});
+                   "checks", "bytes_read", "bytes_written", "flops", "tf32", "origin", "models"});
 
   Pattern pattern{name, file, source, text_or(root, "summary", ""), text_or(root, "family", "other")};
   for (const JsonNode& input : root.at("inputs").members()) pattern.inputs.push_back(parse_input(input));
@@ -157,6 +157,7 @@ Pattern parse_pattern(const std::string& name, const std::string& file, const st
   if (const JsonNode* models = root.find("models")) parse_models(*models, pattern);
   pattern.bytes_read = optional_formula(root, "bytes_read");
   pattern.bytes_written = optional_formula(root, "bytes_written");
+  pattern.flops = optional_formula(root, "flops");
   pattern.tf32 = root.find("tf32") && root.at("tf32").boolean();
   return pattern;
 }

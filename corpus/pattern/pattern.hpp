@@ -48,6 +48,7 @@ struct Pattern {
   std::vector<Point> points;  ///< the real sizes, then the checks
   std::optional<Formula> bytes_read;
   std::optional<Formula> bytes_written;
+  std::optional<Formula> flops;
   bool tf32 = false;  ///< whether f32 matrix products may round their operands to TF32
   /// What wrote it, if no person did. Such a pattern may have no checks, or outputs that are constant.
   std::string origin;

@@ -43,6 +43,7 @@ std::string gate_hash_of(const Pattern& pattern, const std::vector<const Point*>
   }
   if (pattern.bytes_read) parts.push_back("read " + to_text(pattern.bytes_read->expr));
   if (pattern.bytes_written) parts.push_back("written " + to_text(pattern.bytes_written->expr));
+  if (pattern.flops) parts.push_back("flops " + to_text(pattern.flops->expr));
   std::ranges::sort(parts);
   return Hasher().add(kOwnGate).add(join(parts, "\n")).hex();
 }

@@ -41,10 +41,10 @@ ISOKERN_MEMBERS(Location, file, line)
 /// The point's values and the calls have done their work once the graph is traced, or go to Python.
 template <typename Archive>
 void serialize(Archive& archive, Graph& graph) {
-  auto& [pattern, point, file_lines, inputs, signature, storages, nodes, outputs, read, written, calls,
+  auto& [pattern, point, file_lines, inputs, signature, storages, nodes, outputs, read, written, flops, calls,
          returned] = graph;
   archive(pattern, point.name, point.where, point.is_check, file_lines, inputs, signature, storages, nodes,
-          outputs, read, written);
+          outputs, read, written, flops);
 }
 
 }  // namespace isokern

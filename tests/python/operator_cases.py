@@ -371,6 +371,14 @@ CASES = [
             "contiguous(scaled_dot_product_attention(queries, {}))",
         ),
     ),
+    (
+        ["f32", "f64"],
+        each(
+            "False True,0.5",
+            "3 scaled_dot_product_attention_backward("
+            "-queries, queries, keys, keys * keys, queries * queries, queries[..., 0] + 2, {})",
+        ),
+    ),
     (["bf16", "f32", "f16"], ["_grouped_mm(tokens, experts, ends[1:])"]),
     (
         ["f32", "f16", "bf16", "i16"],

@@ -25,23 +25,30 @@ def patterns_with(file):
     return sorted(path.parent.name for path in PATTERNS.glob(f"*/{file}"))
 
 
+def scaled_by_blocks(self, mat2, scale_a, scale_b, out_dtype):
+    across = scale_a.repeat_interleave(128, 1)
+    both_ways = scale_b.repeat_interleave(128, 0).repeat_interleave(128, 1)[:, : mat2.size(1)]
+    return ((self.float() * across) @ (mat2.float() * both_ways)).to(out_dtype)
+
+
 @pytest.fixture
-def sums_in_f32(monkeypatch):
-    """Only on a CPU does PyTorch add in bf16."""
+def as_on_a_gpu(monkeypatch):
+    """Only on a CPU does PyTorch add in bf16, and lack scales by blocks."""
     monkeypatch.setitem(
         TENSOR_OPERATORS, "avg_pool2d_backward", rounding_once(TENSOR_OPERATORS["avg_pool2d_backward"])
     )
+    monkeypatch.setitem(TENSOR_OPERATORS, "_scaled_mm", scaled_by_blocks)
 
 
 @pytest.mark.parametrize("pattern", patterns_with("pattern.json"))
-def test_reference_agrees_with_pytorch_on_every_edge_draw(pattern, dump_reference, sums_in_f32):
+def test_reference_agrees_with_pytorch_on_every_edge_draw(pattern, dump_reference, as_on_a_gpu):
     draws = [json.loads(line) for line in dump_reference("--edges", PATTERNS, pattern)]
     assert draws
     assert [found for draw in draws for found in dumped.disagreements(draw, dumped.run_on_cpu(draw))] == []
 
 
 @pytest.mark.parametrize("pattern", patterns_with("pattern.json"))
-def test_reference_agrees_with_pytorch_and_allows_little(pattern, corpus_checks, sums_in_f32):
+def test_reference_agrees_with_pytorch_and_allows_little(pattern, corpus_checks, as_on_a_gpu):
     for check in corpus_checks(pattern):
         assert dumped.disagreements(check, dumped.run_on_cpu(check)) == []
     # A check of one element may be all cancellation, so one tight check is enough.
@@ -49,8 +56,8 @@ def test_reference_agrees_with_pytorch_and_allows_little(pattern, corpus_checks,
 
 
 @pytest.fixture
-def true_bf16(monkeypatch):
-    """The interpreter truncates to bf16 where a GPU rounds, and its dot multiplies the bits as integers."""
+def true_narrow_floats(monkeypatch):
+    """The interpreter rounds to bf16 and FP8 unlike a GPU, and computes on a bf16's bits as integers."""
     cast, dot = InterpreterBuilder.cast_impl, InterpreterBuilder.create_dot
 
     def widened(handle):
@@ -64,7 +71,25 @@ def true_bf16(monkeypatch):
         rounded = torch.tensor(widened(handle).data.astype(numpy.float32)).bfloat16()
         return TensorHandle(rounded.view(torch.uint16).numpy(), tl.bfloat16)
 
-    monkeypatch.setattr(InterpreterBuilder, "cast_impl", rounding_cast)
+    def to_fp8(self, handle, to, mode, convert=InterpreterBuilder.create_fp_to_fp):
+        if to.scalar != tl.float8e4nv:
+            return convert(self, handle, to, mode)
+        rounded = torch.tensor(handle.data).clamp(-448, 448).to(torch.float8_e4m3fn)
+        return TensorHandle(rounded.view(torch.uint8).numpy(), to.scalar)
+
+    def arithmetic(self, a, b, operation, binary=InterpreterBuilder.binary_op):
+        result = binary(self, widened(a), widened(b), operation)
+        return rounding_cast(self, result, tl.bfloat16) if a.dtype.scalar == tl.bfloat16 else result
+
+    def fma(self, a, b, c, exact=InterpreterBuilder.create_fma):
+        return rounding_cast(self, exact(self, widened(a), widened(b), widened(c)), c.dtype)
+
+    def bf16(self, value):
+        return rounding_cast(self, self.get_fp32(value), tl.bfloat16)
+
+    replaced = {"cast_impl": rounding_cast, "create_fp_to_fp": to_fp8, "binary_op": arithmetic}
+    for name, function in (replaced | {"create_fma": fma, "get_bf16": bf16}).items():
+        monkeypatch.setattr(InterpreterBuilder, name, function, raising=False)
     monkeypatch.setattr(
         InterpreterBuilder, "create_dot", lambda self, a, b, *rest: dot(self, widened(a), widened(b), *rest)
     )
@@ -86,7 +111,7 @@ def interpret(check):
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::DeprecationWarning")  # NumPy, in masked lanes.
 @pytest.mark.parametrize("pattern", patterns_with("triton.py"))
-def test_triton_port_is_right_in_the_interpreter(pattern, corpus_checks, true_bf16):
+def test_triton_port_is_right_in_the_interpreter(pattern, corpus_checks, true_narrow_floats):
     for check in corpus_checks(pattern):
         assert dumped.disagreements(check, interpret(check)) == []
 

@@ -107,8 +107,33 @@ def by_experts(right):
 
 GROUPED_PORTS = {"right": by_experts(True), "first_rows_astray": by_experts(False)}
 
+PAGED = pattern(
+    "keys = flatten(k[table], 1, 2)[:, None]; values = flatten(v[table], 1, 2)[:, None]; "
+    "y = scaled_dot_product_attention(q, keys, values, arange(16 * P) < lengths[:, None, None, None])",
+    {"B": 2, "P": 4096},
+    {"B": 2, "P": 5},
+    q=("bf16", ["B", 1, 8, 16], ("fill", "normal(0, 2)")),
+    k=("bf16", ["B * P", 16, 16]),
+    v=("bf16", ["B * P", 16, 16]),
+    table=("i32", ["B", "P"], ("fill", "distinct(B * P)")),
+    lengths=("i32", ["B"], ("fill", "lengths(16 * P, 0)")),
+)
+
+
+def by_pages(change):
+    return port(
+        "q, k, v, table, lengths",
+        f"pages = table.clone(); {change}; "
+        "keys, values = (cache[pages].flatten(1, 2)[:, None].float() for cache in (k, v)); "
+        "return F.scaled_dot_product_attention(q.float(), keys, values).bfloat16()",
+    )
+
+
+PAGED_PORTS = {"right": by_pages("pass"), "one_wrong_page": by_pages("pages[:, -1] = table[:, 0]")}
+
 CASES = {
     "attention": (ATTENTION, ATTENTION_PORTS),
+    "paged": (PAGED, PAGED_PORTS),
     "blocks": (BLOCKS, BLOCKS_PORTS),
     "grouped": (GROUPED, GROUPED_PORTS),
 }
@@ -131,6 +156,7 @@ def test_the_gate_tells_them_apart_at_a_real_size_alone(project, gpu):
     # No slip shows at these sizes, so each must be refused at the point.
     blind = {
         "attention": {"H": 1, "S": 1, "D": 16},
+        "paged": {"B": 2, "P": 1},
         "blocks": {"M": 16, "K": 128},
         "grouped": {"M": 16, "G": 1, "K": 16},
     }
@@ -141,7 +167,7 @@ def test_the_gate_tells_them_apart_at_a_real_size_alone(project, gpu):
     results = project.results("check", "--device", gpu, "--point", "real", code=1)
     found = {(one["pattern"], one["port"]): one["status"] for one in results if one["port"] != "floor"}
     assert {key for key, status in found.items() if status == "ok"} == {(name, "right") for name in CASES}
-    assert set(found.values()) <= {"ok", "wrong", "imprecise"} and len(found) == 7
+    assert set(found.values()) <= {"ok", "wrong", "imprecise"} and len(found) == 9
     assert not any("blind" in one["reason"] for one in results)
 
 

@@ -48,6 +48,31 @@ Operator attention() {
        "copy(query, y) if size(y) == size(query) else cast(y, __dtype(query))"});
 }
 
+Operator attention_backward() {
+  return composed(
+      "scaled_dot_product_attention_backward(grad_out, query, key, value, out, logsumexp, is_causal=False, "
+      "scale=None)",
+      {"__check(__rank(query) == 4 and __rank(key) == 4, 'takes tensors of [batch, heads, tokens, size]')",
+       "__check(__dtype(query) == __dtype(key) and __dtype(key) == __dtype(value), 'takes one dtype')",
+       "__check(size(query, 1) % size(key, 1) == 0, 'needs equal groups of heads')",
+       "__check(size(logsumexp) == size(query)[:-1], 'takes one logsumexp for each query')",
+       "rows = size(key)[:2] + [size(query, 1) // size(key, 1), size(query, 2), -1]",
+       "k, v = [unsqueeze(key, 2), unsqueeze(value, 2)]",
+       "q, dy, y = [reshape(query, rows), reshape(grad_out, rows), reshape(out, rows)]",
+       "factor = rsqrt(size(query, -1)) if scale == None else scale",
+       "p = exp(__scores(q, transpose(k, -2, -1)) * factor - reshape(logsumexp, rows))",
+       "seen = arange(size(key, 2)) <= arange(size(query, 2))[:, None] if is_causal else None",
+       "p = where(seen, p, 0) if is_causal else p", "mean_slope = sum(cast(dy, __dtype(p)) * y, [-1], True)",
+       "ds = p * (__scores(dy, transpose(v, -2, -1)) - mean_slope)",
+       "dq = view(__weighted_values(ds, k) * factor, size(query))",
+       "dk = __weighted_values(transpose(ds, -2, -1), q) * factor",
+       "dv = __weighted_values(transpose(p, -2, -1), dy)",
+       // PyTorch's kernels round each query head's share before they add those of a group.
+       "dk = sum(cast(dk, __dtype(key)), [2]) if rows[2] > 1 else squeeze(dk, 2)",
+       "dv = sum(cast(dv, __dtype(key)), [2]) if rows[2] > 1 else squeeze(dv, 2)",
+       "[copy(query, dq), copy(key, dk), copy(value, dv)]"});
+}
+
 /// A factor in f32, times its scale: one for all of it, for each row or column, or for each block of 128.
 Traced scaled(const Use& use) {
   constexpr int64_t kBlock = 128;
@@ -94,6 +119,7 @@ Operators serving_operators() {
       {"__scores(query, keys)", scores},
       {"__weighted_values(weights, values)", weighted_values},
       attention(),
+      attention_backward(),
       {"__scaled(factor, scale)", scaled},
       {"__fp8_product(left, right, fast)", fp8_product},
       composed(

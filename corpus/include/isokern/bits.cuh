@@ -1,4 +1,6 @@
+// Pairs of bf16 as words, and 4-bit weights unpacked into them.
 #pragma once
+#include <cuda_bf16.h>
 
 namespace isokern {
 
@@ -10,6 +12,43 @@ __device__ inline unsigned mask_into(unsigned word, unsigned mask, unsigned back
   asm("lop3.b32 %0, %0, %1, %2, 0xea;" : "+r"(word) : "r"(mask), "r"(background));
   return word;
 #endif
+}
+
+__device__ inline unsigned bits_of(__nv_bfloat162 pair) {
+  unsigned word;
+  memcpy(&word, &pair, sizeof word);
+  return word;
+}
+
+__device__ inline __nv_bfloat162 pair_of(unsigned word) {
+  __nv_bfloat162 pair;
+  memcpy(&pair, &word, sizeof word);
+  return pair;
+}
+
+/// Weights i and i + 4 of a word of eight integers, each kInt4Offset too large. They are stored with 8 added,
+/// and in the fraction of a bf16 128 they count in ones.
+constexpr float kInt4Offset = 128 + 8;
+
+__device__ inline unsigned offset_int4_pair(unsigned word, int i) {
+  constexpr unsigned kLowestFourBits = 0x000f000f;
+  constexpr unsigned kPairOf128 = 0x43004300;
+  return mask_into(word >> 4 * i, kLowestFourBits, kPairOf128);
+}
+
+/// The same less that offset, which comes off exactly.
+__device__ inline __nv_bfloat162 int4_pair(unsigned word, int i) {
+  return __hsub2(pair_of(offset_int4_pair(word, i)), __float2bfloat162_rn(kInt4Offset));
+}
+
+/// The same of eight f4e2m1, times 2 ^ -126. Exponent and fraction go where a bf16 has its least exponent
+/// bits and its first fraction bit, which is right for subnormal numbers too. One product makes a copy for
+/// that place and a copy for the sign's.
+__device__ inline __nv_bfloat162 tiny_fp4_pair(unsigned word, int i) {
+  constexpr unsigned kTwoCopies = 1 << 6 | 1 << 12;
+  constexpr unsigned kSignsAndMagnitudes = 0x81c081c0;
+  const unsigned nibbles = word >> i / 2 * 8 & 0x000f000f << i % 2 * 4;
+  return pair_of(nibbles * (kTwoCopies >> i % 2 * 4) & kSignsAndMagnitudes);
 }
 
 }  // namespace isokern

@@ -41,30 +41,46 @@ __device__ inline Attended merge_attended(Part part) {
   return {top + __log2f(sums[0]), sums[1] * fast_reciprocal(sums[0])};
 }
 
+/// The rows of the cache from `first` on, of which only those up to `last` count.
+struct KeyRun {
+  int first, last;
+};
+
 /// A warp's running softmax, 16 keys at a time. Scores belong to the quad of lanes with their head's number.
-/// Tensor cores take bf16, so for an f32 query, it and the weights are each the sum of two TERMS.
-template <typename Query, int HEADS, int D, int LENGTH>
+/// Tensor cores take bf16, so for an f32 query, it and the weights are each the sum of two TERMS. Unless it
+/// is RAGGED, all 16 keys of every run count.
+template <typename Query, int HEADS, int D, bool RAGGED>
 class WarpAttention {
  public:
   static constexpr int KEYS = 16;
 
   /// Starts the loads of the first keys before anything else.
   __device__ WarpAttention(const Query* query, const __nv_bfloat16* keys, const __nv_bfloat16* values,
-                           int first)
+                           KeyRun first)
       : all_keys_(keys + place() * 8), all_values_(values + quad() * 8) {
     load_keys(first);
     load_values(first);
-#pragma unroll
-    for (int j = 0; j < D / 32; ++j) load_query(query + min(quad(), HEADS - 1) * D + j * 32 + place() * 8, j);
+    begin(query);
   }
 
-  /// Takes in the keys from `first` on. Registers that fall free are at once refilled from `next`, if any.
-  __device__ ISOKERN_INLINE void step(int first, int next, bool more) {
+  /// Forgets the keys taken in so far, but not those on their way.
+  __device__ ISOKERN_INLINE void begin(const Query* query) {
+#pragma unroll
+    for (int j = 0; j < D / 32; ++j) load_query(query + min(quad(), HEADS - 1) * D + j * 32 + place() * 8, j);
+#pragma unroll
+    for (int i = 0; i < D / 4; ++i) sums_[i / 16][i / 4 % 4][i % 4] = 0;
+    top_ = -INFINITY;
+    total_ = 0;
+  }
+
+  /// Takes in the run that was loaded last. Registers that fall free are at once refilled from `next`, if
+  /// any.
+  __device__ ISOKERN_INLINE void step(KeyRun run, KeyRun next, bool more) {
     Floats<4> scores = score();
     if (more) load_keys(next);
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      if (LENGTH % KEYS != 0 && first + own_key(i) >= LENGTH) scores[i] = -INFINITY;
+      if (RAGGED && run.first + own_key(i) > run.last) scores[i] = -INFINITY;
     }
     accumulate(weigh(scores));
     if (more) load_values(next);
@@ -98,25 +114,25 @@ class WarpAttention {
 
   /// A pack of the row that lies `step` after `row`. Past the end it reads the last row, whose weight is then
   /// 0.
-  __device__ static void load(unsigned (&words)[4], const __nv_bfloat16* column, int row, int step) {
-    const auto pack = load_once<8>(LENGTH % KEYS == 0 ? column + row * D + step * D
-                                                      : column + min(row + step, LENGTH - 1) * D);
+  __device__ static void load(unsigned (&words)[4], const __nv_bfloat16* column, int row, int step,
+                              int last) {
+    const auto pack = load_once<8>(RAGGED ? column + min(row + step, last) * D : column + row * D + step * D);
     memcpy(words, &pack, sizeof pack);
   }
 
-  __device__ void load_keys(int first) {
+  __device__ void load_keys(KeyRun run) {
 #pragma unroll
     for (int i = 0; i < D / 16; ++i) {
       const int half = i / (D / 32), j = i % (D / 32);
-      load(keys_[half][j], all_keys_ + j * 32, first + quad(), half * 8);
+      load(keys_[half][j], all_keys_ + j * 32, run.first + quad(), half * 8, run.last);
     }
   }
 
-  __device__ void load_values(int first) {
+  __device__ void load_values(KeyRun run) {
 #pragma unroll
     for (int i = 0; i < D / 16; ++i) {
       const int key = i / (D / 64), j = i % (D / 64);
-      load(values_[j][key], all_values_ + j * 64, first + place() * 2, key / 2 * 8 + key % 2);
+      load(values_[j][key], all_values_ + j * 64, run.first + place() * 2, key / 2 * 8 + key % 2, run.last);
     }
   }
 
@@ -206,9 +222,9 @@ class WarpAttention {
   unsigned values_[D / 64][4][4];
 
   // The softmax so far: the weighted values, the greatest score, and the sum of this lane's weights.
-  float sums_[D / 64][4][4] = {};
-  float top_ = -INFINITY;
-  float total_ = 0;
+  float sums_[D / 64][4][4];
+  float top_;
+  float total_;
 };
 
 /// On a grid of [parts, cache heads], with CHUNK keys to a part. In a cluster, each block merges a slice of
@@ -216,7 +232,7 @@ class WarpAttention {
 template <int HEADS, int D, int LENGTH, int CHUNK, int WARPS, bool CLUSTERED, typename Query>
 __device__ ISOKERN_INLINE inline void attend(const Query* queries, const __nv_bfloat16* keys,
                                              const __nv_bfloat16* values, Attended* parts, Query* y) {
-  using Warp = WarpAttention<Query, HEADS, D, LENGTH>;
+  using Warp = WarpAttention<Query, HEADS, D, LENGTH % 16 != 0>;
   constexpr int PARTS = (LENGTH + CHUNK - 1) / CHUNK;
   constexpr int SIZE = HEADS * D;
   constexpr int SLICE = (SIZE + PARTS - 1) / PARTS;
@@ -235,7 +251,7 @@ __device__ ISOKERN_INLINE inline void attend(const Query* queries, const __nv_bf
   // The warps take turns through the part's keys. A cluster sets up its barrier during the first loads.
   int first = part * CHUNK + warp * Warp::KEYS;
   Warp own(queries + group * SIZE, keys + group * LENGTH * D, values + group * LENGTH * D,
-           first < end ? first : 0);
+           {first < end ? first : 0, LENGTH - 1});
   if (CLUSTERED) {
     if (threadIdx.x == 0) {
       received.init(1);
@@ -246,7 +262,7 @@ __device__ ISOKERN_INLINE inline void attend(const Query* queries, const __nv_bf
   }
 #pragma unroll 1
   for (; first < end; first += STRIDE)
-    own.step(first, first + STRIDE, CHUNK > STRIDE && first + STRIDE < end);
+    own.step({first, LENGTH - 1}, {first + STRIDE, LENGTH - 1}, CHUNK > STRIDE && first + STRIDE < end);
   own.finish(sums[warp], scales[warp]);
   __syncthreads();
 

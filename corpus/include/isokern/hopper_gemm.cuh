@@ -5,6 +5,7 @@
 #pragma once
 #include "activation.cuh"
 #include "cluster.cuh"
+#include "inbox.cuh"
 #include "inline.cuh"
 #include "outbox.cuh"
 #include "overlap.cuh"
@@ -33,10 +34,10 @@ class HopperGemm {
     const int warp = uniform_warp();
     set_up(shared, warp, a, b, c);
     if (warp >= WARPS) {
-      if constexpr (NEEDS_REGISTERS) give_registers<PRODUCER_REGISTERS>();
+      if constexpr (NEEDS_REGISTERS) give_registers<kLoaderRegisters>();
       if (warp == PRODUCER && elected()) produce<OVERLAPS>(shared.ring, a, b);
     } else {
-      if constexpr (NEEDS_REGISTERS) take_registers<CONSUMER_REGISTERS>();
+      if constexpr (NEEDS_REGISTERS) take_registers<kWorkerRegisters>();
       consume(shared, warp, c, bias);
     }
   }
@@ -47,11 +48,8 @@ class HopperGemm {
   static constexpr int WARPS = TILE_M / WARP_ROWS;
   static constexpr int PRODUCER = WARPS;
 
-  /// Three warpgroups start with 168 registers a thread, too few for a large tile's sums and the finished
-  /// tile as well. The one that loads keeps the least that it may, and the others share the rest.
+  /// An equal share of the registers is too small for a large tile's sums and the finished tile as well.
   static constexpr bool NEEDS_REGISTERS = TILE_M == 128 && TILE_N > 128;
-  static constexpr int PRODUCER_REGISTERS = 24;
-  static constexpr int CONSUMER_REGISTERS = 240;
 
   static constexpr int STEPS = CHUNK / kDepth;
   static constexpr int PARTS = (K + CHUNK - 1) / CHUNK;
@@ -72,10 +70,7 @@ class HopperGemm {
 
   /// Where K is split, the cluster's blocks take turns to own a warp's rows, and the others send their sums.
   static constexpr int OWNED = PARTS == 1 ? 0 : (WARPS + PARTS - 1) / PARTS;
-  struct Inbox {
-    float4 parts[PARTS == 1 ? 1 : PARTS - 1][TILE_N / 8][32];
-    Mbarrier landed;
-  };
+  using Inbox = isokern::Inbox<TILE_N, PARTS>;
 
   using WarpOutbox = Outbox<TILE_N % 64 == 0 ? 64 : 32>;
 
@@ -109,7 +104,7 @@ class HopperGemm {
       b.prefetch();
       c.prefetch();
     }
-    if (PARTS > 1 && warp < OWNED && elected()) shared.inboxes()[warp].landed.init(1);
+    if (warp < OWNED) shared.inboxes()[warp].init();
     shared.ring.init();
     if constexpr (CLUSTER > 1) {
       cluster_arrive_relaxed();
@@ -223,7 +218,8 @@ class HopperGemm {
 
       finished.corner = {corner.row + WARP_ROWS * warp, corner.column};
       if constexpr (PARTS > 1) {
-        if (finished.corner.row < M && !add_parts(shared.inboxes()[warp / PARTS], tile, warp % PARTS))
+        if (finished.corner.row < M &&
+            !shared.inboxes()[warp / PARTS].add_parts(tile.sums, rank(), warp % PARTS))
           finished.corner.row = M;
       }
       finished.take(tile, biases);
@@ -245,30 +241,6 @@ class HopperGemm {
       const bool inside = N >= TILE_N || column + 8 * j < N;
       pairs[j] = inside ? reinterpret_cast<const unsigned*>(bias + column)[4 * j] : 0;
     }
-  }
-
-  /// Brings the parts of a split K together in the block `owner`. Returns whether that is this one, which
-  /// then has the whole sums.
-  __device__ ISOKERN_INLINE static bool add_parts(Inbox& inbox, Tile& tile, int owner) {
-    const int lane = threadIdx.x % 32;
-    float4* own = reinterpret_cast<float4*>(tile.sums);
-    if (rank() != owner) {
-      auto& to = inbox.parts[rank() - (rank() > owner)];
-#pragma unroll
-      for (int j = 0; j < TILE_N / 8; ++j) send_to_block(owner, &to[j][lane], own[j], inbox.landed);
-      return false;
-    }
-    if (elected()) inbox.landed.arrive_expecting(sizeof inbox.parts);
-    inbox.landed.wait(0);
-#pragma unroll
-    for (const auto& part : inbox.parts) {
-#pragma unroll
-      for (int j = 0; j < TILE_N / 8; ++j) {
-        const float4 theirs = part[j][lane];
-        own[j].x += theirs.x, own[j].y += theirs.y, own[j].z += theirs.z, own[j].w += theirs.w;
-      }
-    }
-    return true;
   }
 };
 

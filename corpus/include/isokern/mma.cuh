@@ -5,15 +5,16 @@
 #include <cuda_bf16.h>
 
 #include "async_copy.cuh"
+#include "bits.cuh"
+#include "inline.cuh"
 
 namespace isokern {
 
+using bf16 = __nv_bfloat16;
+
 /// Two floats rounded to bf16, the first in the low half.
 __device__ inline unsigned round_pair(float first, float second) {
-  const __nv_bfloat162 pair = __floats2bfloat162_rn(first, second);
-  unsigned word;
-  memcpy(&word, &pair, sizeof word);
-  return word;
+  return bits_of(__floats2bfloat162_rn(first, second));
 }
 
 __device__ inline float first_of(unsigned pair) { return __uint_as_float(pair << 16); }
@@ -25,6 +26,30 @@ __device__ inline void store_pair(__nv_bfloat16* c, int row, int column, float f
   row += threadIdx.x % 32 / 4, column += threadIdx.x % 4 * 2;
   if (row < M && column < N)
     *reinterpret_cast<unsigned*>(c + row * (long long)N + column) = round_pair(first, second);
+}
+
+/// The sums of the j-th of several products.
+template <int COUNT>
+__device__ inline auto& four_sums(float (&sums)[COUNT], int j) {
+  return reinterpret_cast<float(&)[4]>(sums[4 * j]);
+}
+
+/// Stores a warp's 16 rows of sums, of which each four are 8 columns, as mma_16x8x16() leaves them.
+template <int M, int N, int COUNT>
+__device__ ISOKERN_INLINE inline void store_sums(__nv_bfloat16* c, int row, int column,
+                                                 const float (&sums)[COUNT]) {
+#pragma unroll
+  for (int i = 0; i < COUNT; i += 2)
+    store_pair<M, N>(c, row + i / 2 % 2 * 8, column + i / 4 * 8, sums[i], sums[i + 1]);
+}
+
+/// Rounds such sums to pieces of 16 x 16. Each is then the first factor of a product, or ready for
+/// store_matrices().
+template <int COUNT>
+__device__ ISOKERN_INLINE inline void round_sums(unsigned (&pieces)[COUNT / 8][4],
+                                                 const float (&sums)[COUNT]) {
+#pragma unroll
+  for (int i = 0; i < COUNT / 2; ++i) pieces[i / 4][i % 4] = round_pair(sums[2 * i], sums[2 * i + 1]);
 }
 
 /// Four 8 x 8 matrices from shared memory. Lane l names the 16 aligned bytes of row l % 8 of matrix l / 8.

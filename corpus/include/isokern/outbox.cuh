@@ -10,11 +10,12 @@ namespace isokern {
 
 /// The map's boxes are 16 x BOX, swizzled over their whole row, with BOX 32 or 64. `sent` counts the warp's
 /// boxes from 0. The warp must call wait_for_stores() before it ends.
-template <int BOX>
+template <int BOX, int BYTES = 4096>
 class alignas(1024) Outbox {
  public:
   /// Takes the 16 x 16 that begin `16 * piece` columns from the corner. Pieces come in order.
-  __device__ void put(const unsigned (&matrices)[4], int piece, const TensorMap& map, Corner corner,
+  template <typename Map>
+  __device__ void put(const unsigned (&matrices)[4], int piece, const Map& map, Corner corner,
                       unsigned& sent) {
     const int lane = threadIdx.x % 32, column = piece * 16 % BOX;
     char* box = boxes_[sent % BOXES];
@@ -32,8 +33,9 @@ class alignas(1024) Outbox {
   }
 
   /// Rounds and takes all of a WarpgroupTile's sums.
-  template <int COUNT>
-  __device__ void put_all(const float (&sums)[COUNT], const TensorMap& map, Corner corner, unsigned& sent) {
+  template <int COUNT, typename Map>
+  __device__ ISOKERN_INLINE void put_all(const float (&sums)[COUNT], const Map& map, Corner corner,
+                                         unsigned& sent) {
 #pragma unroll
     for (int piece = 0; piece < COUNT / 8; ++piece) {
       unsigned matrices[4];
@@ -45,7 +47,7 @@ class alignas(1024) Outbox {
   }
 
  private:
-  static constexpr int BOX_BYTES = 16 * BOX * 2, BOXES = 4096 / BOX_BYTES;
+  static constexpr int BOX_BYTES = 16 * BOX * 2, BOXES = BYTES / BOX_BYTES;
   char boxes_[BOXES][BOX_BYTES];
 };
 

@@ -1,4 +1,4 @@
-// Prefix sums across threads.
+// Prefix sums across threads, and the search of them.
 #pragma once
 
 namespace isokern {
@@ -33,6 +33,17 @@ __device__ inline Prefix<T> scan_warps(T value, int turn) {
   __syncthreads();
   const Prefix<T> prefix = warp_scan<WARPS>(of_warp[turn][threadIdx.x % WARPS]);
   return {__shfl_sync(~0u, prefix.before, warp), prefix.total};
+}
+
+/// The last of COUNT rising numbers that is at most `value`. The first must be.
+template <int COUNT>
+__device__ inline int last_at_most(const int* rising, int value) {
+  int found = 0;
+#pragma unroll
+  for (int left = COUNT; left > 1; left -= left / 2) {
+    if (rising[found + left / 2] <= value) found += left / 2;
+  }
+  return found;
 }
 
 }  // namespace isokern

@@ -1,4 +1,4 @@
-// The order in which blocks take the tiles of a matrix product.
+// The order in which blocks take the tiles of a matrix product, or of causal attention.
 #pragma once
 
 namespace isokern {
@@ -18,6 +18,21 @@ __device__ inline Corner corner_of(unsigned tile) {
   const unsigned height = DOWN % BAND == 0 || (band + 1) * BAND <= DOWN ? BAND : DOWN % BAND;
   const unsigned across = band % 2 == 0 ? rest / height : ACROSS - 1 - rest / height;
   return {int((band * BAND + rest % height) * TILE_M), int(across * TILE_N)};
+}
+
+struct RankedTile {
+  int section, head, rank;
+};
+
+/// Under a causal mask a head's TILES differ in length, and the long ones should start first. Tiles of one
+/// head should also run together, to share its operands in L2. So the heads are taken a SECTION at a time,
+/// and within one, all heads' tiles of a rank come before any of the next.
+template <int HEADS, int TILES, int SECTION>
+__device__ inline RankedTile ranked_tile(unsigned number) {
+  const unsigned section = number / (SECTION * TILES);
+  const unsigned rest = number % (SECTION * TILES);
+  const unsigned heads = HEADS % SECTION == 0 || (section + 1) * SECTION <= HEADS ? SECTION : HEADS % SECTION;
+  return {int(section), int(section * SECTION + rest % heads), int(rest / heads)};
 }
 
 }  // namespace isokern

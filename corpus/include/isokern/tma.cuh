@@ -49,6 +49,42 @@ struct alignas(64) TensorMap {
   }
 };
 
+/// One matrix of a map of three dimensions, with the same loads and stores. A box that passes its last row
+/// meets zeros, and not the next matrix.
+struct MatrixOf {
+  const TensorMap& map;
+  int matrix;
+
+  __device__ void load(void* to, int row, int column, Mbarrier& landed) const {
+    asm volatile(
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, "
+        "%4}], "
+        "[%5];" ::"r"(shared_address(to)),
+        "l"(&map), "r"(column), "r"(row), "r"(matrix), "r"(shared_address(&landed))
+        : "memory");
+  }
+
+  __device__ void store(const void* from, int row, int column) const {
+    asm volatile(
+        "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];"
+        "cp.async.bulk.commit_group;" ::"l"(&map),
+        "r"(column), "r"(row), "r"(matrix), "r"(shared_address(from))
+        : "memory");
+  }
+};
+
+/// A run of bytes needs no map. Its ends are aligned to 16.
+__device__ inline void load_bytes(void* to, const void* from, int bytes, Mbarrier& landed) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+          shared_address(to)),
+      "l"(from), "r"(bytes), "r"(shared_address(&landed))
+      : "memory");
+}
+
+/// The warp's number in the block, in a form that the compiler knows to be the same in every lane.
+__device__ inline int uniform_warp() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
+
 /// Orders this thread's ordinary accesses to shared memory before later ones by the copy engine or by wgmma.
 __device__ inline void fence_for_engines() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 

@@ -3,16 +3,41 @@
 #pragma once
 #include "inline.cuh"
 #include "mma.cuh"
+#include "wgmma_instructions.cuh"
 
 namespace isokern {
-
-using bf16 = __nv_bfloat16;
 
 /// The length of an operand's rows in shared memory: 128 bytes, swizzled. Its first row is aligned to 1024.
 constexpr int kDepth = 64;
 
-/// The warp's number in the block, in a form that the compiler knows to be the same in every lane.
-__device__ inline int uniform_warp() { return __shfl_sync(~0u, threadIdx.x / 32, 0); }
+/// A factor in shared memory. The sum runs along its rows, or if it is TRANSPOSED, down its columns.
+template <bool TRANSPOSED = false>
+struct SharedFactor {
+  detail::Descriptor descriptor;
+
+  /// A transposed factor of more than kDepth columns has each further kDepth of them `panel_bytes` on.
+  __device__ static SharedFactor at(const void* start, int panel_bytes = kUnit) {
+    constexpr detail::Descriptor kSwizzle128 = 1ULL << 62;
+    constexpr detail::Descriptor kEightRowsApart = (1024ULL / kUnit) << 32;
+    return {kSwizzle128 | kEightRowsApart | panel_bytes / kUnit << 16 |
+            (shared_address(start) & 0x3ffff) / kUnit};
+  }
+
+  __device__ SharedFactor moved_by(int bytes) const { return {descriptor + bytes / kUnit}; }
+
+ private:
+  static constexpr int kUnit = 16;  // a descriptor counts in this many bytes
+};
+
+/// Products are started between these two, which makes them one group.
+__device__ inline void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+__device__ inline void commit_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+/// Waits for all of the warp's groups but the newest PENDING.
+template <int PENDING = 0>
+__device__ inline void wait_for_products() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
+}
 
 /// 64 x COLUMNS sums, with COLUMNS a multiple of 32 up to 256. Each warp holds 16 rows, and `sums[4 * j]`
 /// to `sums[4 * j + 3]` are columns 8 * j to 8 * j + 7 of them, laid out as by mma_16x8x16().
@@ -21,78 +46,60 @@ class WarpgroupTile {
  public:
   alignas(16) float sums[COLUMNS / 2];
 
-  /// Starts sums += a (64 x kDepth) times the transpose of b (COLUMNS x kDepth); if `first`, = and not +=.
-  __device__ ISOKERN_INLINE void multiply(const bf16* a, const bf16* b, bool first) {
-    const unsigned long long left = describe(a), right = describe(b);
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-    // An instruction goes 16 deep, which is two of a descriptor's units of 16 bytes.
-#pragma unroll
-    for (int k = 0; k < kDepth / 16; ++k) issue(left + 2 * k, right + 2 * k, k > 0 || !first);
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  /// Starts a product that is 16 deep. It is added to the sums if they are to be kept, or else replaces them.
+  template <bool A_TRANSPOSED, bool B_TRANSPOSED>
+  __device__ ISOKERN_INLINE void add(SharedFactor<A_TRANSPOSED> a, SharedFactor<B_TRANSPOSED> b, bool keep) {
+    detail::wgmma_bf16<A_TRANSPOSED, B_TRANSPOSED>(sums, a.descriptor, b.descriptor, keep);
   }
 
-  /// Waits for all but the newest PENDING calls of multiply(). The sums may be read only when none is left.
-  template <int PENDING = 0>
-  __device__ void wait() {
-    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
-    if constexpr (PENDING == 0) {
-      // The compiler sees no link from the wait to the sums, and could move their uses above it.
+  /// The same with `a` in registers, as for mma_16x8x16(). They must not change until the product has ended.
+  template <bool B_TRANSPOSED>
+  __device__ ISOKERN_INLINE void add(const unsigned (&a)[4], SharedFactor<B_TRANSPOSED> b, bool keep) {
+    detail::wgmma_bf16<B_TRANSPOSED>(sums, a, b.descriptor, keep);
+  }
+
+  /// The same in f8e4m3, 32 deep.
+  __device__ ISOKERN_INLINE void add_fp8(SharedFactor<> a, SharedFactor<> b, bool keep) {
+    detail::wgmma_e4m3(sums, a.descriptor, b.descriptor, keep);
+  }
+
+  /// Starts a group: sums += a (64 x kDepth) times the transpose of b (COLUMNS x kDepth); if `first`, not +=
+  /// but =.
+  __device__ ISOKERN_INLINE void multiply(const bf16* a, const bf16* b, bool first) {
+    const auto left = SharedFactor<>::at(a);
+    const auto right = SharedFactor<>::at(b);
+    begin_products();
 #pragma unroll
-      for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
-    }
+    for (int k = 0; k < kDepth; k += 16)
+      add(left.moved_by(k * sizeof(bf16)), right.moved_by(k * sizeof(bf16)), k > 0 || !first);
+    commit_products();
+  }
+
+  /// Waits for all groups but the newest PENDING, none of which may be this tile's. The sums may then be
+  /// read.
+  template <int PENDING = 0>
+  __device__ ISOKERN_INLINE void wait() {
+    wait_for_products<PENDING>();
+    pin();
+  }
+
+  /// Keeps the compiler from moving work on the sums past this point. It sees no link from them to a wait.
+  __device__ ISOKERN_INLINE void pin() {
+#pragma unroll
+    for (int i = 0; i < COLUMNS / 2; ++i) asm volatile("" : "+f"(sums[i])::"memory");
   }
 
   /// Rounds the sums and stores them from the registers, for a warp whose 16 rows of c start at this corner.
   template <int M, int N>
-  __device__ void store(bf16* c, int row, int column) const {
-#pragma unroll
-    for (int i = 0; i < COLUMNS / 2; i += 2)
-      store_pair<M, N>(c, row + i / 2 % 2 * 8, column + i / 4 * 8, sums[i], sums[i + 1]);
+  __device__ ISOKERN_INLINE void store(bf16* c, int row, int column) const {
+    store_sums<M, N>(c, row, column, sums);
   }
-
- private:
-  __device__ static unsigned long long describe(const bf16* tile) {
-    constexpr unsigned long long kSwizzle128 = 1ULL << 62, kEightRowsApart = (1024ULL / 16) << 32;
-    return kSwizzle128 | kEightRowsApart | 1 << 16 | (shared_address(tile) & 0x3ffff) / 16;
-  }
-
-  // PTX wants every register named, and the shape in the instruction's name.
-  // clang-format off
-#define ISOKERN_NAMES_32 "%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18"
-#define ISOKERN_NAMES_64 ISOKERN_NAMES_32 ",%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31,%32,%33,%34"
-#define ISOKERN_NAMES_96 ISOKERN_NAMES_64 ",%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47,%48,%49,%50"
-#define ISOKERN_NAMES_128 ISOKERN_NAMES_96 ",%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63,%64,%65,%66"
-#define ISOKERN_NAMES_160 ISOKERN_NAMES_128 ",%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79,%80,%81,%82"
-#define ISOKERN_NAMES_192 ISOKERN_NAMES_160 ",%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95,%96,%97,%98"
-#define ISOKERN_NAMES_224 ISOKERN_NAMES_192 ",%99,%100,%101,%102,%103,%104,%105,%106" \
-                                            ",%107,%108,%109,%110,%111,%112,%113,%114"
-#define ISOKERN_NAMES_256 ISOKERN_NAMES_224 ",%115,%116,%117,%118,%119,%120,%121,%122" \
-                                            ",%123,%124,%125,%126,%127,%128,%129,%130"
-#define ISOKERN_FOUR(i) "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3])
-#define ISOKERN_SIXTEEN(i) ISOKERN_FOUR(i), ISOKERN_FOUR(i + 4), ISOKERN_FOUR(i + 8), ISOKERN_FOUR(i + 12)
-#define ISOKERN_SUMS_32 ISOKERN_SIXTEEN(0)
-#define ISOKERN_SUMS_64 ISOKERN_SUMS_32, ISOKERN_SIXTEEN(16)
-#define ISOKERN_SUMS_96 ISOKERN_SUMS_64, ISOKERN_SIXTEEN(32)
-#define ISOKERN_SUMS_128 ISOKERN_SUMS_96, ISOKERN_SIXTEEN(48)
-#define ISOKERN_SUMS_160 ISOKERN_SUMS_128, ISOKERN_SIXTEEN(64)
-#define ISOKERN_SUMS_192 ISOKERN_SUMS_160, ISOKERN_SIXTEEN(80)
-#define ISOKERN_SUMS_224 ISOKERN_SUMS_192, ISOKERN_SIXTEEN(96)
-#define ISOKERN_SUMS_256 ISOKERN_SUMS_224, ISOKERN_SIXTEEN(112)
-#define ISOKERN_WGMMA(n)                                                             \
-  if constexpr (COLUMNS == n)                                                        \
-    asm volatile("{ .reg .pred add; setp.ne.b32 add, %2, 0;"                         \
-                 "  wgmma.mma_async.sync.aligned.m64n" #n "k16.f32.bf16.bf16"        \
-                 "  {" ISOKERN_NAMES_##n "}, %0, %1, add, 1, 1, 0, 0; }"             \
-                 : "+l"(a), "+l"(b), "+r"(add), ISOKERN_SUMS_##n)
-
-  /// The first three operands are declared as written only so that their numbers are the same in every shape.
-  __device__ void issue(unsigned long long a, unsigned long long b, int add) {
-    static_assert(COLUMNS % 32 == 0 && COLUMNS <= 256);
-    ISOKERN_WGMMA(32); ISOKERN_WGMMA(64); ISOKERN_WGMMA(96); ISOKERN_WGMMA(128);
-    ISOKERN_WGMMA(160); ISOKERN_WGMMA(192); ISOKERN_WGMMA(224); ISOKERN_WGMMA(256);
-  }
-  // clang-format on
 };
+
+/// Three warpgroups start with 168 registers a thread. One that only loads keeps the least that it may, and
+/// the two that compute share the rest.
+constexpr int kLoaderRegisters = 24;
+constexpr int kWorkerRegisters = 240;
 
 /// A warpgroup lowers its registers a thread to COUNT, so that others of the block may raise theirs. The
 /// kernel needs `__launch_bounds__(threads, 1)`.

@@ -21,7 +21,8 @@ from .values import DTYPES, Json
 CUDA_SUCCESS = 0
 CUDA_ERROR_NOT_SUPPORTED = 801
 LEAST_DRIVER_VERSION = 13000
-OWN_NAMES = {"bool": "bool_", "f4e2m1": "uint8"}
+# cuTile has f8e8m0 only from sm_100 on.
+OWN_NAMES = {"f8e8m0": "uint8", "bool": "bool_", "f4e2m1": "uint8"}
 
 
 def absent_driver() -> ModuleType:

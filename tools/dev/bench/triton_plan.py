@@ -91,6 +91,9 @@ def launches_of(
     }
     sizes["itemsize"] = lambda name: TORCH_DTYPES[name].itemsize
     scalars = {name: DTypeName(name) for name in TORCH_DTYPES}
+    # Triton gets these as bytes.
+    packed = TORCH_DTYPES["f4e2m1"], TORCH_DTYPES["f8e8m0"]
+    tensors = {name: t.view(torch.uint8) if t.dtype in packed else t for name, t in tensors.items()}
     folders = [str(file.parent), str(ROOT / "corpus/include")]
     with port_module({"file": str(file), "source": source, "folders": folders}) as module:
         exec(plan_text(source), NUMBER_FUNCTIONS | vars(module) | words | sizes | scalars | values | tensors)

@@ -19,6 +19,8 @@ FAMILIES = {
     "stencil": "Each element comes from a window of its neighbours.",
     "matmul": "Bound by arithmetic; see [the ladder](matmul.md).",
     "decode": "One token of a language model: too little work to fill the device without splitting it.",
+    "attention": "Whole sequences and paged caches; see [the ladder](attention.md).",
+    "serving": "Weights of 8 and 4 bits, experts and sampling; see [serving](serving.md).",
 }
 
 

@@ -39,6 +39,34 @@ def attention(
     )
 
 
+def attention_backward(
+    grad_out: torch.Tensor,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    out: torch.Tensor,
+    logsumexp: torch.Tensor,
+    is_causal: bool = False,
+    scale: float | None = None,
+) -> tuple[torch.Tensor, ...]:
+    """What autograd calls after flash attention."""
+    tensors = grad_out, query, key, value, out, logsumexp
+    if query.is_cuda:
+        dropout_state = query.new_empty(2, dtype=torch.uint64), query.new_empty((), dtype=torch.uint64)
+        gradients = torch.ops.aten._scaled_dot_product_flash_attention_backward(
+            *tensors, None, None, query.size(2), key.size(2), 0.0, is_causal, *dropout_state, scale=scale
+        )
+    else:
+        gradients = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward(
+            *tensors, 0.0, is_causal, scale=scale
+        )
+    # On a CPU they come with the tokens before the heads.
+    return tuple(
+        gradient if gradient.stride() == like.stride() else torch.empty_like(like).copy_(gradient)
+        for gradient, like in zip(gradients, (query, key, value), strict=True)
+    )
+
+
 def scaled_product(
     self: torch.Tensor,
     mat2: torch.Tensor,
@@ -54,6 +82,7 @@ def scaled_product(
 
 MATRIX: Table = {
     "scaled_dot_product_attention": attention,
+    "scaled_dot_product_attention_backward": attention_backward,
     "_scaled_mm": scaled_product,
     "_grouped_mm": lambda self, mat2, offs: torch._grouped_mm(self, mat2, offs),
     "tridiagonal_solve": tridiagonal_solve,

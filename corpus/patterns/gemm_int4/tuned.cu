@@ -1,0 +1,205 @@
+// The weights are the tensor cores' first factor, 16 rows at a time, and the tokens the second, 8 at a time,
+// so few tokens waste little. Unpacking takes most of the instructions that the memory leaves time for. So
+// TMA does all the loading, as far ahead as shared memory allows, and the other warps only unpack and
+// multiply. The grid is one wave.
+//@ gpu_only()
+//@ require(ARCH >= 90)
+//@ require(M <= 64)
+//@ GROUP = 128
+//@ TOKENS = 8 * cdiv(M, 8)
+//@ FEW_TOKENS = tune(1 if M <= 8 else 0, 0)
+//
+// A warp takes 32 rows. Every block reads its part of x, so if blocks would have few rows, pairs of them
+// split K.
+//@ WARP_ROWS = 32
+//@ MOST_WARPS = tune(16 if M <= 16 else 12 if M <= 32 else 8, 8, 16, 24)
+//@ PARTS = tune(2 if M > 8 and N <= 5 * WARP_ROWS * SMS and K >= 2048 else 1, 1, 2)
+//@ WAVES = cdiv(N, 12 * WARP_ROWS * (SMS // PARTS))
+//@ DOWN = cdiv(N, WARP_ROWS * WAVES * (SMS // PARTS))
+//@ ROWS = DOWN * WARP_ROWS
+//
+// Further warps go along K, a group each, as far as three stages still fit.
+//@ GROUP_BYTES = ROWS * (GROUP // 2 + 4) + TOKENS * GROUP * 2
+//@ RING_BYTES = MAX_SHARED - 4096 - (PARTS - 1) * ROWS * TOKENS * 4
+//@ ALONG = max(1, min(MOST_WARPS // DOWN, cdiv(K, GROUP * PARTS), (RING_BYTES // 3 - 1024) // GROUP_BYTES))
+//@ STAGES = RING_BYTES // (1024 * cdiv(ALONG * GROUP_BYTES, 1024))
+//@ STEPS = cdiv(K, GROUP * ALONG * PARTS)
+//@ map_x = tma(x, box=[M, 64], swizzle=128)
+//@ map_words = tma(view(words, [N // 8, -1, 128]), box=[ROWS // 8, ALONG, 128])
+//@ map_scales = tma(view(scales, [-1, N // 8, 16]), box=[ALONG, ROWS // 8, 16])
+//@ HIGH = 0
+//@ constants(HIGH)
+//@ constants(FEW_TOKENS, M, N, GROUP, TOKENS, PARTS, DOWN, ROWS, ALONG, STAGES, STEPS)
+//@ launch(gemm, grid=PARTS * cdiv(N, ROWS), block=32 * (DOWN * ALONG + 1), cluster=PARTS, shared=MAX_SHARED,
+//@        args=[map_x, map_words, map_scales, y])
+#include <isokern/bits.cuh>
+#include <isokern/cluster.cuh>
+#include <isokern/inbox.cuh>
+#include <isokern/mma.cuh>
+#include <isokern/pack.cuh>
+#include <isokern/ring.cuh>
+
+using namespace isokern;
+using Map = const TensorMap;
+
+constexpr int WARPS = DOWN * ALONG;
+
+struct alignas(1024) Stage {
+  bf16 x[ALONG][GROUP / 64][TOKENS][64];
+  Pack<unsigned, 4> words[ROWS / 8][ALONG][32];
+  unsigned scales[ALONG][ROWS];  // each with its shift, in bf16
+};
+
+/// A warp's sums: for each 8 tokens, its upper 16 rows and then its lower.
+constexpr int SUMS = TOKENS;
+
+struct Shared {
+  union {
+    Ring<Stage, STAGES, WARPS> ring;
+    float of_warp[WARPS][SUMS][32];  // once the ring is empty
+  };
+  Inbox<2 * SUMS, PARTS> inboxes[DOWN];
+};
+
+__device__ inline void produce(Shared& shared, Map& x, Map& words, Map& scales, int top) {
+  constexpr int BYTES = ALONG * M * GROUP * sizeof(bf16) + sizeof(Stage::words) + sizeof(Stage::scales);
+#pragma unroll 1
+  for (int step = 0; step < STEPS; ++step) {
+    const int group = (blockIdx.x % PARTS * STEPS + step) * ALONG;
+    Stage& stage = shared.ring.claim(step, BYTES);
+    Mbarrier& landed = shared.ring.landed(step);
+    MatrixOf{words, top / 8}.load(stage.words, group, 0, landed);
+    MatrixOf{scales, group}.load(stage.scales, top / 8, 0, landed);
+#pragma unroll
+    for (int i = 0; i < 2 * ALONG; ++i) x.load(stage.x[i / 2][i % 2], 0, group * GROUP + 64 * i, landed);
+  }
+}
+
+/// One group of a warp's rows. A lane has a part of four of them, 8 apart.
+class Group {
+ public:
+  __device__ Group(const Stage& stage, int down, int along) : stage_(stage), along_(along) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      words_[i] = stage.words[4 * down + i][along][threadIdx.x % 32];
+      scales_[i] = stage.scales[along][32 * down + 8 * i + threadIdx.x % 32 / 4];
+    }
+  }
+
+  /// With few tokens it is cheaper to correct the sums than the weights. So the tensor cores get each weight
+  /// as it is masked, and also a row of the offset alone, whose sums come off afterwards. They give the sums
+  /// of x too, which the shift needs.
+  __device__ ISOKERN_INLINE void add_correcting_sums(float (&sums)[SUMS]) const {
+    const unsigned offset = round_pair(kInt4Offset, kInt4Offset);
+    const unsigned offsets[4] = {offset, offset, offset, offset};
+    float products[SUMS] = {};
+    float excess[TOKENS / 8][4] = {};
+    multiply(
+        products, [](unsigned pair, int) { return pair; },
+        [&](int t, unsigned left, unsigned right) { mma_16x8x16(excess[t], offsets, left, right); });
+#pragma unroll
+    for (int i = 0; i < SUMS; ++i) {
+      const float own_excess = excess[i / 8][i % 2];
+      sums[i] += first_of(scales_[i / 2 % 4]) * (products[i] - own_excess);
+      sums[i] += second_of(scales_[i / 2 % 4]) * (own_excess * (1 / kInt4Offset));
+    }
+  }
+
+  __device__ ISOKERN_INLINE void add_correcting_weights(float (&sums)[SUMS]) const {
+    const auto correct = [&](unsigned pair, int row) {
+      const __nv_bfloat162 levels = __hsub2(pair_of(pair), __float2bfloat162_rn(kInt4Offset));
+      return bits_of(
+          __hfma2(levels, __low2bfloat162(pair_of(scales_[row])), __high2bfloat162(pair_of(scales_[row]))));
+    };
+    multiply(sums, correct, [](int, unsigned, unsigned) {});
+  }
+
+ private:
+  /// Each pair of weights goes through `correct(pair, row)`, and `visit` sees each factor made of the t-th 8
+  /// tokens.
+  template <typename Correct, typename Visit>
+  __device__ ISOKERN_INLINE void multiply(float (&sums)[SUMS], Correct correct, Visit visit) const {
+    const int lane = threadIdx.x % 32;
+#pragma unroll
+    for (int word = 0; word < 4; ++word) {
+      const auto pair = [&](int row, int i) {
+        const unsigned w = words_[row].items[word];
+        if (HIGH >> i & 1) return correct(offset_int4_pair(__umulhi(w, gridDim.y << 32 - 4 * i), 0), row);
+        return correct(offset_int4_pair(w, i), row);
+      };
+      unsigned tokens[TOKENS / 8][4];
+#pragma unroll
+      for (int t = 0; t < TOKENS / 8; ++t) {
+        const char* eight_tokens = reinterpret_cast<const char*>(stage_.x[along_][word / 2][8 * t]);
+        load_matrices(tokens[t],
+                      eight_tokens + swizzled<128>(lane % 8 * 128 + word % 2 * 64 + lane / 8 * 16));
+      }
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const int row = i % 2 * 2, j = i / 2 * 2;
+        const unsigned weights[4] = {pair(row, j), pair(row + 1, j), pair(row, j + 1), pair(row + 1, j + 1)};
+#pragma unroll
+        for (int t = 0; t < TOKENS / 8; ++t) {
+          mma_16x8x16(four_sums(sums, 2 * t + row / 2), weights, tokens[t][j], tokens[t][j + 1]);
+          if (row == 0) visit(t, tokens[t][j], tokens[t][j + 1]);
+        }
+      }
+    }
+  }
+
+  const Stage& stage_;
+  int along_;
+  Pack<unsigned, 4> words_[4];
+  unsigned scales_[4];
+};
+
+extern "C" __global__ void __launch_bounds__(32 * (WARPS + 1), 1)
+    gemm(__grid_constant__ Map x, __grid_constant__ Map words, __grid_constant__ Map scales, bf16* y) {
+  Shared& shared = aligned_shared<Shared>();
+  const int warp = uniform_warp();
+  const int lane = threadIdx.x % 32;
+  const int down = warp % DOWN;
+  const int top = blockIdx.x / PARTS * ROWS;
+  if (warp == WARPS && elected()) words.prefetch(), scales.prefetch(), x.prefetch();
+  if (warp < DOWN) shared.inboxes[warp].init();
+  shared.ring.init();
+  __syncthreads();
+  if (PARTS > 1) cluster_arrive_relaxed();
+
+  float sums[SUMS] = {};
+  if (warp == WARPS) {
+    if (elected()) produce(shared, x, words, scales, top);
+    __syncwarp();
+  } else {
+#pragma unroll 1
+    for (int step = 0; step < STEPS; ++step) {
+      const Group group(shared.ring.await(step), down, warp / DOWN);
+      if constexpr (FEW_TOKENS) group.add_correcting_sums(sums);
+      if constexpr (!FEW_TOKENS) group.add_correcting_weights(sums);
+      __syncwarp();
+      shared.ring.release(step);
+    }
+  }
+  if (PARTS > 1) cluster_wait();
+
+  // Add up the warps along K, and then the blocks.
+  if constexpr (ALONG > 1) {
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < SUMS; ++i) {
+      if (warp >= DOWN && warp < WARPS) shared.of_warp[warp][i][lane] = sums[i];
+    }
+    __syncthreads();
+  }
+  if (warp >= DOWN) return;
+#pragma unroll
+  for (int i = 0; i < (ALONG - 1) * SUMS; ++i)
+    sums[i % SUMS] += shared.of_warp[(i / SUMS + 1) * DOWN + warp][i % SUMS][lane];
+  if (!shared.inboxes[warp].add_parts(sums, blockIdx.x % PARTS, warp % PARTS)) return;
+#pragma unroll
+  for (int i = 0; i < SUMS; ++i) {
+    const int row = top + 32 * warp + i / 2 % 4 * 8 + lane / 4;
+    const int token = i / 8 * 8 + lane % 4 * 2 + i % 2;
+    if (row < N && token < M) y[token * N + row] = bf16(sums[i]);
+  }
+}
