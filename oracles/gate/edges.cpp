@@ -1,5 +1,6 @@
 #include "oracles/gate/edges.hpp"
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -66,6 +67,26 @@ std::optional<Alteration> few_values(const Input& input) {
   return Alteration{Edit::coarse, std::exp2(std::floor(std::log2(spread)))};
 }
 
+constexpr const char* kOfLarge = "subtract the maximum before an exponential";
+constexpr const char* kOfVast = "subtract the maximum before scaling, as in exp2((x - top) * log2e)";
+constexpr const char* kOfLeast =
+    "start a maximum from -inf, and subtract it before scaling, as in exp2((x - top) * log2e)";
+
+/// The cures for large inputs are those of a softmax. Where the graph has no part of one, they would mislead.
+const char* cure_for(const Edge& edge, const Graph& graph) {
+  const auto is_of_a_softmax = [](const Node& node) {
+    const auto* map = std::get_if<step::Map>(&node.step);
+    const auto* reduce = std::get_if<step::Reduce>(&node.step);
+    return (reduce && reduce->picks()) || std::holds_alternative<step::Top>(node.step) ||
+           (map && contains(std::array{Op::exp, Op::exp2, Op::expm1, Op::tanh, Op::sigmoid}, map->op));
+  };
+  const bool would_mislead = contains(std::array{kOfLarge, kOfVast, kOfLeast}, edge.cure) &&
+                             std::ranges::none_of(graph.nodes, is_of_a_softmax);
+  return would_mislead
+             ? "keep sums and intermediate results in the precision and range that the reference declares"
+             : edge.cure;
+}
+
 const std::vector<Edge>& float_edges() {
   using enum Turns;
   constexpr const char* kFromMinusInfinity = "start a maximum from -inf, or from the first element";
@@ -74,14 +95,10 @@ const std::vector<Edge>& float_edges() {
   constexpr const char* kOfEquals = "take the first of equal elements, and let no variance go below zero";
   constexpr const char* kOfMinusInfinity =
       "where a running maximum is still -inf, do not subtract it; select, and do not multiply by zero";
-  constexpr const char* kOfVast = "subtract the maximum before scaling, as in exp2((x - top) * log2e)";
-  constexpr const char* kOfLeast =
-      "start a maximum from -inf, and subtract it before scaling, as in exp2((x - top) * log2e)";
   constexpr const char* kOfNan =
       "fmaxf, fminf, tl.maximum and comparisons drop NaN; use a maximum that keeps it, or test x != x";
   static const std::vector<Edge> kEdges{
-      {"inputs times 30", together, always(Edit::scale, 30), "subtract the maximum before an exponential",
-       Inputs::moved},
+      {"inputs times 30", together, always(Edit::scale, 30), kOfLarge, Inputs::moved},
       {"inputs times 0.001", together, always(Edit::scale, 0.001), "use the reference's epsilon",
        Inputs::moved},
       {"inputs plus 1000", together, always(Edit::shift, 1000),
@@ -200,7 +217,7 @@ std::vector<Group> turns_of(const Group& inputs) {
 
 void add_draws(const Edge& edge, const Reference& reference, const Group& altered, const Group& all,
                std::vector<Draw>& draws) {
-  Draw draw{.kind = edge.kind, .cure = edge.cure};
+  Draw draw{.kind = edge.kind, .cure = cure_for(edge, reference.graph)};
   Names names;
   size_t axes = 1;
   for (const size_t i : altered) {

@@ -29,7 +29,8 @@ __device__ __noinline__ Estimate unusual_product(const ProductArgs& args, i64 le
 
 /// What a port may lose by the shortcuts that a precision admits. A relative error in each term adds up like
 /// a random walk, which `root` measures, or else follows the sum.
-__device__ inline double lost_precision(Precision precision, double terms, double sum, double root) {
+__device__ inline double lost_precision(const ProductArgs& args, double terms, double sum, double root) {
+  const Precision precision = args.precision;
   const double size = fabs(sum) + 3 * root;
   switch (precision) {
     case Precision::full: return 0;
@@ -42,7 +43,9 @@ __device__ inline double lost_precision(Precision precision, double terms, doubl
   // have one sign.
   const double run = precision == Precision::fp8 ? 128 : fmax(terms, 128.0);
   const double one_sign = root > 0 ? fmin(fabs(sum) / (root * sqrt(fmax(terms, 1.0))), 1.0) : 0;
-  return run * (0x1p-18 * size + 0x1p-14 * one_sign * fabs(sum));
+  // Edge inputs put a few terms far above the rest, and then each of those others is cut by more.
+  const double unevenness = args.out.notes->inputs >= Inputs::edges ? 2 : 1;
+  return unevenness * run * (0x1p-18 * size + 0x1p-14 * one_sign * fabs(sum));
 }
 
 struct ProductSum {
@@ -68,7 +71,7 @@ struct ProductSum {
     const bool on_tensor_cores = args.precision != Precision::full || is_narrow_float(args.left.type);
     const double truncation = terms * roundoff(type) * (on_tensor_cores ? magnitude : fabs(sum)) / 32;
     const double own = summation_error(args.out, double(args.terms.count), magnitude, truncation);
-    return {sum, inherited + own + lost_precision(args.precision, terms, sum, sqrt(squares)), 0};
+    return {sum, inherited + own + lost_precision(args, terms, sum, sqrt(squares)), 0};
   }
 };
 

@@ -30,5 +30,7 @@ def test_tuned_and_triton_pass(project, gpu, name):
     names = next(iter(pattern["points"].values()))
     points = {f"{point}_point": dict(zip(names, sizes, strict=True)) for point, sizes in SIZES[name].items()}
     file.write_text(json.dumps(pattern | {"points": points}))
-    results = project.results("check", "--device", gpu, "--point", "*_point", "--port", "tuned", "--port", "triton")
+    results = project.results(
+        "check", "--device", gpu, "--point", "*_point", "--port", "tuned", "--port", "triton"
+    )
     assert [one["status"] for one in results] == ["ok"] * 2 * len(points)

@@ -31,6 +31,13 @@ def test_a_port_gets_its_status_at_every_seed(checked, pattern, port):
         assert re.search(case.reason, result["reason"])
 
 
+def test_a_pattern_without_a_softmax_is_not_given_the_cures_of_one(project):
+    saturates = RELU_CASES["plain"].source.replace("x[j] < 0 ? 0 : x[j]", "x[j] < 0 ? 0 : fminf(x[j], 10)")
+    project.add("relu", with_inputs(["y = relu(x)"]), saturates=saturates)
+    reason = project.by_port("check", "--device", "host", code=1)["saturates"]["reason"]
+    assert "times 30" in reason and "precision and range" in reason and "maximum" not in reason
+
+
 def test_a_finite_input_makes_another_pattern_and_is_stored(project):
     sweep = ("sweep", "--device", "host", "--port", "mine", *QUICK)
     project.add("relu", with_inputs(["y = relu(x)"]), mine=RELU_CASES["plain"].source)

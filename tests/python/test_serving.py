@@ -152,6 +152,23 @@ def test_only_the_right_port_is_within_the_allowance(project, dump_reference, na
     assert passing == {"right"}
 
 
+def test_an_fp8_product_is_allowed_twice_as_much_on_edge_inputs(project, dump_reference):
+    ones = {name: spec | {"fill": "constant(1)"} for name, spec in SCALED["inputs"].items()}
+    corpus = project.add(
+        "ones", SCALED | {"inputs": ones, "checks": {"check": {"M": 2, "K": 128, "FAST": 0}}}
+    ).corpus
+    (plain,) = map(json.loads, dump_reference(corpus))
+    (edge,) = (
+        one
+        for one in map(json.loads, dump_reference("--edges", corpus))
+        if "inputs of one value" in one["point"]
+    )
+    assert edge["expected"][0]["value"] == plain["expected"][0]["value"] == [128] * 4
+    assert edge["expected"][0]["tolerance"][0] == pytest.approx(
+        2 * plain["expected"][0]["tolerance"][0], rel=0.01
+    )
+
+
 def test_the_gate_tells_them_apart_at_a_real_size_alone(project, gpu):
     # No slip shows at these sizes, so each must be refused at the point.
     blind = {

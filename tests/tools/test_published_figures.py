@@ -11,6 +11,7 @@ import figures
 import pytest
 from harness import ISOKERN
 from real_figures import RealSweep
+from serving_figures import read_serving
 from study import Study
 from sweep_files import AUDIT_FILE, DOCS, TIMES_FILE, read_sweep, split_new_export
 
@@ -21,7 +22,7 @@ def study(tmp_path_factory):
 
 
 def test_every_table_is_what_the_sweep_gives(study, tmp_path):
-    blocks = figures.all_blocks(study, RealSweep(ISOKERN, tmp_path))
+    blocks = figures.all_blocks(study, RealSweep(ISOKERN, tmp_path), Study(ISOKERN, tmp_path, read_serving()))
     asked = [block[2] for page in figures.PAGES for block in figures.BLOCK.finditer(page.read_text())]
     assert sorted(asked) == sorted(blocks)
     for page in figures.PAGES:

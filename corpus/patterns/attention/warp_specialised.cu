@@ -1,5 +1,6 @@
-// Faster than tma_wgmma because one warpgroup only loads, several tiles ahead, and two that only compute
-// share each tile, which halves the bytes from L2.
+// One warpgroup only loads, several tiles ahead, and two that only compute share each tile, which halves the
+// bytes from L2. That is no faster than tma_wgmma yet, whose blocks filled each other's waits. But it leaves
+// a warpgroup the registers for the next rung.
 //@ gpu_only()
 //@ arch(sm_90a)
 //@ require(D == 64 or D == 128)

@@ -22,14 +22,15 @@
 //@ GROUP_BYTES = ROWS * (GROUP // 2 + 4) + TOKENS * GROUP * 2
 //@ RING_BYTES = MAX_SHARED - 4096 - (PARTS - 1) * ROWS * TOKENS * 4
 //@ ALONG = max(1, min(MOST_WARPS // DOWN, cdiv(K, GROUP * PARTS), (RING_BYTES // 3 - 1024) // GROUP_BYTES))
-//@ STAGES = RING_BYTES // (1024 * cdiv(ALONG * GROUP_BYTES, 1024))
+//
+// A deeper ring is slower, though it fits.
+//@ MOST_STAGES = tune(3 if M <= 8 else 4, 3, 4, 6)
+//@ STAGES = min(MOST_STAGES, RING_BYTES // (1024 * cdiv(ALONG * GROUP_BYTES, 1024)))
 //@ STEPS = cdiv(K, GROUP * ALONG * PARTS)
 //@ map_x = tma(x, box=[M, 64], swizzle=128)
 //@ map_words = tma(view(words, [N // 8, -1, 128]), box=[ROWS // 8, ALONG, 128])
 //@ map_scales = tma(view(scales, [-1, N // 8, 16]), box=[ALONG, ROWS // 8, 16])
-//@ HIGH = 0
-//@ constants(HIGH)
-//@ constants(FEW_TOKENS, M, N, GROUP, TOKENS, PARTS, DOWN, ROWS, ALONG, STAGES, STEPS)
+//@ constants(FEW_TOKENS, M, N, GROUP, TOKENS, PARTS, DOWN, ROWS, ALONG, STAGES, STEPS, MAX_SHARED)
 //@ launch(gemm, grid=PARTS * cdiv(N, ROWS), block=32 * (DOWN * ALONG + 1), cluster=PARTS, shared=MAX_SHARED,
 //@        args=[map_x, map_words, map_scales, y])
 #include <isokern/bits.cuh>
@@ -60,6 +61,8 @@ struct Shared {
   };
   Inbox<2 * SUMS, PARTS> inboxes[DOWN];
 };
+static_assert(sizeof(Shared) + 1024 <= MAX_SHARED,
+              "RING_BYTES leaves out something that lies in shared memory");
 
 __device__ inline void produce(Shared& shared, Map& x, Map& words, Map& scales, int top) {
   constexpr int BYTES = ALONG * M * GROUP * sizeof(bf16) + sizeof(Stage::words) + sizeof(Stage::scales);
@@ -123,9 +126,7 @@ class Group {
 #pragma unroll
     for (int word = 0; word < 4; ++word) {
       const auto pair = [&](int row, int i) {
-        const unsigned w = words_[row].items[word];
-        if (HIGH >> i & 1) return correct(offset_int4_pair(__umulhi(w, gridDim.y << 32 - 4 * i), 0), row);
-        return correct(offset_int4_pair(w, i), row);
+        return correct(offset_int4_pair(words_[row].items[word], i), row);
       };
       unsigned tokens[TOKENS / 8][4];
 #pragma unroll

@@ -9,12 +9,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import real_figures
+import serving_figures
 from corpus_page import FAMILIES
 from study import Point, Study
 from sweep_files import DOCS, read_sweep, split_new_export
 from tables import geomean, ratio_cells, table, worst
 
-PAGES = [DOCS.parent / "README.md", DOCS / "results.md", DOCS / "matmul.md"]
+PAGES = [
+    DOCS.parent / "README.md",
+    *(DOCS / f"{name}.md" for name in ("results", "matmul", "attention", "serving")),
+]
 BLOCK = re.compile(r"(<!-- figures (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 LARGE_MEGABYTES = 16
 
@@ -27,7 +31,7 @@ TROUBLE_SPOTS = {
 
 
 def is_fusion(point: Point) -> bool:
-    return point.family not in ("matmul", "decode")
+    return point.family not in ("matmul", "decode", "attention", "serving")
 
 
 def is_large(point: Point) -> bool:
@@ -148,7 +152,8 @@ def exceptions(study: Study) -> str:
 def families(study: Study) -> str:
     pairs = [("floor", "tuned"), ("compile", "tuned"), ("triton", "tuned"), ("triton", "cutile")]
     rows = []
-    for family in FAMILIES:
+    measured = {point.family for point in study.points}
+    for family in (family for family in FAMILIES if family in measured):
         own = [[point for point in study.having(*pair) if point.family == family] for pair in pairs]
         own[0] = [point for point in own[0] if is_large(point) and family != "matmul"]
         rows.append(
@@ -247,9 +252,10 @@ BLOCKS = {
 }
 
 
-def all_blocks(study: Study, real: real_figures.RealSweep) -> dict[str, str]:
+def all_blocks(study: Study, real: real_figures.RealSweep, serving: Study) -> dict[str, str]:
     of_study = {name: make(study) for name, make in BLOCKS.items()}
-    return of_study | {name: make(real) for name, make in real_figures.BLOCKS.items()}
+    of_real = {name: make(real) for name, make in real_figures.BLOCKS.items()}
+    return of_study | of_real | {name: make(serving) for name, make in serving_figures.BLOCKS.items()}
 
 
 def filled(page: Path, blocks: dict[str, str]) -> str:
@@ -265,7 +271,8 @@ if __name__ == "__main__":
     split_new_export()
     with tempfile.TemporaryDirectory() as scratch:
         measured = Study(isokern, Path(scratch), read_sweep())
-        figures = all_blocks(measured, real_figures.RealSweep(isokern, Path(scratch)))
+        serving_sweep = Study(isokern, Path(scratch), serving_figures.read_serving())
+        figures = all_blocks(measured, real_figures.RealSweep(isokern, Path(scratch)), serving_sweep)
         for each in PAGES:
             each.write_text(filled(each, figures))
-        plots.draw_all(measured)
+        plots.draw_all(measured, serving_sweep)

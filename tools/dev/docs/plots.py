@@ -1,8 +1,12 @@
-"""The manual's plots, from docs/results.csv."""
+"""The manual's plots, from its sweeps."""
 
+import json
+
+from corpus_page import PATTERNS
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from serving_figures import RUNGS, points_of
 from study import Study
 from sweep_files import DOCS
 
@@ -35,6 +39,28 @@ def draw_ladder(axes: Axes, study: Study, pattern: str) -> None:
     axes.legend(frameon=False, fontsize=8, title=f"TFLOP/s at {sizes[-1]}", title_fontsize=8)
 
 
+def draw_attention(axes: Axes, study: Study, causal: bool) -> None:
+    sizes = json.loads((PATTERNS / "attention/pattern.json").read_text())["points"]
+    tokens = {name: size["S"] for name, size in sizes.items() if (size["D"], size["CAUSAL"]) == (128, causal)}
+    points = sorted(
+        (point for point in points_of(study, "attention") if point.name in tokens),
+        key=lambda point: tokens[point.name],
+    )
+    lengths = [tokens[point.name] for point in points]
+    for rung in RUNGS:
+        rates = [point.teraflops(rung) for point in points]
+        axes.plot(lengths, rates, label=rung, marker=".", linewidth=2.2 if rung == "tuned" else 1.2)
+    axes.plot(lengths, [point.teraflops("vendor") for point in points], "k--", label="cuDNN", linewidth=1.2)
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(lengths, [str(length) for length in lengths])
+    axes.set(
+        title=f"{'causal' if causal else 'full'}, heads of 128",
+        xlabel="tokens",
+        ylabel="TFLOP/s",
+        ylim=(0, 800),
+    )
+
+
 def draw_ratios(axes: Axes, study: Study, base: str, other: str) -> None:
     points = study.having(base, other)
     axes.scatter(
@@ -50,8 +76,13 @@ def draw_ratios(axes: Axes, study: Study, base: str, other: str) -> None:
     axes.yaxis.set_minor_formatter(lambda value, _: f"{value:g}" if f"{value:.0e}"[0] in minor else "")
 
 
-def draw_all(study: Study) -> None:
-    figures = {name: Figure(figsize=(10, 4), layout="constrained") for name in ["matmul", *RATIOS]}
+def draw_all(study: Study, serving: Study) -> None:
+    figures = {
+        name: Figure(figsize=(10, 4), layout="constrained") for name in ["matmul", "attention", *RATIOS]
+    }
+    for axes, causal in zip(figures["attention"].subplots(1, 2), (True, False), strict=True):
+        draw_attention(axes, serving, causal)
+    axes.legend(frameon=False, fontsize=8, reverse=True, loc="upper left", bbox_to_anchor=(1, 1))
     for i, pattern in enumerate(("gemm_f32", "gemm_bf16")):
         draw_ladder(figures["matmul"].add_subplot(1, 2, i + 1), study, pattern)
     for name, pairs in RATIOS.items():

@@ -5,9 +5,7 @@
 Each row also gets the traits of its point by which the manual groups them, since the patterns are not kept.
 """
 
-import csv
 import json
-import lzma
 import math
 import re
 import subprocess
@@ -15,7 +13,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sweep_files import AUDIT_COLUMNS, DOCS, TIMES_COLUMNS, Row, read_rows, with_short_rounds, write_rows
+from sweep_files import DOCS, Row, read_packed, read_rows, write_packed
 
 FILE = DOCS / "real-corpus.csv.xz"
 REDUCTIONS = {
@@ -36,8 +34,6 @@ FEW_OPERATORS = 4
 MANY_ELEMENTS = 10_000_000
 MANY_TERMS = 4
 FOLDER_OF_A_PATTERN = re.compile(r"\S*/(?=pattern\.json)")
-
-csv.field_size_limit(sys.maxsize)
 
 
 def is_channels_last_and_odd(tensor: dict[str, Any]) -> bool:
@@ -70,18 +66,16 @@ def cut(rows: list[Row], isokern: Path, corpus: Path) -> None:
         command = [str(isokern), "show", pattern, "--point", point, "--graph", "--corpus", str(corpus)]
         traits[pattern, point] = traits_of(json.loads(subprocess.check_output(command)))
     kept = [
-        with_short_rounds(row)
+        row
         | {"traits": " ".join(traits.get((row["pattern"], row["point"]), []))}
         | {"reason": FOLDER_OF_A_PATTERN.sub("", row["reason"])}
         for row in rows
     ]
-    with lzma.open(FILE, "wt", encoding="utf-8", newline="", preset=9 | lzma.PRESET_EXTREME) as file:
-        write_rows(file, kept, [*TIMES_COLUMNS, *AUDIT_COLUMNS, "language", "mirror_group", "traits"])
+    write_packed(FILE, kept, ["traits"])
 
 
 def read_real_corpus() -> list[Row]:
-    with lzma.open(FILE, "rt", encoding="utf-8", newline="") as file:
-        return read_rows(file)
+    return read_packed(FILE)
 
 
 if __name__ == "__main__":

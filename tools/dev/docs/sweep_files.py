@@ -32,6 +32,8 @@ AUDIT_COLUMNS = [
 # CUPTI counts whole nanoseconds, and a median may fall between two.
 ROUND_DECIMALS = 4
 
+csv.field_size_limit(sys.maxsize)
+
 
 def read_rows(file: TextIO) -> list[Row]:
     return list(csv.DictReader(file))
@@ -46,6 +48,18 @@ def write_rows(file: TextIO, rows: list[Row], columns: list[str]) -> None:
 def with_short_rounds(row: Row) -> Row:
     rounds = [round(us, ROUND_DECIMALS) for us in json.loads(row["round_kernel_us"] or "[]")]
     return row | {"round_kernel_us": json.dumps(rounds, separators=(",", ":")) if rounds else ""}
+
+
+def write_packed(file: Path, rows: list[Row], more_columns: list[str]) -> None:
+    """A sweep that the manual keeps in one compressed file."""
+    with lzma.open(file, "wt", encoding="utf-8", newline="", preset=9 | lzma.PRESET_EXTREME) as text:
+        columns = [*TIMES_COLUMNS, *AUDIT_COLUMNS, "language", "mirror_group", *more_columns]
+        write_rows(text, [with_short_rounds(row) for row in rows], columns)
+
+
+def read_packed(file: Path) -> list[Row]:
+    with lzma.open(file, "rt", encoding="utf-8", newline="") as text:
+        return read_rows(text)
 
 
 def split_new_export(folder: Path = DOCS) -> None:
@@ -68,8 +82,7 @@ def read_sweep(folder: Path = DOCS) -> list[Row]:
 
     with (folder / TIMES_FILE).open(encoding="utf-8", newline="") as file:
         times = read_rows(file)
-    with lzma.open(folder / AUDIT_FILE, "rt", encoding="utf-8", newline="") as file:
-        audit = read_rows(file)
+    audit = read_packed(folder / AUDIT_FILE)
     if keys(times) != keys(audit) or "launches" in times[0]:
         raise ValueError(
             f"{folder / TIMES_FILE} and {AUDIT_FILE} are not of one sweep; "
