@@ -46,6 +46,9 @@ void read_generator(const JsonNode& generator, Given& given) {
     given.spans_table = true;
     return;
   }
+  if (kind == "uniform" || kind == "normal")
+    return choose(kind == "uniform" ? "uniform" : "normal",
+                  {number(item(generator, 1)), number(item(generator, 2))});
   if (kind == "const") return choose("constant", {number(item(generator, 1))});
   if (kind == "offsets") return choose("row_offsets", {{integer(item(generator, 1))}});
   if (kind != "perm") fail_at(generator.where, "unknown generator '{}'", kind);

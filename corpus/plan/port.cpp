@@ -84,6 +84,8 @@ std::string find_compiler(const Port& port, const std::string& extension) {
     fail_at(where, "'{}' is no compiler for a {} file{}", name, extension, suggestion(name, fitting));
   }
   if (defaults.size() <= 1) return fitting.front();
+  // A solution to a problem of KernelBench has no plan.
+  if (port.plan.empty() && port.source.find("class ModelNew") != std::string::npos) return "torch";
   for (const std::string& name : defaults) {
     if (language_of(name)->dialect == Dialect::tiles && port.name.starts_with(name)) return name;
   }

@@ -21,6 +21,7 @@ Verdict write_request(const BuildRequest& request, Built& built) {
     const std::vector<fs::path> folders = toolchain.include_folders(pattern.file);
     const std::vector<Program>& programs = built.series.plan.programs;
     message.update({{"file", series.port->file},
+                    {"pattern_file", pattern.file},
                     {"source", series.port->source},
                     {"folders", Names(folders.begin(), folders.end())},
                     {"constants", to_bridge(programs.empty() ? Bindings{} : programs[0].constants)},

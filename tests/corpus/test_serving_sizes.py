@@ -1,4 +1,4 @@
-"""The attention and serving ports at sizes that are too large for the host, and unlike any of their points."""
+"""The attention and serving ports at sizes too large for the host, and unlike their points."""
 
 import json
 import shutil

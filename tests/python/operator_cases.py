@@ -40,6 +40,8 @@ INPUTS = {
     "photo": given([2, 4, 7, 6], strides="PHOTO"),
     "pooled": given([2, 4, 4, 3]),
     "filters": given([6, 2, 3, 2]),
+    "volume": given([2, 4, 5, 4, 6]),
+    "cubes": given([4, 2, 2, 3, 3]),
     "six": given([6]),
     "tall": given([2, 67, 19]),
     "wide": given([19, 33], strides=[1, 20]),
@@ -359,6 +361,24 @@ CASES = [
             "tridiagonal_solve(tall, 9 + abs(tall), -tall, tall * tall)",
             "matmul(tall, wide)",
             "matmul(tall + 1, transpose(tall, 1, 2))",
+        ],
+    ),
+    (
+        ["f32", "f64"],
+        [
+            *each("2 3,2,1,[1,1,2],True [2,3,2],1,[1,0,1]", "2 max_pool3d_with_indices(relu(volume), {})"),
+            *each("2 3,2,1,True,False [2,3,2],1,0,False,True,5", "avg_pool3d(volume, {})"),
+            "_adaptive_avg_pool3d(volume, [2, 3, 4])",
+            # On a CPU, PyTorch adds a transposed convolution's taps in 16 bits.
+            *each(
+                "1,0,1,True,0,1 [2,3],[1,0],1,True,[1,2],2 [4,2],[3,1],[2,2],True,[3,0],1",
+                "convolution(photo, cubes[:, :, 0], None, {})",
+            ),
+            "convolution(x, cubes[:, :, 0, 0], six[:2], 5, 4, 3, True, 2, 1)",
+            *each(
+                "None,[1,2,1],1,[2,1,1],False,0 six[:4],[2,1,2],1,1,True,[1,0,0]",
+                "convolution(volume, cubes, {}, 2)",
+            ),
         ],
     ),
     (NUMBERS, each("1 -1,True", "2 sort(long, {})")),

@@ -1,7 +1,10 @@
+#include <cmath>
 #include <iostream>
 #include <memory>
 
+#include "compare/fast_share.hpp"
 #include "compare/limits.hpp"
+#include "compare/readers/numbers.hpp"
 #include "corpus/pattern/corpus.hpp"
 #include "corpus/support/error.hpp"
 #include "corpus/support/json.hpp"
@@ -22,6 +25,7 @@ struct CompareArguments {
   Names geomean_limit;  // lists, so that an empty value from an unset shell variable is an error and not no
                         // limit
   Names point_limit;
+  Names speedups;
   std::string format;
   std::string layout;
   std::string by;
@@ -64,8 +68,21 @@ std::vector<Pattern> patterns_with_models(const fs::path& corpus) {
   return patterns;
 }
 
+Table fast_shares(const Comparison& comparison, const Names& speedups) {
+  Table table{{number_column("p"), number_column("fast_p"), number_column("fast"), number_column("points")}};
+  for (const std::string& text : speedups) {
+    const std::optional<double> speedup = importing::any_number(text);
+    if (!speedup || !(*speedup >= 0) || std::isinf(*speedup))
+      fail("--fast-p takes a speed-up such as 1 or 1.5, not '{}'", text);
+    const FastShare found = fast_share(comparison, *speedup);
+    table.rows.push_back({{found.speedup, 2}, {found.share(), 3}, found.fast, found.points});
+  }
+  return table;
+}
+
 void print(const Judgement& judgement, const CompareArguments& arguments) {
   const Format format = format_named(arguments.format);
+  const Table shares = fast_shares(judgement.comparison, arguments.speedups);
   if (arguments.layout == "study") {
     write_study_layout(judgement.comparison);
   } else if (format == Format::csv) {
@@ -73,9 +90,13 @@ void print(const Judgement& judgement, const CompareArguments& arguments) {
                 judgement.models ? model_rows(*judgement.models) : comparison_rows(judgement.comparison),
                 format);
   } else if (format == Format::json) {
-    std::cout << json_text(comparison_json(judgement)) << '\n';
+    Json json = comparison_json(judgement);
+    if (!shares.rows.empty()) json["fast_p"] = table_json(shares);
+    std::cout << json_text(json) << '\n';
   } else {
-    write_document(std::cout, comparison_document(judgement, arguments.all_rows), format);
+    Document document = comparison_document(judgement, arguments.all_rows);
+    if (!shares.rows.empty()) document.push_back({"Right, and more than p times as fast", {shares}});
+    write_document(std::cout, document, format);
   }
 }
 
@@ -83,6 +104,8 @@ ExitCode run(const CompareArguments& arguments) {
   if (!arguments.layout.empty() && arguments.format != "csv") fail("--layout needs --format csv");
   if (!arguments.before.empty() && arguments.format == "csv")
     fail("--before has no CSV form; use --format json");
+  if (!arguments.speedups.empty() && arguments.format == "csv")
+    fail("--fast-p has no CSV form; use --format json");
   if (!arguments.by.empty() && !arguments.layout.empty()) fail("--layout has no place for --by");
   if (arguments.by.empty() && !arguments.corpus.empty()) fail("--corpus is for --by model");
   const Limits limits{limit_from("--fail-if-slower", arguments.geomean_limit),
@@ -126,6 +149,10 @@ Command compare_command() {
                        {"model"}},
                       {"--corpus", "For --by model, the patterns that name the models", &arguments->corpus,
                        "DIR"},
+                      {"--fast-p",
+                       "Also give the share of BASE's points at which OTHER is right and over P times as "
+                       "fast; repeatable",
+                       &arguments->speedups, "P"},
                       {"--all-rows", "Show every point of a long comparison", &arguments->all_rows},
                       format_option(arguments->format),
                       {"--layout",

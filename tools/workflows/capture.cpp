@@ -1,5 +1,7 @@
 #include "tools/workflows/capture.hpp"
 
+#include <cctype>
+
 #include "corpus/convert/conversion.hpp"
 #include "corpus/convert/edits.hpp"
 #include "corpus/convert/model_names.hpp"
@@ -25,20 +27,31 @@ std::string given_path(const Model& model, const ModelCapture& request) {
   return *std::ranges::find(request.files, model.file, model_file);
 }
 
+/// A file to capture. Where it is captured whole, its pattern is named after its model.
+struct Source {
+  std::string file;
+  std::string model;
+};
+
 /// Has Python write the regions into `scratch`, and returns what it says of each model.
-Json cut_regions(const std::vector<Model>& models, const ModelCapture& request, const fs::path& scratch) {
+Json cut_regions(const std::vector<Source>& sources, const ModelCapture& request, const fs::path& scratch) {
   const std::optional<fs::path> python = find_python();
   if (!python) fail("capture needs Python with PyTorch; run 'make extras', or set ISOKERN_PYTHON");
   Json wanted = Json::array();
-  for (const Model& model : models) {
-    wanted.push_back({{"file", given_path(model, request)},
-                      {"name", model.name + (request.backward ? kTrainingSuffix : "")}});
+  std::set<std::string> patterns;
+  for (const auto& [file, model] : sources) {
+    if (request.whole && !patterns.insert(pattern_name(model)).second)
+      fail_at({file}, "another file would also become the pattern {}; rename one", pattern_name(model));
+    wanted.push_back({{"file", file},
+                      {"name", model + (request.backward ? kTrainingSuffix : "")},
+                      {"pattern", pattern_name(model)}});
   }
   const Json question{{"ask", "capture"},
                       {"models", wanted},
                       {"out", request.out.string()},
                       {"scratch", scratch.string()},
                       {"backward", request.backward},
+                      {"whole", request.whole},
                       {"operators", operator_names()}};
   const fs::path answer_file = scratch / "answer.json";
   Process process(bridge_command(*python, {"capture", json_text(question), answer_file.string()}),
@@ -118,7 +131,15 @@ Conversion refuse_file(const std::string& file, const std::string& reason) {
 
 }  // namespace
 
+std::string pattern_name(std::string model) {
+  std::ranges::replace_if(model, [](unsigned char c) { return !std::isalnum(c); }, '_');
+  model.erase(model.find_last_not_of('_') + 1);
+  // A folder that starts with '_' is no pattern.
+  return model.empty() || model.starts_with('_') ? "model" + model : model;
+}
+
 std::vector<Conversion> capture_models(const ModelCapture& request) {
+  if (request.whole && request.backward) fail("--whole captures a forward pass; leave out --backward");
   std::vector<Conversion> refused;
   Names files;
   for (const std::string& file : request.files) {
@@ -133,14 +154,16 @@ std::vector<Conversion> capture_models(const ModelCapture& request) {
   ModelNames names(request.out);
   const std::vector<Model> models = names.name(files);
   const TemporaryFolder scratch;
-  const Json answers = models.empty() ? Json::array() : cut_regions(models, request, scratch.path());
+  std::vector<Source> sources;
+  for (const Model& model : models) sources.push_back({given_path(model, request), model.name});
+  const Json answers = models.empty() ? Json::array() : cut_regions(sources, request, scratch.path());
 
   std::vector<Model> captured;
   for (size_t i = 0; i < models.size(); ++i) {
     if (const Verdict verdict = bridge_verdict(answers.at(i)); !verdict.ok()) {
       refused.push_back(refuse_file(given_path(models[i], request), verdict.reason));
     } else {
-      describe(answers.at(i));
+      if (!request.whole) describe(answers.at(i));
       captured.push_back(models[i]);
     }
   }
@@ -152,6 +175,22 @@ std::vector<Conversion> capture_models(const ModelCapture& request) {
   std::vector<Conversion> conversions =
       convert_each(regions, [&](const fs::path& region) { return keep_region(region, request); });
   conversions.insert(conversions.end(), refused.begin(), refused.end());
+  return conversions;
+}
+
+std::vector<Conversion> capture_problems(const std::map<std::string, fs::path>& files,
+                                         const CorpusImport& import) {
+  const ModelCapture request{.out = import.out, .cache = import.cache, .whole = true, .force = import.force};
+  std::vector<Source> sources;
+  for (const auto& [name, file] : files) sources.push_back({file.string(), name});
+  const TemporaryFolder scratch;
+  const Json answers = cut_regions(sources, request, scratch.path());
+  std::vector<Conversion> conversions = convert_each(
+      folders_in(scratch.path()), [&](const fs::path& region) { return keep_region(region, request); });
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (const Verdict verdict = bridge_verdict(answers.at(i)); !verdict.ok())
+      conversions.push_back({.name = sources[i].model, .reason = verdict.reason});
+  }
   return conversions;
 }
 

@@ -1,16 +1,20 @@
 #include "tools/workflows/corpus_import.hpp"
 
 #include <array>
+#include <ranges>
 
 #include "corpus/convert/conversion.hpp"
 #include "corpus/convert/templates.hpp"
 #include "corpus/support/limits.hpp"
+#include "runner/system/interrupt.hpp"
 #include "runner/system/thread_pool.hpp"
+#include "tools/workflows/capture.hpp"
 
 namespace isokern {
 namespace {
 
 constexpr const char* kRegions = "repros/canonical";
+constexpr const char* kProblems = "KernelBench";
 
 /// A file of a pattern's folder: its text, or where it links to.
 struct Entry {
@@ -30,29 +34,62 @@ struct Entry {
   }
 };
 
-std::vector<fs::path> find_regions(const CorpusImport& request) {
-  const fs::path root = request.checkout / kRegions;
-  if (!fs::is_directory(root))
-    fail_at({request.checkout.string()}, "there is no {} in it; name a checkout of better-benchmark",
-            kRegions);
-  std::vector<fs::path> folders;
+/// Files or folders, by the names of their patterns.
+using Sources = std::map<std::string, fs::path>;
+
+bool is_hidden(const fs::path& path) {
+  return contains(std::string_view("._"), path.filename().string().front());
+}
+
+Sources find_regions(const fs::path& root) {
+  Sources folders;
   for (const fs::directory_entry& entry : fs::directory_iterator(root)) {
-    const char first = entry.path().filename().string().front();
-    if (entry.is_directory() && first != '.' && first != '_') folders.push_back(entry.path());
+    if (entry.is_directory() && !is_hidden(entry.path()))
+      folders[entry.path().filename().string()] = entry.path();
   }
   if (folders.empty()) fail_at({root.string()}, "there are no folders in it");
-  std::ranges::sort(folders);
-  std::vector<fs::path> chosen;
-  for (const std::string& glob : request.patterns) {
-    const size_t before = chosen.size();
-    std::ranges::copy_if(folders, std::back_inserter(chosen), [&](const fs::path& folder) {
-      return glob_matches(glob, folder.filename().string());
-    });
-    if (chosen.size() == before) fail("nothing in {} matches '{}'", root.string(), glob);
-  }
-  if (!chosen.empty())
-    std::erase_if(folders, [&](const fs::path& folder) { return !contains(chosen, folder); });
   return folders;
+}
+
+/// level1/19_ReLU.py is level1_19_ReLU. The fourth level downloads its models, and is left out.
+Sources find_problems(const fs::path& root) {
+  Sources files;
+  for (const std::string level : {"level1", "level2", "level3"}) {
+    if (!fs::is_directory(root / level)) continue;
+    for (const fs::directory_entry& entry : fs::directory_iterator(root / level)) {
+      if (entry.path().extension() != ".py" || is_hidden(entry.path())) continue;
+      const std::string name = pattern_name(level + '_' + entry.path().stem().string());
+      if (!files.emplace(name, entry.path()).second)
+        fail_at({entry.path().string()}, "another file would also become the pattern {}", name);
+    }
+  }
+  if (files.empty()) fail_at({root.string()}, "there are no problems in its folders level1 to level3");
+  return files;
+}
+
+Sources chosen_among(const Sources& all, const CorpusImport& request) {
+  Sources chosen;
+  for (const std::string& glob : request.patterns) {
+    const auto matches = [&](const auto& source) { return glob_matches(glob, source.first); };
+    if (std::ranges::none_of(all, matches))
+      fail("nothing in {} matches '{}'", request.checkout.string(), glob);
+    std::ranges::copy_if(all, std::inserter(chosen, chosen.end()), matches);
+  }
+  return request.patterns.empty() ? all : chosen;
+}
+
+/// Writes those that are not there yet, or none of them. Returns whether there were any.
+bool write_entries(std::vector<Entry> entries, bool force) {
+  std::erase_if(entries, std::mem_fn(&Entry::is_there));
+  for (const Entry& entry : entries) {
+    // A link holds nobody's work, so it may follow a checkout that has moved.
+    const bool is_link = !entry.link.empty() && fs::is_symlink(entry.path);
+    if (!force && !is_link && fs::exists(entry.path))
+      fail_at({entry.path.string()},
+              "it exists, and differs from what would be written; --force replaces it");
+  }
+  for (const Entry& entry : entries) entry.write();
+  return !entries.empty();
 }
 
 /// A link and not a copy: the checkout stays the one place of an oracle, and an edit there counts as one
@@ -77,18 +114,33 @@ Conversion import_region(const fs::path& folder, const CorpusImport& request) {
   const Pattern pattern = convert_region(folder, "better-benchmark");
   std::vector<Entry> entries{{request.out / pattern.name / "pattern.json", pattern.source}};
   const Names ports = request.with_ports ? add_ports(pattern.name, request, entries) : Names{};
-  std::erase_if(entries, std::mem_fn(&Entry::is_there));
-  for (const Entry& entry : entries) {
-    // A link holds nobody's work, so it may follow a checkout that has moved.
-    const bool is_link = !entry.link.empty() && fs::is_symlink(entry.path);
-    if (!request.force && !is_link && fs::exists(entry.path))
-      fail_at({entry.path.string()},
-              "it exists, and differs from what would be written; --force replaces it");
-  }
-  for (const Entry& entry : entries) entry.write();
-  Conversion conversion = conversion_of(pattern, !entries.empty());
+  Conversion conversion = conversion_of(pattern, write_entries(entries, request.force));
   conversion.ports = ports;
   return conversion;
+}
+
+/// Makes the problem's own module the port `model`.
+void add_model_port(Conversion& conversion, const fs::path& problem, const CorpusImport& request) {
+  const fs::path folder = request.out / conversion.name;
+  try {
+    if (write_entries({{folder / "model.py", fill_template("model.py", {})},
+                       {folder / "_problem.py", "", fs::canonical(problem)}},
+                      request.force))
+      conversion.outcome = Conversion::Outcome::written;
+    conversion.ports = {"model"};
+  } catch (const Error& error) {
+    conversion = {.name = conversion.name, .reason = error.what()};
+  }
+}
+
+std::vector<Conversion> import_problems(const Sources& problems, const CorpusImport& request) {
+  catch_interrupts();  // So that Python is ended too.
+  std::vector<Conversion> conversions = capture_problems(problems, request);
+  for (Conversion& conversion : conversions) {
+    if (request.with_ports && conversion.outcome != Conversion::Outcome::refused)
+      add_model_port(conversion, problems.at(conversion.name), request);
+  }
+  return conversions;
 }
 
 }  // namespace
@@ -123,11 +175,22 @@ std::vector<Conversion> convert_each(const std::vector<fs::path>& folders,
 }
 
 std::vector<Conversion> import_corpus(const CorpusImport& request) {
-  const std::vector<fs::path> folders = find_regions(request);
+  const bool has_regions = fs::is_directory(request.checkout / kRegions);
+  if (!has_regions && !fs::is_directory(request.checkout / kProblems)) {
+    fail_at({request.checkout.string()},
+            "there is no {} or {} in it; name a checkout of better-benchmark or of KernelBench", kRegions,
+            kProblems);
+  }
+  const Sources sources = chosen_among(
+      has_regions ? find_regions(request.checkout / kRegions) : find_problems(request.checkout / kProblems),
+      request);
   std::error_code problem;
   fs::create_directories(request.out, problem);
   if (problem) fail_at({request.out.string()}, "cannot be created: {}", problem.message());
-  return convert_each(folders, [&](const fs::path& folder) { return import_region(folder, request); });
+  if (!has_regions) return import_problems(sources, request);
+  const auto all = std::views::values(sources);
+  return convert_each({all.begin(), all.end()},
+                      [&](const fs::path& folder) { return import_region(folder, request); });
 }
 
 }  // namespace isokern

@@ -25,12 +25,13 @@ std::string_view name_of(Conversion::Outcome outcome);
 struct CorpusImport {
   fs::path checkout;
   fs::path out;
+  fs::path cache;
   Names patterns;  ///< names or globs; none for all
   bool with_ports = false;
   bool force = false;  ///< whether files that differ are replaced
 };
 
-/// Converts a better-benchmark checkout. A region is written whole or not at all.
+/// Converts a checkout of better-benchmark or of KernelBench. A pattern is written whole or not at all.
 std::vector<Conversion> import_corpus(const CorpusImport& request);
 
 /// Calls `convert` with each folder, on every core. An Error from it refuses that folder alone.

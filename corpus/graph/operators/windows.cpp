@@ -1,4 +1,6 @@
 // Operators on images: pooling, convolution and resampling.
+#include <numeric>
+
 #include "corpus/graph/operators/operators.hpp"
 
 namespace isokern {
@@ -112,27 +114,114 @@ Tensor in_groups(Tensor tensor, int dim, int64_t groups) {
   return tensor;
 }
 
-/// Windows [N, C, O..., K...] with filters [F, C / groups, K...] give [N, F, O...].
-Traced convolve(const Use& use) {
-  const int dims = use.tensor("weight").rank() - 2;
-  Tensor image = in_groups(use.self(), 1, use.integer("groups"));
-  Tensor filters = in_groups(use.tensor("weight"), 0, use.integer("groups"));
+/// Windows [N, C, O..., K...] with filters [groups, F / groups, C / groups, K...] give [N, F, O...].
+Tensor filtered(Trace& trace, const Tensor& windows, Tensor filters) {
+  const int dims = filters.rank() - 3;
+  Tensor image = in_groups(windows, 1, filters.size(0));
   // Both become [N, group, filter, O..., channel, K...].
   Shape order{0, 1};
   for (int d = 0; d < 2 * dims; ++d) order.push_back(3 + d);
   order.insert(order.begin() + 2 + dims, 2);
   image = insert_dimension(permute(image, order), 2);
   for (int d = 0; d < dims; ++d) filters = insert_dimension(filters, 2);
-  const Tensor sums = contract(use.trace, image, insert_dimension(filters, 0), dims + 1);
+  const Tensor sums = contract(trace, image, insert_dimension(filters, 0), dims + 1);
   Shape shape = sums.shape();
   shape[2] *= shape[1];
   shape.erase(shape.begin() + 1);
   return reshaped_view(sums, shape).value();
 }
 
-Traced each_of_two(const Use& use) {
-  const Shape values = each_dimension(use, "values", 2, 0);
-  return make_list(List{{values[0]}, {values[1]}});
+Traced convolve(const Use& use) {
+  return filtered(use.trace, use.self(), in_groups(use.tensor("weight"), 0, use.integer("groups")));
+}
+
+/// `count` elements of a dimension, `step` apart.
+Tensor every(Tensor tensor, int dim, int64_t first, int64_t step, int64_t count) {
+  tensor.layout.offset += first * tensor.layout.strides[dim];
+  tensor.layout.strides[dim] *= step;
+  tensor.layout.shape[dim] = count;
+  return tensor;
+}
+
+/// One dimension of a transposed convolution whose filters have been flipped. Tap k of output o meets input
+/// (o - reach + k * dilation) / stride, where that is whole.
+struct Spreading {
+  int64_t taps, stride, dilation, reach, outputs;
+
+  /// The taps that one output meets are this far apart.
+  int64_t tap_step() const { return stride / std::gcd(stride, dilation); }
+
+  std::optional<int64_t> first_tap(int64_t output) const {
+    for (int64_t tap = 0; tap < std::min(tap_step(), taps); ++tap) {
+      if ((output - reach + tap * dilation) % stride == 0) return tap;
+    }
+    return std::nullopt;
+  }
+};
+
+/// The outputs that are `phase` past a multiple of the stride are an ordinary convolution with some of the
+/// taps. `image` has `margins` of zeros at its start, and enough at its end.
+void fill_phase(Trace& trace, Tensor result, Tensor image, Tensor filters,
+                const std::vector<Spreading>& spreadings, const Shape& margins, int64_t phase) {
+  Sliding sliding;
+  for (int d = 0; d < std::ssize(spreadings); ++d) {
+    const Spreading& along = spreadings[d];
+    const int64_t output = phase % along.stride;
+    phase /= along.stride;
+    const std::optional<int64_t> tap = along.first_tap(output);
+    if (!tap || output >= along.outputs) return;
+    sliding.kernel.push_back(cdiv(along.taps - *tap, along.tap_step()));
+    sliding.stride.push_back(1);
+    sliding.dilation.push_back(along.dilation * along.tap_step() / along.stride);
+    sliding.counts.push_back(cdiv(along.outputs - output, along.stride));
+    const int64_t start = margins[d] + (output - along.reach + *tap * along.dilation) / along.stride;
+    image = narrow(image, 2 + d, start, image.size(2 + d) - start);
+    filters = every(filters, 3 + d, *tap, along.tap_step(), sliding.kernel[d]);
+    result = every(result, 2 + d, output, along.stride, sliding.counts[d]);
+  }
+  copy_into(trace, result, filtered(trace, windows_of(image, sliding), filters));
+}
+
+/// Phase by phase, since zeros between the inputs would count as terms, in the operations and in the
+/// allowance.
+Traced convolve_transposed(const Use& use) {
+  constexpr int64_t kMostPhases = 4096;
+  const Tensor self = use.self();
+  const Tensor flipped = use.tensor("flipped");
+  const int dims = flipped.rank() - 2;
+  const Shape stride = each_dimension(use, "stride", dims, 1);
+  const Shape padding = each_dimension(use, "padding", dims, 0);
+  const Shape dilation = each_dimension(use, "dilation", dims, 1);
+  const Shape output_padding = each_dimension(use, "output_padding", dims, 0);
+  if (numel(stride) > kMostPhases)
+    fail("the strides of a transposed convolution multiply to at most {}", kMostPhases);
+  if (self.size(1) != flipped.size(0))
+    fail("the input has {} channels, and the filters {}", self.size(1), flipped.size(0));
+
+  std::vector<Spreading> spreadings;
+  Shape shape{self.size(0), flipped.size(1) * use.integer("groups")};
+  Shape margins, extra;
+  for (int d = 0; d < dims; ++d) {
+    const int64_t span = dilation[d] * (flipped.size(2 + d) - 1);
+    shape.push_back((self.size(2 + d) - 1) * stride[d] - 2 * padding[d] + span + output_padding[d] + 1);
+    if (shape.back() < 1) fail("the padding leaves nothing of the result");
+    spreadings.push_back({flipped.size(2 + d), stride[d], dilation[d], span - padding[d], shape.back()});
+    margins.push_back(std::max<int64_t>(span - padding[d], 0) / stride[d]);
+    const int64_t last_input = (shape.back() - 1 + padding[d]) / stride[d];
+    extra.push_back(std::max<int64_t>(last_input + 1 - self.size(2 + d) - margins[d], 0));
+  }
+  Shape filter_first{0, 2, 1};
+  for (int d = 0; d < dims; ++d) filter_first.push_back(3 + d);
+  const Tensor filters = permute(in_groups(flipped, 0, use.integer("groups")), filter_first);
+  const Tensor image = padded(use.trace, self, margins, extra, number_tensor({0.0}));
+  const Tensor result = copy(use.trace, number_tensor({0.0}), row_major(self.dtype(), shape));
+  for (int64_t phase = 0; phase < numel(stride); ++phase)
+    fill_phase(use.trace, result, image, filters, spreadings, margins, phase);
+  return result;
+}
+
+Traced for_each_dimension(const Use& use) {
+  return make_list(each_dimension(use, "values", static_cast<int>(use.integer("count")), 0));
 }
 
 Operator pooling(const char* declaration, Names lines) {
@@ -145,6 +234,17 @@ Operator pooling(const char* declaration, Names lines) {
   return composed(declaration, lines);
 }
 
+Operator volume_pooling(const char* declaration, Names lines) {
+  lines.insert(
+      lines.begin(),
+      {"__check(__rank(self) == 4 or __rank(self) == 5, 'takes [N, C, D, H, W] or [C, D, H, W]')",
+       "kd, kh, kw = __three(kernel_size)",
+       "sd, sh, sw = __three(kernel_size if stride == [] or stride == None else stride)",
+       "pd, ph, pw = __three(padding)",
+       "__check(2 * pd <= kd and 2 * ph <= kh and 2 * pw <= kw, 'padding is at most half the kernel')"});
+  return composed(declaration, lines);
+}
+
 }  // namespace
 
 Operators window_operators() {
@@ -153,18 +253,48 @@ Operators window_operators() {
       "size(self, -1)], i64), "
       "2, kernel_size, stride, padding, 1, ceil_mode, int(count_include_pad), 0), [-2, -1])";
   return {
-      {"__two(values)", each_of_two},
+      {"__two(values, count=2)", for_each_dimension},
+      {"__three(values, count=3)", for_each_dimension},
       {"__windows(self, dims, kernel_size, stride, padding, dilation, ceil_mode, inner, outer)", windows},
       {"__spread(self, values, kernel_size, stride, padding, ceil_mode, dilation=1)", spread_over_windows},
       {"__convolve(self, weight, groups)", convolve},
+      {"__convolve_transposed(self, flipped, stride, padding, dilation, output_padding, groups)",
+       convolve_transposed},
+      // Padding is chosen only from a window of -inf, where PyTorch takes the first real element.
+      composed("__tapped(tap, windows, stride, padding, dilation)",
+               {"at = windows * stride - padding + tap * dilation", "where(at < 0, at % dilation, at)"}),
+      volume_pooling(
+          "max_pool3d_with_indices(self, kernel_size, stride=[], padding=0, dilation=1, ceil_mode=False)",
+          {"dd, dh, dw = __three(dilation)",
+           "w = __windows(self, 3, kernel_size, stride, padding, dilation, ceil_mode, -inf, -inf)",
+           "k = __argmax_last_nan(w, [-3, -2, -1])",
+           "plane = __tapped(k // (kh * kw), arange(size(k, -3))[:, None, None], sd, pd, dd)",
+           "row = __tapped(k // kw % kh, arange(size(k, -2))[:, None], sh, ph, dh)",
+           "column = __tapped(k % kw, arange(size(k, -1)), sw, pw, dw)",
+           "at = (plane * size(self, -2) + row) * size(self, -1) + column",
+           "[__formatted(amax(w, [-3, -2, -1]), [self]), __formatted(at, [self])]"}),
+      volume_pooling(
+          "avg_pool3d(self, kernel_size, stride=[], padding=0, ceil_mode=False, count_include_pad=True, "
+          "divisor_override=None)",
+          {"counted = __windows(ones(size(self)[-3:], i64), 3, kernel_size, stride, padding, 1, ceil_mode, "
+           "int(count_include_pad), 0)",
+           "divisor = divisor_override if divisor_override != None else sum(counted, [-3, -2, -1])",
+           "w = __windows(__widen(self), 3, kernel_size, stride, padding, 1, ceil_mode, 0, 0)",
+           "__formatted(cast(sum(w, [-3, -2, -1]) / divisor, __dtype(self)), [self])"}),
+      composed(
+          "_adaptive_avg_pool3d(self, output_size)",
+          {"__check(__rank(self) == 4 or __rank(self) == 5, 'takes [N, C, D, H, W] or [C, D, H, W]')",
+           "d, h, w = __three(output_size)",
+           "__check(d > 0 and h > 0 and w > 0, 'needs an output of at least one element')",
+           "y = transpose(__adaptive_mean(transpose(__adaptive_mean(__widen(self), w), -1, -2), h), -1, -2)",
+           "y = transpose(__adaptive_mean(transpose(y, -1, -3), d), -1, -3)",
+           "__formatted(cast(y, __dtype(self)), [self])"}),
       pooling("max_pool2d_with_indices(self, kernel_size, stride=[], padding=0, dilation=1, ceil_mode=False)",
               {"dh, dw = __two(dilation)",
                "w = __windows(self, 2, kernel_size, stride, padding, dilation, ceil_mode, -inf, -inf)",
                "k = __argmax_last_nan(w, [-2, -1])",
-               "row = arange(size(k, -2))[:, None] * sh - ph + k // kw * dh",
-               "column = arange(size(k, -1)) * sw - pw + k % kw * dw",
-               // Padding is chosen only from a window of -inf, where PyTorch takes the first real element.
-               "at = where(row < 0, row % dh, row) * size(self, -1) + where(column < 0, column % dw, column)",
+               "row = __tapped(k // kw, arange(size(k, -2))[:, None], sh, ph, dh)",
+               "at = row * size(self, -1) + __tapped(k % kw, arange(size(k, -1)), sw, pw, dw)",
                "[__formatted(amax(w, [-2, -1]), [self]), __formatted(at, [self])]"}),
       pooling(
           "_low_memory_max_pool_with_offsets(self, kernel_size, stride, padding, dilation, ceil_mode)",
@@ -202,11 +332,16 @@ Operators window_operators() {
            "__formatted(cast(sums, __dtype(self)), [self])"}),
       composed(
           "convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups)",
-          {"__check(not transposed, 'is not implemented with transposed=True')", "dims = __rank(weight) - 2",
-           "__check(1 <= dims and dims <= 2 and __rank(input) == dims + 2, 'takes 1-D or 2-D batches')",
-           "w = __windows(input, dims, size(weight)[2:], stride, padding, dilation, False, 0, 0)",
-           "y = __convolve(w, weight, groups)",
-           "y = y if __is_none(bias) else y + (bias[:, None] if dims == 1 else bias[:, None, None])",
+          {"dims = __rank(weight) - 2",
+           "__check(1 <= dims and dims <= 3 and __rank(input) == dims + 2, 'takes batches of 1 to 3 "
+           "dimensions')",
+           "flipped = flip(weight, [2, 3, 4][:dims]) if transposed else None",
+           "w = None if transposed else __windows(input, dims, size(weight)[2:], stride, padding, dilation, "
+           "False, 0, 0)",
+           "y = __convolve_transposed(input, flipped, stride, padding, dilation, output_padding, groups) if "
+           "transposed "
+           "else __convolve(w, weight, groups)",
+           "y = y if __is_none(bias) else y + reshape(bias, [-1, 1, 1, 1][:dims + 1])",
            "__formatted(y, [input, weight])"}),
       composed(
           "upsample_nearest2d(self, output_size=None, scale_factors=None)",

@@ -24,11 +24,11 @@ tensor map {"argument", "box", "swizzle_bytes"}.
 
 `bridge.py capture QUESTION ANSWER_FILE` answers one question, for `isokern capture`:
 
-    capture     models (file, name), backward, operators, out, scratch
+    capture     models (file, name, pattern), backward, whole, operators, out, scratch
                                                         -> for each of the models its regions and left_out,
                                                            or a reason; fills "scratch"
 
 A series has a "kind" ("eager", "compile" or "port") and what `isokern show --graph` prints of its point. A
-port also has its "file", "source", "folders" and "constants", and in "read_once" the environment variables
-that it must not set.
+port also has its "file", "source", "folders" and "constants", its "pattern_file", and in "read_once" the
+environment variables that it must not set.
 """

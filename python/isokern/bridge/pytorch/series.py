@@ -12,7 +12,7 @@ import torch
 from ..failures import Failure, located
 from ..port_module import port_module
 from ..values import Json, decode_all
-from . import generator, oracles
+from . import generator, modules, oracles
 from .settings import Settings, default_settings, repeating_imports
 from .tensors import TORCH_DTYPES
 
@@ -61,6 +61,17 @@ def port_function(run: Any, series: Json) -> Run:
     return lambda inputs: in_order(run(**inputs, **constants), series)
 
 
+def entry_of(names: dict[str, Any], series: Json, device: torch.device) -> Any:
+    if "run" in names or "ModelNew" not in names:
+        return names.get("run")
+    try:
+        return modules.module_function(names["ModelNew"], series, device)
+    except Failure:
+        raise
+    except Exception as error:
+        raise Failure("compile_error", located(error, series["file"])) from error
+
+
 @dataclass
 class Loaded:
     run: Run
@@ -71,7 +82,7 @@ class Loaded:
 
 
 @contextlib.contextmanager
-def loaded_port(series: Json, settings: Settings) -> Iterator[Run]:
+def loaded_port(series: Json, settings: Settings, device: torch.device) -> Iterator[Run]:
     with contextlib.ExitStack() as undo:
         undo.callback(settings.refuse_lasting_variables, series, series.get("read_once", []))
         settings.keep_compiled_code_apart(series)
@@ -79,7 +90,7 @@ def loaded_port(series: Json, settings: Settings) -> Iterator[Run]:
             module = undo.enter_context(port_module(series))
         settings.follow_environment()
         settings.keep_compiled_code_apart(series)
-        function = port_function(vars(module).get("run"), series)
+        function = port_function(entry_of(vars(module), series, device), series)
 
         def run(inputs: Inputs) -> list[Any]:
             outputs = function(inputs)
@@ -96,7 +107,7 @@ def loaded_port(series: Json, settings: Settings) -> Iterator[Run]:
 def loaded(series: Json, device: torch.device) -> Iterator[Loaded]:
     with default_settings(series["tf32"]) as settings:
         if series["kind"] == "port":
-            with loaded_port(series, settings) as run:
+            with loaded_port(series, settings, device) as run:
                 yield Loaded(run, settings)
             return
         function = generator.generate(series, device)

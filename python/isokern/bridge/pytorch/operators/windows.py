@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ def steps(stride: Any) -> list[int]:
 
 
 def max_pool(
+    pool: Any,
     self: Any,
     kernel_size: Any,
     stride: Any = None,
@@ -20,9 +22,7 @@ def max_pool(
     dilation: Any = 1,
     ceil_mode: bool = False,
 ) -> Any:
-    return aten.max_pool2d_with_indices(
-        self, ints(kernel_size), steps(stride), ints(padding), ints(dilation), ceil_mode
-    )
+    return pool(self, ints(kernel_size), steps(stride), ints(padding), ints(dilation), ceil_mode)
 
 
 def offsets_to_indices(
@@ -34,6 +34,7 @@ def offsets_to_indices(
 
 
 def average_pool(
+    pool: Any,
     self: Any,
     kernel_size: Any,
     stride: Any = None,
@@ -43,7 +44,7 @@ def average_pool(
     divisor_override: int | None = None,
 ) -> Any:
     window = ints(kernel_size), steps(stride), ints(padding)
-    return aten.avg_pool2d(self, *window, ceil_mode, count_include_pad, divisor_override)
+    return pool(self, *window, ceil_mode, count_include_pad, divisor_override)
 
 
 def average_pool_backward(
@@ -78,13 +79,16 @@ def convolution(
 
 
 WINDOWS: Table = {
-    "max_pool2d_with_indices": max_pool,
+    "max_pool2d_with_indices": partial(max_pool, aten.max_pool2d_with_indices),
+    "max_pool3d_with_indices": partial(max_pool, aten.max_pool3d_with_indices),
     "_low_memory_max_pool_with_offsets": lambda self, kernel_size, stride, padding, dilation, ceil_mode: (
         prims._low_memory_max_pool_with_offsets(self, kernel_size, stride, padding, dilation, ceil_mode)
     ),
     "_low_memory_max_pool_offsets_to_indices": offsets_to_indices,
     "_adaptive_avg_pool2d": lambda self, output_size: aten._adaptive_avg_pool2d(self, output_size),
-    "avg_pool2d": average_pool,
+    "_adaptive_avg_pool3d": lambda self, output_size: aten._adaptive_avg_pool3d(self, output_size),
+    "avg_pool2d": partial(average_pool, aten.avg_pool2d),
+    "avg_pool3d": partial(average_pool, aten.avg_pool3d),
     "avg_pool2d_backward": average_pool_backward,
     "convolution": convolution,
     "upsample_nearest2d": lambda self, output_size=None, scale_factors=None: torch.nn.functional.interpolate(

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from ...failures import Failure, summary
 from ...values import Json
+from ..modules import CALL_FILE, KEPT, WHOLE_POINT
 from .printing import Printed
-
-KEPT = "_region"  # The folder in which a pattern keeps what it was made of.
 
 
 @dataclasses.dataclass
@@ -17,6 +16,7 @@ class Entry:
     kind: str
     source: str
     points: list[Json]
+    call: Json | None = None
 
 
 def read_entry(folder: Path) -> Entry:
@@ -42,8 +42,15 @@ class Catalogue:
                     self.changed.add(name)
 
     def count(self, model: str, region: Printed) -> None:
-        points = self.entries.setdefault(region.name, Entry(region.kind, region.source, [])).points
-        shape_hash = hashlib.sha256(json.dumps(region.arguments).encode()).hexdigest()[:8]
+        # A region's name is a hash of it. A whole function keeps its name when it changes, and is replaced.
+        if region.call or region.name not in self.entries:
+            self.entries[region.name] = Entry(region.kind, region.source, [], region.call)
+        points = self.entries[region.name].points
+        shape_hash = (
+            WHOLE_POINT
+            if region.call
+            else hashlib.sha256(json.dumps(region.arguments).encode()).hexdigest()[:8]
+        )
         point = next((point for point in points if point["shape_hash"] == shape_hash), None)
         if point is None:
             points.append(point := {"shape_hash": shape_hash, "models": {}, "inputs": region.arguments})
@@ -56,5 +63,7 @@ class Catalogue:
             folder.mkdir()
             (folder / "repro.py").write_text(entry.source)
             (folder / "meta.json").write_text(json.dumps({"kind": entry.kind}) + "\n")
+            if entry.call:
+                (folder / CALL_FILE).write_text(json.dumps(entry.call) + "\n")
             points = ",\n".join(json.dumps(point, sort_keys=True) for point in entry.points)
             (folder / "shapes.json").write_text(f'{{"points": [\n{points}\n]}}\n')

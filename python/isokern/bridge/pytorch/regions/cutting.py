@@ -7,7 +7,10 @@ from typing import Any
 from torch import fx
 
 # A reference can have these, but a compiler leaves them to a library.
-LIBRARY_CALLS = {"mm", "bmm", "mv", "dot", "matmul", "addmm", "baddbmm", "linear", "convolution", "cdist"}
+LIBRARY_CALLS = {
+    *("mm", "bmm", "mv", "dot", "matmul", "addmm", "baddbmm", "linear", "convolution", "cdist"),
+    *("scaled_dot_product_attention", "_scaled_mm", "_grouped_mm"),
+}
 # The converter gives these other names.
 RENAMED = {"lift_fresh_copy", "rev", "rand_like"}
 
@@ -21,20 +24,31 @@ def is_item(node: fx.Node) -> bool:
     return node.target is operator.getitem
 
 
+def is_expressible(node: fx.Node, operators: set[str]) -> bool:
+    is_known = getattr(node.target, "namespace", None) in ("aten", "prims", "isokern")
+    return is_known and name_of(node) in operators | RENAMED
+
+
 def is_fusible(node: fx.Node, operators: set[str]) -> bool:
     if is_item(node):
         return is_fusible(node.all_input_nodes[0], operators)
-    is_aten = getattr(node.target, "namespace", None) in ("aten", "prims")
-    return is_aten and name_of(node) not in LIBRARY_CALLS and name_of(node) in operators | RENAMED
+    return is_expressible(node, operators) and name_of(node) not in LIBRARY_CALLS
 
 
 def is_view(node: fx.Node) -> bool:
     return is_item(node) or getattr(node.target, "is_view", False) or name_of(node) == "_unsafe_view"
 
 
+def calls_in(graph: fx.Graph) -> list[fx.Node]:
+    return [node for node in graph.nodes if node.op == "call_function" and not is_item(node)]
+
+
 def left_out(graph: fx.Graph, operators: set[str]) -> collections.Counter[str]:
-    calls = [node for node in graph.nodes if node.op == "call_function" and not is_item(node)]
-    return collections.Counter(name_of(node) for node in calls if not is_fusible(node, operators))
+    return collections.Counter(name_of(node) for node in calls_in(graph) if not is_fusible(node, operators))
+
+
+def missing_operators(graph: fx.Graph, operators: set[str]) -> set[str]:
+    return {name_of(node) for node in calls_in(graph) if not is_expressible(node, operators)}
 
 
 def stages_of(graph: fx.Graph, fusible: set[fx.Node]) -> dict[fx.Node, int]:

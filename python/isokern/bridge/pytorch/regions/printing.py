@@ -6,11 +6,13 @@ Equal regions of different layers then differ only in those arguments.
 import collections
 import hashlib
 import math
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import torch
 from torch import fx
 
+from ...values import Json
 from ..tensors import DTYPE_NAMES
 from .cutting import is_item, name_of
 
@@ -36,6 +38,7 @@ class Printed(NamedTuple):
     kind: str
     source: str
     arguments: list[Any]  # as shapes.json lists them
+    call: Json | None = None  # of a whole function
 
 
 def dtype_name(tensor: torch.Tensor) -> str:
@@ -72,7 +75,8 @@ def tensor_entry(node: fx.Node) -> list[Any]:
 
 
 class Printer:
-    def __init__(self) -> None:
+    def __init__(self, reserved: Collection[str] = ()) -> None:
+        self.reserved = reserved
         self.names: dict[fx.Node, str] = {}
         self.taken = collections.Counter[str]()
         self.parameters: dict[str, Any] = {}
@@ -81,7 +85,15 @@ class Printer:
 
     def new_name(self, stem: str) -> str:
         self.taken[stem] += 1
-        return f"{stem}_{self.taken[stem] - 1}"
+        name = f"{stem}_{self.taken[stem] - 1}"
+        return self.new_name(stem) if name in self.reserved else name
+
+    def add_input(self, node: fx.Node, name: str, generator: list[Any] | None = None) -> None:
+        self.names[node] = name
+        self.parameters[name] = tensor_entry(node)
+        self.annotations[name] = annotation(node.meta["val"])
+        if generator:
+            self.parameters[name][2]["gen"] = generator
 
     def parameter(self, stem: str, entry: list[Any]) -> str:
         name = self.new_name(stem)
@@ -91,8 +103,7 @@ class Printer:
     def argument(self, value: Any, is_size: bool = False, is_factor: bool = False) -> str:
         if isinstance(value, fx.Node):
             if value not in self.names:
-                self.names[value] = self.parameter("in", tensor_entry(value))
-                self.annotations[self.names[value]] = annotation(value.meta["val"])
+                self.add_input(value, self.new_name("in"))
             return self.names[value]
         if isinstance(value, list | tuple):
             if is_size and value:
@@ -120,7 +131,8 @@ class Printer:
             is_factor = name_of(node) == "div" or (isinstance(value, float) and name_of(node) != "pow")
             keyword = "" if position < len(node.args) else f"{formal.name}="
             arguments.append(keyword + self.argument(value, is_size, is_factor))
-        return f"torch.ops.{target}({', '.join(arguments)})"
+        dotted = str(target).replace("isokern.", "aten.")
+        return f"torch.ops.{dotted}({', '.join(arguments)})"
 
     def random(self, like: torch.Tensor) -> str:
         """As Inductor rewrites it: each draw takes its own seed from an input."""
@@ -135,9 +147,9 @@ class Printer:
         self.lines.append((self.new_name("random"), draw))
         return f"torch.ops.prims.convert_element_type.default({self.lines[-1][0]}, {like.dtype})"
 
-    def add(self, node: fx.Node) -> None:
-        call = self.call(node)
-        name = self.names[node] = self.new_name(name_of(node).strip("_"))
+    def add(self, node: fx.Node, constant: str = "") -> None:
+        call = constant or self.call(node)
+        name = self.names[node] = self.new_name("constant" if constant else name_of(node).strip("_"))
         self.annotations[name] = annotation(node.meta.get("val"))
         self.lines.append((name, call))
 

@@ -1,8 +1,10 @@
 """From a user's file to the ATen graphs that Inductor would be given. Nothing is computed."""
 
+import contextlib
+import dataclasses
 import runpy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +18,46 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils import _pytree as pytree
 
 from ...failures import Failure, located
+from ..modules import weights_of
+from .attention import keeping_attention_whole
 
 Model = Callable[..., Any]
 
 
-def build_model(file: str) -> tuple[Model, tuple[Any, ...], dict[str, Any]]:
-    """The model, and its positional and keyword arguments."""
+def tensors_in(value: Any) -> list[torch.Tensor]:
+    return [leaf for leaf in pytree.tree_leaves(value) if isinstance(leaf, torch.Tensor)]
+
+
+@dataclasses.dataclass
+class Built:
+    model: Model
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    init: list[Any] | None = None  # What the model's class was called with, where that is known.
+
+    def tensors(self) -> list[torch.Tensor]:
+        """In the order of the graph's inputs."""
+        return tensors_in((weights_of(self.model), self.args, self.kwargs))
+
+
+def build_problem(names: dict[str, Any]) -> Built:
+    """One of KernelBench's. Its inputs may take gigabytes, so nothing is allocated."""
+    init = list(names["get_init_inputs"]())
+    return Built(names["Model"](*init), tuple(names["get_inputs"]()), {}, init)
+
+
+def build_model(file: str, watching: contextlib.AbstractContextManager[Any]) -> Built:
+    """`watching` is entered while the model and its inputs are made."""
     sys.path.append(str(Path(file).resolve().parent))
+    torch.manual_seed(0)
     try:
-        build = runpy.run_path(file).get("build")
-        built = build() if callable(build) else None
+        names = runpy.run_path(file)
+        build = names.get("build")
+        if build is None and {"Model", "get_inputs", "get_init_inputs"} <= names.keys():
+            with FakeTensorMode(allow_non_fake_inputs=True), watching:
+                return build_problem(names)
+        with watching:
+            built = build() if callable(build) else None
     except ModuleNotFoundError as error:
         advice = f"install it for {sys.executable}, or name another Python in ISOKERN_PYTHON"
         raise Failure("crashed", f"{located(error, file)}; {advice}") from error
@@ -36,30 +68,34 @@ def build_model(file: str) -> tuple[Model, tuple[Any, ...], dict[str, Any]]:
         raise Failure("crashed", f"{file}: it needs a function build() that returns (model, inputs){found}")
     model, inputs = built
     if isinstance(inputs, dict):
-        return model, (), inputs
-    return model, tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,), {}
-
-
-def tensors_in(value: Any) -> list[torch.Tensor]:
-    return [leaf for leaf in pytree.tree_leaves(value) if isinstance(leaf, torch.Tensor)]
+        return Built(model, (), inputs)
+    return Built(model, tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,), {})
 
 
 def aten_graphs(
-    model: Model, args: tuple[Any, ...], kwargs: dict[str, Any], backward: bool, file: str
+    built: Built,
+    backward: bool,
+    file: str,
+    undivided: Collection[str] = (),
+    around: Callable[[], Any] = contextlib.nullcontext,
 ) -> list[fx.Graph]:
-    """The forward graph and, if asked, the backward one, split as torch.compile would split them."""
+    """The forward graph and, if asked, the backward one, split as torch.compile would split them.
+
+    The operators in `undivided` are not taken apart, and the model runs inside the context `around()`.
+    """
+    model = built.model
     is_module = isinstance(model, torch.nn.Module)
-    state = dict(model.named_parameters()) | dict(model.named_buffers()) if is_module else {}  # type: ignore[attr-defined]
-    leaves, structure = pytree.tree_flatten((state, args, kwargs))
+    leaves, structure = pytree.tree_flatten((weights_of(model), built.args, built.kwargs))
     graphs: list[fx.Graph] = []
 
     def run(*tensors: torch.Tensor) -> list[torch.Tensor]:
         given = iter(tensors)
         filled = [next(given) if isinstance(leaf, torch.Tensor) else leaf for leaf in leaves]
         weights, positional, named = pytree.tree_unflatten(filled, structure)
-        if is_module:
-            return tensors_in(torch.func.functional_call(model, weights, positional, named))
-        return tensors_in(model(*positional, **named))
+        with around():
+            if is_module:
+                return tensors_in(torch.func.functional_call(model, weights, positional, named))
+            return tensors_in(model(*positional, **named))
 
     def keep(module: fx.GraphModule, example_inputs: list[Any]) -> Any:
         graphs.append(module.graph)
@@ -69,13 +105,23 @@ def aten_graphs(
         run,
         keep,
         partition_fn=min_cut_rematerialization_partition,
-        decompositions=select_decomp_table(),
+        decompositions={
+            step: parts
+            for step, parts in select_decomp_table().items()
+            if step.__name__.partition(".")[0] not in undivided
+        },
         keep_inference_input_mutations=True,
     )
-    mode = FakeTensorMode(allow_non_fake_inputs=True)
-    fakes = [mode.from_tensor(tensor) for tensor in tensors_in(leaves)]
+    mode = torch._guards.detect_fake_mode(leaves) or FakeTensorMode(allow_non_fake_inputs=True)
+    # An input that was computed from another would lead the backward pass out of the model.
+    fakes = [
+        tensor
+        if mode.is_our_fake(tensor)
+        else mode.from_tensor(tensor.detach()).requires_grad_(tensor.requires_grad)
+        for tensor in tensors_in(leaves)
+    ]
     try:
-        with mode, torch.set_grad_enabled(backward):
+        with keeping_attention_whole(), mode, torch.set_grad_enabled(backward):
             outputs = [output for output in traced(*fakes) if output.requires_grad and backward]
             if outputs:
                 torch.autograd.backward(outputs, [torch.empty_like(output) for output in outputs])
@@ -84,3 +130,8 @@ def aten_graphs(
     if backward and not outputs:
         raise Failure("crashed", f"{file}: no output needs a gradient; set requires_grad on an input")
     return graphs
+
+
+def warm_up() -> None:
+    """The first trace imports for seconds. Done before the forks, that happens once for all the models."""
+    aten_graphs(Built(torch.nn.functional.gelu, (torch.empty(1, device="meta"),), {}), False, __file__)
