@@ -48,6 +48,7 @@ def test_the_cuda_ports_compile_for_turing_or_say_what_they_need(project):
     assert failures(built) == []
     assert {one["reason"] for one in built if one["status"] != "ok"} <= {
         "requires ARCH >= 80",
+        "requires ARCH >= 90",
         "requires sm_90a, and the device is sm_75",
     }
 

@@ -333,8 +333,7 @@ Operators window_operators() {
       composed(
           "convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups)",
           {"dims = __rank(weight) - 2",
-           "__check(1 <= dims and dims <= 3 and __rank(input) == dims + 2, 'takes batches of 1 to 3 "
-           "dimensions')",
+           "__check(1 <= dims and dims <= 3 and __rank(input) == dims + 2, 'takes 1-D to 3-D batches')",
            "flipped = flip(weight, [2, 3, 4][:dims]) if transposed else None",
            "w = None if transposed else __windows(input, dims, size(weight)[2:], stride, padding, dilation, "
            "False, 0, 0)",

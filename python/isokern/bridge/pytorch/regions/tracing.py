@@ -40,6 +40,13 @@ class Built:
         return tensors_in((weights_of(self.model), self.args, self.kwargs))
 
 
+class SharedFakeMode(FakeTensorMode):  # type: ignore[misc]
+    """A layer that is copied, as in nn.TransformerEncoder, must stay in the mode of the others."""
+
+    def __deepcopy__(self, memo: Any) -> "SharedFakeMode":
+        return self
+
+
 def build_problem(names: dict[str, Any]) -> Built:
     """One of KernelBench's. Its inputs may take gigabytes, so nothing is allocated."""
     init = list(names["get_init_inputs"]())
@@ -54,7 +61,7 @@ def build_model(file: str, watching: contextlib.AbstractContextManager[Any]) -> 
         names = runpy.run_path(file)
         build = names.get("build")
         if build is None and {"Model", "get_inputs", "get_init_inputs"} <= names.keys():
-            with FakeTensorMode(allow_non_fake_inputs=True), watching:
+            with SharedFakeMode(allow_non_fake_inputs=True), watching:
                 return build_problem(names)
         with watching:
             built = build() if callable(build) else None
