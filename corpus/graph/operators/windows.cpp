@@ -335,11 +335,10 @@ Operators window_operators() {
           {"dims = __rank(weight) - 2",
            "__check(1 <= dims and dims <= 3 and __rank(input) == dims + 2, 'takes 1-D to 3-D batches')",
            "flipped = flip(weight, [2, 3, 4][:dims]) if transposed else None",
-           "w = None if transposed else __windows(input, dims, size(weight)[2:], stride, padding, dilation, "
-           "False, 0, 0)",
-           "y = __convolve_transposed(input, flipped, stride, padding, dilation, output_padding, groups) if "
-           "transposed "
-           "else __convolve(w, weight, groups)",
+           "taps = size(weight)[2:]",
+           "w = None if transposed else __windows(input, dims, taps, stride, padding, dilation, False, 0, 0)",
+           ("y = __convolve_transposed(input, flipped, stride, padding, dilation, output_padding, groups) "
+            "if transposed else __convolve(w, weight, groups)"),
            "y = y if __is_none(bias) else y + reshape(bias, [-1, 1, 1, 1][:dims + 1])",
            "__formatted(y, [input, weight])"}),
       composed(
