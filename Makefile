@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 # With the extras installed, their Python runs the tests, so that those against PyTorch run too.
 TEST_PYTHON = $(firstword $(wildcard .deps/extras/bin/python) $(VENV)/bin/python)
 
-.PHONY: build install package docs setup configure sweep test lint format extras bench fuzz python-tools clean
+.PHONY: build install package wheel docs setup configure sweep test lint format extras bench fuzz python-tools clean
 
 build: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target isokern
@@ -26,6 +26,9 @@ install: build
 package: build
 	@tools/setup/packages.sh package
 	cpack --config $(BUILD)/CPackConfig.cmake
+
+wheel: python-tools
+	$(VENV)/bin/python -m pip wheel --quiet --no-deps --wheel-dir $(BUILD)/packages .
 
 docs: build python-tools
 	$(VENV)/bin/python tools/dev/docs/corpus_page.py >docs/corpus.md
@@ -67,4 +70,4 @@ fuzz: setup
 	tools/setup/fuzz.sh $(BUILD)-fuzz $(or $(SECONDS),60)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-fuzz build-wheel

@@ -1,18 +1,6 @@
-# `make install` and `make package`. Everything lies under lib/isokern, laid out as in a checkout, and the command is a
-# link to it: the binary finds the rest from where it is, so an installation can be moved.
+# `make install` and `make package`. Everything lies under lib/isokern, and the command is a link to it.
 set(home lib/isokern)
-
-install(TARGETS isokern RUNTIME DESTINATION ${home}/bin)
-install(TARGETS isokern_worker LIBRARY DESTINATION ${home}/lib)
-install(DIRECTORY corpus/include corpus/patterns DESTINATION ${home}/corpus PATTERN __pycache__ EXCLUDE)
-install(FILES corpus/pattern.schema.json DESTINATION ${home}/corpus)
-install(DIRECTORY python DESTINATION ${home} PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY tools/setup/extras DESTINATION ${home}/tools/setup)
-install(FILES tools/setup/cuda12.txt tools/setup/cuda13.txt tools/setup/cuda_versions.py
-        DESTINATION ${home}/tools/setup)
-install(PROGRAMS tools/setup/installed.sh tools/setup/packages.sh tools/setup/cuda.sh tools/setup/extras.sh
-        DESTINATION ${home}/tools/setup)
-install(FILES LICENSE DESTINATION ${home})
+isokern_install_home(${home} share/doc/isokern/third-party)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/link)
 file(CREATE_LINK ../${home}/bin/isokern ${PROJECT_BINARY_DIR}/link/isokern SYMBOLIC)
@@ -24,14 +12,6 @@ install(FILES tools/completion/isokern.fish DESTINATION share/fish/vendor_comple
 install(DIRECTORY docs DESTINATION share/doc/isokern)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/isokern)
 install(FILES LICENSE DESTINATION share/doc/isokern RENAME copyright)
-
-# The notices of the libraries that are compiled into the binary.
-foreach(package libsqlite3-dev nlohmann-json3-dev libfmt-dev libspdlog-dev libcli11-dev libcereal-dev libxxhash-dev
-                libboost-context-dev zlib1g-dev libjs-chart.js)
-  if(EXISTS /usr/share/doc/${package}/copyright)
-    install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/isokern/third-party RENAME ${package})
-  endif()
-endforeach()
 
 # A build from NVIDIA's wheels takes them along, since the checkout may go. A package never holds them.
 if(ISOKERN_CUDA_ROOT STREQUAL "${PROJECT_SOURCE_DIR}/.deps/cuda")

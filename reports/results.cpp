@@ -36,6 +36,8 @@ Row csv_header() {
   return header;
 }
 
+}  // namespace
+
 std::optional<double> gb_per_s(const Result& result) {
   const double time_us = result.kernel_us.value_or(result.span_us.value_or(0));
   const int64_t bytes = result.work.bytes_read + result.work.bytes_written;
@@ -51,8 +53,6 @@ std::string note_on(const Result& result) {
     notes.push_back(flag.name + (flag.detail.empty() ? "" : ": " + flag.detail));
   return join(notes, "; ");
 }
-
-}  // namespace
 
 ResultWriter::ResultWriter(std::ostream& out, Format format)
     : out_(out),

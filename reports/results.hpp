@@ -25,6 +25,12 @@ class ResultWriter {
   bool has_host_times_ = false;
 };
 
+/// Nothing on the host, whose times say nothing of memory.
+std::optional<double> gb_per_s(const Result& result);
+
+/// Its reason, and whatever else casts doubt on it.
+std::string note_on(const Result& result);
+
 /// Shown wherever a time from the host device is.
 inline constexpr std::string_view kHostTimesNote =
     "These are times on the host device: they say nothing about a GPU.";

@@ -69,6 +69,7 @@ Command completion_command();
 Command complete_command();
 Command worker_command();
 Command nvrtc_command();
+Command python_command();
 
 std::vector<Command> all_commands();
 

@@ -55,7 +55,7 @@ Description describe(const FxRegion& region, const fs::path& meta_file, const st
 
 }  // namespace
 
-Pattern convert_region(const fs::path& folder, const std::string& origin) {
+Pattern convert_region(const fs::path& folder, const std::string& origin, bool with_check) {
   const FxRegion region = parse_region((folder / "repro.py").string(), text_of(folder / "repro.py"));
   std::vector<Sample> points =
       parse_samples((folder / "shapes.json").string(), text_of(folder / "shapes.json"), region);
@@ -71,7 +71,7 @@ Pattern convert_region(const fs::path& folder, const std::string& origin) {
     reads_parts |= 100 * *point.bytes_read < 99 * tensors.bytes_read;
   }
   hold_against_annotations(region, traced);
-  const std::vector<Sample> checks = make_checks(region, points, traced);
+  const std::vector<Sample> checks = with_check ? make_checks(region, points, traced) : std::vector<Sample>{};
   if (!reads_parts) points[0].bytes_read.reset();
 
   const std::string text = locating({(folder / "shapes.json").string()}, [&] {

@@ -75,6 +75,11 @@ void add_listed_launches(const Reference& reference, size_t place, const Draw& d
 
 }  // namespace
 
+Draw Examples::draw() const {
+  // Nothing is known of them, so they may well be all alike, as an edge draw's are.
+  return {.kind = have_nan ? oracle::Inputs::nans : oracle::Inputs::edges, .description = "on the examples"};
+}
+
 uint64_t fixed_work_seed(const Graph& graph) { return hash_number(graph.pattern + '/' + graph.point.name); }
 
 Shape drawn_shape(const Input& input) {
@@ -85,12 +90,13 @@ Shape drawn_shape(const Input& input) {
   return shape;
 }
 
-Plan fill_plan(const Reference& reference, const Draw& draw) {
+Plan fill_plan(const Reference& reference, const Draw& draw, const Names& held) {
   Plan plan{.buffers = reference.plan.buffers,
             .launches = {zero_launch(reference.notes, sizeof(oracle::Notes))}};
   // The gaps of a strided input are NaN, so that reading them shows.
   std::vector<Region> gaps;
   for (const View& view : reference.graph.signature.inputs) {
+    if (contains(held, view.name)) continue;
     const int64_t bytes = plan.buffers[view.buffer].bytes;
     if (!is_row_major(view.layout) || bytes_of(view.layout.dtype, numel(view.layout.shape)) < bytes) {
       gaps.push_back({reference.originals[view.buffer], 0, bytes, kPoisons[0]});
@@ -98,6 +104,7 @@ Plan fill_plan(const Reference& reference, const Draw& draw) {
   }
   paint(plan, gaps, reference.target);
   for (size_t i = 0; i < reference.graph.inputs.size(); ++i) {
+    if (contains(held, reference.graph.inputs[i].name)) continue;
     if (reference.graph.inputs[i].fill.is_listed()) {
       add_listed_launches(reference, i, draw, plan);
     } else {

@@ -25,14 +25,23 @@ struct Draw {
   std::string cure;                          ///< for a port that fails only here
 };
 
+/// Values that a user has given for a point's inputs. They are one more draw.
+struct Examples {
+  std::map<std::string, std::string> files;  ///< by the input's name; each holds the bytes of its buffer
+  Names held;                                ///< the inputs that have these values in every draw
+  bool have_nan = false;
+
+  Draw draw() const;
+};
+
 /// The work seed of timed runs, which is the same in every sweep.
 uint64_t fixed_work_seed(const Graph& graph);
 
 /// The shape over which an input's values differ, without its dimensions of size 1.
 Shape drawn_shape(const Input& input);
 
-/// Fills the inputs' originals, and clears the notes.
-Plan fill_plan(const Reference& reference, const Draw& draw);
+/// Fills the originals of the inputs that are not `held`, and clears the notes.
+Plan fill_plan(const Reference& reference, const Draw& draw, const Names& held = {});
 
 /// Whether the notes show that the pattern has no meaning on these inputs: an index has left its tensor, say.
 bool is_undefined(const oracle::Notes& notes);

@@ -29,6 +29,8 @@ class SourceHasher {
   std::string hash(const fs::path& file, const std::string& source, const std::vector<fs::path>& folders);
   std::vector<Inclusion> inclusions(const fs::path& file, const std::string& source,
                                     const std::vector<fs::path>& folders);
+  /// Has every file read again. Nothing may be hashed meanwhile.
+  void forget() { scans_.clear(); }
 
  private:
   struct Scan {

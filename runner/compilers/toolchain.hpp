@@ -39,6 +39,7 @@ class Toolchain {
 
   /// Of a port's file and the headers that it includes.
   std::string source_hash(const std::string& file, const std::string& source);
+  void forget_sources() { sources_.forget(); }
   std::vector<fs::path> include_folders(const std::string& file) const;
   /// The user's options and include folders for this compiler.
   Names recorded_options(const std::string& label) const;

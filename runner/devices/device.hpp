@@ -77,6 +77,9 @@ struct Executable {
   std::vector<LaunchRecord> launches;
 };
 
+/// Does a series' work on the CPU. Returns null, or why it could not.
+using HostWork = const char* (*)();
+
 class Instruments;
 class Timer;
 
@@ -99,18 +102,19 @@ class Device {
   virtual std::unique_ptr<Timer> make_timer(const Instruments& instruments,
                                             const TimerSettings& settings) = 0;
 
-  // For libraries, which queue their own work. A device that runs no PTX has none, and throws.
+  // For libraries, which queue their own work. A device that runs no PTX has no queue, and throws.
   /// The queue, as a library knows it.
   virtual void* queue() const = 0;
   /// What the function queues, without running it.
   virtual Executable capture(const std::function<void()>& queue_work) = 0;
-  /// Takes work that a library has captured and still owns.
+  /// Takes work that a library has captured and still owns: a GPU's graph, or on the host a HostWork.
   virtual Executable adopt(Address captured) = 0;
 
   /// Waits for the queue, and so is where a fault shows.
   virtual void synchronize() = 0;
   /// Also waits for the queue.
   virtual std::string download(Address address, int64_t bytes) = 0;
+  virtual void upload(Address address, std::string_view bytes) = 0;
 };
 
 std::vector<BufferUse> buffers_of(const Launch& launch, const Plan& plan);

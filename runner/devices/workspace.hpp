@@ -10,11 +10,13 @@ namespace isokern {
 /// in its addresses, and the right answer.
 class Workspace {
  public:
-  Workspace(Device& device, const Module& oracle, Reference reference, bool guarded);
+  Workspace(Device& device, const Module& oracle, Reference reference, bool guarded, Examples examples = {});
 
   /// Draws new inputs and computes the reference. Returns false if they were altered so that the pattern has
   /// no meaning on them.
   bool draw(const Draw& draw, bool is_edge = false);
+  /// The same on the examples. Throws if the pattern has no meaning on them.
+  void draw_examples();
   /// Draws new inputs alone, after which nothing can be judged.
   void refill(const Draw& draw);
 
@@ -33,10 +35,14 @@ class Workspace {
   const Sharpness& sharpness() const { return sharpness_; }
 
  private:
+  void upload_example(const View& input);
+  oracle::Notes compute();
+
   Device& device_;
   const Module& oracles_;
   int64_t guard_bytes_;
   Reference reference_;
+  Examples examples_;
   std::vector<Memory> memory_;
   std::vector<Address> addresses_;
   Sequence compute_;  ///< the reference, and its survey

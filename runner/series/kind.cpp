@@ -7,7 +7,7 @@ namespace isokern {
 namespace {
 
 const std::vector<SeriesKind>& port_kinds() {
-  static const std::vector<SeriesKind> kKinds{port_kind(), torch_port_kind()};
+  static const std::vector<SeriesKind> kKinds{port_kind(), torch_port_kind(), callable_kind()};
   return kKinds;
 }
 
@@ -26,6 +26,10 @@ const std::vector<SeriesKind>& generated_kinds() {
 const SeriesKind& kind_of(const Port& port) {
   const bool is_function = port.error.empty() && language_of(port.compiler)->dialect == Dialect::function;
   return *std::ranges::find(port_kinds(), is_function, &SeriesKind::in_python);
+}
+
+const SeriesKind& kind_of_candidate(const Port& port) {
+  return kind_of(port).in_python ? port_kinds().back() : kind_of(port);
 }
 
 const SeriesKind& kind_of(const BuiltSeries& series) {

@@ -91,6 +91,8 @@ struct SeriesKind {
 
 SeriesKind port_kind();
 SeriesKind torch_port_kind();
+/// A PyTorch port that the host runs too: a candidate of Python's API.
+SeriesKind callable_kind();
 SeriesKind eager_kind();
 SeriesKind compile_kind();
 SeriesKind mirror_kind(const std::string& language);
@@ -101,6 +103,7 @@ SeriesKind floor_kind();
 /// The series that isokern makes itself, which no file may be named after.
 const std::vector<SeriesKind>& generated_kinds();
 const SeriesKind& kind_of(const Port& port);
+const SeriesKind& kind_of_candidate(const Port& port);
 const SeriesKind& kind_of(const BuiltSeries& series);
 
 }  // namespace isokern

@@ -10,13 +10,12 @@ namespace {
 /// Writes down everything that Python needs but the addresses.
 Verdict write_request(const BuildRequest& request, Built& built) {
   const auto& [series, pattern, graph, target, toolchain, sanitized] = request;
-  if (!target.backend().runs_ptx) return {Status::unsupported, kOnlyOnGpu};
   const std::optional<std::string> version = toolchain.installed_version("torch");
   if (!version) return {Status::unsupported, toolchain.missing_reason("torch")};
   built.record.compiler_version = *version;
 
   Json message = describe_point(pattern, graph);
-  message["kind"] = series.kind->name;
+  message["kind"] = series.port ? "port" : series.kind->name;
   if (series.port) {
     const std::vector<fs::path> folders = toolchain.include_folders(pattern.file);
     const std::vector<Program>& programs = built.series.plan.programs;
@@ -29,6 +28,11 @@ Verdict write_request(const BuildRequest& request, Built& built) {
   }
   built.series.request = json_text(message);
   return {};
+}
+
+Verdict write_request_for_gpu(const BuildRequest& request, Built& built) {
+  if (!request.target.backend().runs_ptx) return {Status::unsupported, kOnlyOnGpu};
+  return write_request(request, built);
 }
 
 /// torch.compile is given static shapes, so every size of the point is a constant to it.
@@ -110,7 +114,7 @@ Resident capture_in_python(const BuiltSeries& series, const Workspace& workspace
 SeriesKind in_python(SeriesKind kind) {
   kind.compiler = "torch";
   kind.in_python = true;
-  kind.build = write_request;
+  kind.build = write_request_for_gpu;
   kind.load = capture_in_python;
   return kind;
 }
@@ -140,6 +144,13 @@ SeriesKind torch_port_kind() {
                     .options = [](const BuildRequest& request) {
                       return with_tf32(port_kind().options(request), request.pattern);
                     }});
+}
+
+SeriesKind callable_kind() {
+  SeriesKind kind = torch_port_kind();
+  kind.name = "callable";
+  kind.build = write_request;
+  return kind;
 }
 
 }  // namespace isokern

@@ -34,9 +34,9 @@ void warn_of_unreached_launches(const Port& port, const std::set<std::string>& r
   }
 }
 
-std::string gate_hash_of(const Pattern& pattern, const std::vector<const Point*>& checks) {
+std::string gate_hash_of(const Pattern& pattern, const std::vector<const Point*>& checks, Checks::Extent extent) {
   static const std::string kOwnGate = Hasher().add(version()).add(oracle_program().source).hex();
-  Names parts{point_hash(pattern, {})};
+  Names parts{extent == Checks::Extent::whole ? point_hash(pattern, {}) : ""};
   for (const Point* check : checks) parts.push_back(check->name + point_hash(pattern, *check));
   for (const InputSpec& input : pattern.inputs) {
     if (!input.stress) parts.push_back("unstressed " + input.name);
@@ -50,11 +50,11 @@ std::string gate_hash_of(const Pattern& pattern, const std::vector<const Point*>
 
 }  // namespace
 
-Checks::Checks(std::shared_ptr<const TracedPattern> pattern) : pattern_(std::move(pattern)) {
+Checks::Checks(std::shared_ptr<const TracedPattern> pattern, Extent extent) : pattern_(std::move(pattern)) {
   for (const Point& point : pattern_->points) {
     if (point.is_check) points_.push_back(&point);
   }
-  hash_ = gate_hash_of(*pattern_, points_);
+  hash_ = gate_hash_of(*pattern_, points_, extent);
 }
 
 Checks::Entry& Checks::entry(const Series& series) {

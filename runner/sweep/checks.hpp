@@ -11,7 +11,10 @@ namespace isokern {
 /// share it.
 class Checks {
  public:
-  explicit Checks(std::shared_ptr<const TracedPattern> pattern);
+  /// Python's API writes each point as a pattern of its own. Those of one name are still one version.
+  enum class Extent { whole, one_point };
+
+  explicit Checks(std::shared_ptr<const TracedPattern> pattern, Extent extent = Extent::whole);
 
   const std::shared_ptr<const TracedPattern>& pattern() const { return pattern_; }
   const std::vector<const Point*>& points() const { return points_; }

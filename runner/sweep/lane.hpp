@@ -16,6 +16,6 @@ enum class Purpose { check, gate, time };
 
 /// Runs builds as one job. What did not build, or is withdrawn, has its build's verdict as its outcome.
 Report run_job(const Graph& graph, const std::vector<Built>& builds, Purpose purpose, uint64_t seed,
-               Worker& worker);
+               Worker& worker, const Examples& examples = {});
 
 }  // namespace isokern

@@ -31,6 +31,11 @@ Session::Session(SessionSettings settings)
       toolchain_(settings_.toolchain),
       builder_(toolchain_, device().target()) {}
 
+void Session::renew(uint64_t seed) {
+  settings_.seed = seed;
+  toolchain_.forget_sources();
+}
+
 Conditions Session::conditions() const {
   Conditions conditions{.device = device().record.name,
                         .sms = device().record.sms,
@@ -44,6 +49,7 @@ Conditions Session::conditions() const {
 }
 
 std::string Session::why_not_here(const Point& point) const {
+  if (settings_.serves_python) return "";
   return builder_.target().why_not_here(point.is_check, settings_.timing.has_value());
 }
 
@@ -52,8 +58,9 @@ void Session::start(const std::vector<Task>& tasks) {
   const auto needs_python = [](const Task& task) {
     return std::ranges::any_of(task.series, [](const Series& series) { return series.kind->in_python; });
   };
-  const bool in_python = builder_.target().backend().runs_ptx && std::ranges::any_of(tasks, needs_python) &&
-                         toolchain_.installed_version("torch");
+  const bool captures = builder_.target().backend().runs_ptx && std::ranges::any_of(tasks, needs_python) &&
+                        toolchain_.installed_version("torch");
+  const bool in_python = captures || settings_.serves_python;
   Setup setup = builder_.build_oracles();
   for (const DeviceInfo& info : settings_.devices) {
     setup.device = {info, settings_.timing};
@@ -63,7 +70,7 @@ void Session::start(const std::vector<Task>& tasks) {
   }
   std::vector<std::future<void>> starting;
   for (Lane& lane : lanes_) starting.push_back(std::async(std::launch::async, &Worker::start, &lane.worker));
-  if (in_python)
+  if (captures)
     precompile_torch(tasks, builder_, settings_.toolchain.cache, device().index,
                      settings_.timing.has_value());
   for (std::future<void>& started : starting) started.get();
@@ -91,7 +98,7 @@ std::vector<Result> Session::measure(const Task& task, const std::vector<FutureB
     known.push_back(heed_checks(task, task.series[i], timed, builds.emplace_back(prepared[i].get())));
 
   const Report report =
-      run_job(task.graph(), builds, timed ? Purpose::time : Purpose::gate, settings_.seed + 1, lane.worker);
+      run_job(task.graph(), builds, timed ? Purpose::time : Purpose::gate, settings_.seed + 1, lane.worker, task.examples);
 
   Setting setting{task.pattern(),      task.graph(), builder_.target(),
                   task.checks->hash(), conditions(), lane.device};

@@ -13,6 +13,8 @@ struct SessionSettings {
   double timeout_seconds = 60;
   bool sanitize = false;
   uint64_t seed = 0;
+  /// For Python's API: the workers run in Python whatever the first tasks are, and the host takes real sizes.
+  bool serves_python = false;
 };
 
 /// The compilers and workers of one command.
@@ -26,6 +28,9 @@ class Session {
   Builder& builder() { return builder_; }
   /// Of every time that this session takes, but for the device's UUID.
   Conditions conditions() const;
+
+  /// For more tasks on the same workers, after files may have been edited.
+  void renew(uint64_t seed);
 
   /// Empty if this device runs the point.
   std::string why_not_here(const Point& point) const;

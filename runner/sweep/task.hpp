@@ -9,6 +9,7 @@ struct Task {
   std::shared_ptr<Checks> checks;
   const Point* point = nullptr;
   std::vector<Series> series;
+  Examples examples;
 
   const TracedPattern& pattern() const { return *checks->pattern(); }
   const Graph& graph() const { return pattern().graph_at(*point); }

@@ -34,6 +34,8 @@ std::vector<fs::path> cuda_roots() {
                               downloads / "extras/cuda"};
   if (const auto nvcc = find_program({"nvcc"}))
     roots.push_back(fs::weakly_canonical(*nvcc).parent_path().parent_path());
+  // The wheels beside a Python package of isokern's, which says where they are.
+  for (const std::string& folder : split(variable("ISOKERN_CUDA_WHEELS"), ':')) roots.emplace_back(folder);
   std::erase_if(roots, [](const fs::path& root) { return root.empty(); });
   return roots;
 }

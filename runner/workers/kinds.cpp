@@ -4,6 +4,13 @@
 #include "runner/system/locations.hpp"
 
 namespace isokern {
+namespace {
+
+std::string torch_device(const DeviceInfo& info) {
+  return info.target().backend().runs_ptx ? fmt::format("cuda:{}", info.index) : "cpu";
+}
+
+}  // namespace
 
 WorkerSettings native_worker(Setup setup, double timeout_seconds) {
   return {{executable_path().string(), "serve-worker"}, {}, std::move(setup), timeout_seconds};
@@ -13,8 +20,8 @@ WorkerSettings python_worker(WorkerSettings native, const fs::path& cache) {
   const fs::path library = executable_path().parent_path().parent_path() / "lib/libisokern_worker.so";
   if (!fs::exists(library))
     fail_at({library.string()}, "is missing; PyTorch's series need it beside the isokern command");
-  native.command = bridge_command(
-      find_python().value(), {"worker", library.string(), std::to_string(native.setup.device.info.index)});
+  native.command =
+      bridge_command(find_python().value(), {"worker", library.string(), torch_device(native.setup.device.info)});
   native.environment = bridge_environment(cache);
   return native;
 }

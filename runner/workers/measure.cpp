@@ -27,6 +27,7 @@ class Contest {
     for (const size_t i : everyone()) take_turn(i, {}, "");
     if (job_.timed && !loaded_.empty()) time_interleaved();
     gate_repeatedly(stressed());
+    if (!job_.examples.files.empty()) gate_on_examples();
     gate_on({.description = "on new inputs at the same addresses"}, &Contest::gated);
     for (const Draw& inputs : draws_for_long_reductions(reference())) gate_on(inputs, &Contest::gated);
     if (!stressed().empty()) gate_on_edges(&Contest::stressed);
@@ -122,6 +123,12 @@ class Contest {
     if (!draw(inputs, is_edge)) return;
     const size_t poison = ++draws_ % kPoisons.size();
     for (const size_t i : (this->*who)()) take_turn(i, {.poison = poison}, inputs.description, inputs.cure);
+  }
+
+  void gate_on_examples() {
+    bench_.send(Progress{});
+    workspace_.draw_examples();
+    for (const size_t i : gated()) take_turn(i, {}, job_.examples.draw().description);
   }
 
   /// For a port that is right only at first, or only now and then.
@@ -251,7 +258,7 @@ Report measure(const Job& job, Bench& bench) {
   std::optional<Workspace> workspace;
   try {
     workspace.emplace(bench.device, bench.oracle, plan_reference(job.graph, bench.device.info().target()),
-                      bench.guarded);
+                      bench.guarded, job.examples);
   } catch (const OutOfMemory& error) {
     if (point.is_check) fail_at(point.where, "the check '{}' is too large: {}", point.name, error.what());
     const Verdict verdict{Status::unsupported,

@@ -17,7 +17,8 @@ ISOKERN_MEMBERS(DeviceInfo, record, l2_bytes, shared_bytes, cluster_blocks, inde
 ISOKERN_MEMBERS(DeviceSettings, info, timing, sanitized)
 ISOKERN_MEMBERS(Setup, device, oracle, instruments)
 ISOKERN_MEMBERS(BuiltSeries, name, kind, plan, binaries, request, stressed, withdrawn)
-ISOKERN_MEMBERS(Job, graph, seed, timed, shares_device, series)
+ISOKERN_MEMBERS(Examples, files, held, have_nan)
+ISOKERN_MEMBERS(Job, graph, seed, timed, shares_device, series, examples)
 ISOKERN_MEMBERS(Measurement, kernel_us, span_us, round_kernel_us, round_span_us, round_control_us, samples,
                 flags)
 ISOKERN_MEMBERS(Outcome, verdict, structural, seed, margin, max_abs_error, launches, version, settings,

@@ -2,14 +2,15 @@
 
 #include <variant>
 
+#include "oracles/gate/draws.hpp"
 #include "oracles/gate/sharpness.hpp"
 #include "runner/devices/kind.hpp"
 #include "runner/devices/selftest.hpp"
 #include "runner/series/kind.hpp"
 #include "runner/workers/outcome.hpp"
 
-// What passes between isokern and its worker processes. A worker reads no file of the user's: it is sent
-// everything, so that it runs just what was hashed.
+// What passes between isokern and its worker processes. A worker reads no source of the user's: it is sent
+// each, so that it runs just what was hashed.
 namespace isokern {
 
 /// The first request.
@@ -26,6 +27,7 @@ struct Job {
   bool timed = false;
   bool shares_device = false;  ///< it is untimed and small, so others like it may run beside it
   std::vector<BuiltSeries> series;
+  Examples examples;
 };
 
 struct Selftest {};

@@ -1,6 +1,7 @@
 """Run these with the Python of `make extras`. With another, the tests that need a missing compiler skip."""
 
 import functools
+import importlib.util
 import json
 import os
 import subprocess
@@ -9,8 +10,12 @@ import sys
 import pytest
 from harness import ISOKERN, ROOT, Project
 
+from isokern.bridge.folders import use_own_torch_cache
+
 # Triton reads this as it is imported. It lets the tests run kernels on the CPU; the bridge ignores it.
 os.environ["TRITON_INTERPRET"] = "1"
+if importlib.util.find_spec("torch"):
+    use_own_torch_cache()
 
 
 @pytest.fixture(scope="session")

@@ -90,6 +90,19 @@ def counts_by_rows(pattern):
     return {pattern["points"][point][rows]: models for point, models in pattern["models"].items()}
 
 
+def test_regions_that_differ_in_the_sizes_of_their_views_are_one_pattern(new_project):
+    project = new_project()
+    (project.folder / "heads.py").write_text("""import torch
+def layers(x, up, down):
+    for w in (up, down):
+        x = (x @ w).view(len(x), 4, w.size(1) // 4)[:, :, : w.size(1) // 8].sum(1)
+    return x
+def build(): return layers, [torch.empty(shape) for shape in [(5, 16), (16, 64), (8, 32)]]
+""")
+    (pattern,) = project.json("capture", "heads.py", "--out", "corpus")["patterns"]
+    assert pattern["points"] == 2
+
+
 def test_files_of_one_name_are_different_models_and_a_bad_one_loses_nothing(new_project):
     project = new_project()
     bert, vit, gpt = (write_model(project, *model) for model in [("bert", 64), ("vit", 128), ("gpt", 256)])

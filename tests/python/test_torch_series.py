@@ -15,7 +15,7 @@ torch = pytest.importorskip("torch")
 
 from isokern.bridge import folders  # noqa: E402
 from isokern.bridge.failures import Failure  # noqa: E402
-from isokern.bridge.pytorch import capture  # noqa: E402
+from isokern.bridge.pytorch import capture, tensors  # noqa: E402
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def memory():
 @pytest.fixture
 def host(memory, described):
     """Captures on the CPU, where a graph records nothing and the series simply runs."""
-    studio = capture.Studio(0)
+    studio = capture.GpuStudio("cuda:0", None)
     studio.device, studio.stream = torch.device("cpu"), None
     calls = dict.fromkeys(["CUDAGraph", "synchronize", "set_stream", "current_stream"], mock.DEFAULT)
     with mock.patch.multiple(
@@ -57,7 +57,7 @@ def host(memory, described):
 
 
 def values_at(output):
-    storage = capture.borrow(output["address"], 24, torch.device("cpu"))
+    storage = tensors.borrow(output["address"], 24, torch.device("cpu"))
     return torch.empty(0).set_(storage, 0, output["shape"], output["strides"]).tolist()
 
 
@@ -174,6 +174,8 @@ def test_other_variables_get_another_cache(monkeypatch):
 def test_the_workers_compile_is_a_hit_after_a_helper_has_filled_the_cache(tmp_path, described):
     # A product needs no generated C++, whose compiler would take far longer than all the rest.
     script = f"""
+from isokern.bridge.folders import use_own_torch_cache
+use_own_torch_cache()
 import torch
 from torch._dynamo.utils import counters
 from isokern.bridge.pytorch import series, precompile, tensors
@@ -195,6 +197,7 @@ print(y.tolist(), counters["inductor"]["fxgraph_cache_miss"], counters["inductor
 def test_the_worker_role_answers_a_library_through_its_callback(tmp_path):
     (tmp_path / "worker.cpp").write_text(r"""
 #include <cstdio>
+void* isokern_default_stream;
 extern "C" void isokern_serve(const char* (*ask)(const char*)) {
   std::puts(ask(R"({"ask": "release"})"));
   std::puts(ask("nonsense"));
@@ -202,7 +205,7 @@ extern "C" void isokern_serve(const char* (*ask)(const char*)) {
 }""")
     subprocess.run(["g++", "-shared", "-fPIC", "worker.cpp", "-o", "worker.so"], cwd=tmp_path, check=True)
     command = [
-        'exec "$0" -B "$1" worker ./worker.so 0 3</dev/null',
+        'exec "$0" -B "$1" worker ./worker.so cuda:0 3</dev/null',
         sys.executable,
         ROOT / "python/bridge.py",
     ]
@@ -216,6 +219,6 @@ def test_the_real_worker_loads_beside_pytorch_and_ends_when_asked_no_more():
     ours, theirs = socket.socketpair()
     with ours, theirs:
         ours.shutdown(socket.SHUT_WR)
-        command = ['exec "$0" -B "$1" worker "$2" 0 3<&0', sys.executable, ROOT / "python/bridge.py", library]
+        command = ['exec "$0" -B "$1" worker "$2" cuda:0 3<&0', sys.executable, ROOT / "python/bridge.py", library]
         done = subprocess.run(["bash", "-c", *command], stdin=theirs, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -180,7 +180,7 @@ def test_a_models_name_stays_text(project, checkout):
 
 
 def test_a_wrong_checkout_or_name_is_an_error(project, checkout):
-    assert "there is no repros/canonical" in project.run(*IMPORT, code=2).stderr
+    assert "there is no repros/canonical, KernelBench, definitions" in project.run(*IMPORT, code=2).stderr
     add_region(checkout, "double", DOUBLE, DOUBLE_INPUTS)
     add_region(checkout, "other", DOUBLE, DOUBLE_INPUTS)
     assert "matches 'triple'" in project.run(*IMPORT, "triple", code=2).stderr

@@ -27,12 +27,13 @@ Command import_corpus_command() {
   CorpusImport& request = arguments->request;
   return {
       "import-corpus",
-      "Turn a checkout of better-benchmark or KernelBench into a corpus",
+      "Turn better-benchmark, KernelBench, flashinfer-bench or SOL-ExecBench into a corpus",
       {"isokern import-corpus better-benchmark --out real",
        "isokern import-corpus better-benchmark 'var_mean_*' --out real --with-ports",
-       "isokern import-corpus KernelBench 'level1_*' --out problems --with-ports"},
+       "isokern import-corpus KernelBench 'level1_*' --out problems --with-ports",
+       "isokern import-corpus flashinfer-bench 'rmsnorm_*' --out serving"},
       {{.name = "CHECKOUT",
-        .help = "The folder that holds repros/canonical, or KernelBench/level1, whose files are then run",
+        .help = "A checkout of one of those. Importing any but better-benchmark runs its code",
         .target = &arguments->checkout,
         .required = true},
        {"PATTERN", "Names or globs; all by default", &request.patterns},

@@ -184,6 +184,7 @@ std::vector<Conversion> capture_problems(const std::map<std::string, fs::path>& 
   std::vector<Source> sources;
   for (const auto& [name, file] : files) sources.push_back({file.string(), name});
   const TemporaryFolder scratch;
+  log::info("Running and tracing {}.", counted(std::ssize(sources), "file"));
   const Json answers = cut_regions(sources, request, scratch.path());
   std::vector<Conversion> conversions = convert_each(
       folders_in(scratch.path()), [&](const fs::path& region) { return keep_region(region, request); });

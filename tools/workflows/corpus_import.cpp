@@ -9,12 +9,10 @@
 #include "runner/system/interrupt.hpp"
 #include "runner/system/thread_pool.hpp"
 #include "tools/workflows/capture.hpp"
+#include "tools/workflows/checkouts.hpp"
 
 namespace isokern {
 namespace {
-
-constexpr const char* kRegions = "repros/canonical";
-constexpr const char* kProblems = "KernelBench";
 
 /// A file of a pattern's folder: its text, or where it links to.
 struct Entry {
@@ -33,39 +31,6 @@ struct Entry {
     fs::create_symlink(link, path);
   }
 };
-
-/// Files or folders, by the names of their patterns.
-using Sources = std::map<std::string, fs::path>;
-
-bool is_hidden(const fs::path& path) {
-  return contains(std::string_view("._"), path.filename().string().front());
-}
-
-Sources find_regions(const fs::path& root) {
-  Sources folders;
-  for (const fs::directory_entry& entry : fs::directory_iterator(root)) {
-    if (entry.is_directory() && !is_hidden(entry.path()))
-      folders[entry.path().filename().string()] = entry.path();
-  }
-  if (folders.empty()) fail_at({root.string()}, "there are no folders in it");
-  return folders;
-}
-
-/// level1/19_ReLU.py is level1_19_ReLU. The fourth level downloads its models, and is left out.
-Sources find_problems(const fs::path& root) {
-  Sources files;
-  for (const std::string level : {"level1", "level2", "level3"}) {
-    if (!fs::is_directory(root / level)) continue;
-    for (const fs::directory_entry& entry : fs::directory_iterator(root / level)) {
-      if (entry.path().extension() != ".py" || is_hidden(entry.path())) continue;
-      const std::string name = pattern_name(level + '_' + entry.path().stem().string());
-      if (!files.emplace(name, entry.path()).second)
-        fail_at({entry.path().string()}, "another file would also become the pattern {}", name);
-    }
-  }
-  if (files.empty()) fail_at({root.string()}, "there are no problems in its folders level1 to level3");
-  return files;
-}
 
 Sources chosen_among(const Sources& all, const CorpusImport& request) {
   Sources chosen;
@@ -175,19 +140,14 @@ std::vector<Conversion> convert_each(const std::vector<fs::path>& folders,
 }
 
 std::vector<Conversion> import_corpus(const CorpusImport& request) {
-  const bool has_regions = fs::is_directory(request.checkout / kRegions);
-  if (!has_regions && !fs::is_directory(request.checkout / kProblems)) {
-    fail_at({request.checkout.string()},
-            "there is no {} or {} in it; name a checkout of better-benchmark or of KernelBench", kRegions,
-            kProblems);
-  }
-  const Sources sources = chosen_among(
-      has_regions ? find_regions(request.checkout / kRegions) : find_problems(request.checkout / kProblems),
-      request);
+  const Checkout checkout = read_checkout(request.checkout);
+  if (request.with_ports && checkout.kind == Checkout::Kind::definitions)
+    fail("--with-ports: a definition has no kernel; the series eager and compile run its reference");
+  const Sources sources = chosen_among(checkout.sources, request);
   std::error_code problem;
   fs::create_directories(request.out, problem);
   if (problem) fail_at({request.out.string()}, "cannot be created: {}", problem.message());
-  if (!has_regions) return import_problems(sources, request);
+  if (checkout.kind != Checkout::Kind::regions) return import_problems(sources, request);
   const auto all = std::views::values(sources);
   return convert_each({all.begin(), all.end()},
                       [&](const fs::path& folder) { return import_region(folder, request); });

@@ -31,7 +31,7 @@ struct CorpusImport {
   bool force = false;  ///< whether files that differ are replaced
 };
 
-/// Converts a checkout of better-benchmark or of KernelBench. A pattern is written whole or not at all.
+/// Converts a checkout of any kind that read_checkout() knows. A pattern is written whole or not at all.
 std::vector<Conversion> import_corpus(const CorpusImport& request);
 
 /// Calls `convert` with each folder, on every core. An Error from it refuses that folder alone.

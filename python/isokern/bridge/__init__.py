@@ -15,7 +15,8 @@ A question is a JSON object whose "ask" names it. An answer that is not a succes
 A slot is one parameter of the compiled kernel: the index of an argument, its own bytes in hex, or for a
 tensor map {"argument", "box", "swizzle_bytes"}.
 
-`bridge.py worker LIBRARY DEVICE` loads the worker as a library, which asks these through a callback:
+`bridge.py worker LIBRARY DEVICE` loads the worker as a library, which asks these through a callback. DEVICE
+is PyTorch's name for it, and on "cpu" the graph is a C function that runs the series:
 
     capture     series, addresses (one for each buffer)
                                                         -> graph, outputs (with addresses), own_kernels, and

@@ -1,6 +1,7 @@
 """Where the compilers keep their own files."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import secrets
@@ -67,3 +68,15 @@ def torch_cache() -> Path:
     if chosen:
         print(f"{chosen} cannot be written; PyTorch's cache is in {fallback}", file=sys.stderr)
     return fallback / stamp
+
+
+@functools.cache
+def use_own_torch_cache() -> None:
+    """For isokern's own processes, before they import Inductor, which reads these variables then."""
+    cache = torch_cache()
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(cache / "inductor")
+    os.environ["TRITON_CACHE_DIR"] = str(cache / "triton")
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # isokern already runs a helper on each core.
+    # Some installers compile no bytecode, and then every process would compile all of PyTorch's source again.
+    if lacks_bytecode("torch"):
+        sys.pycache_prefix, sys.dont_write_bytecode = str(cache / "bytecode"), False

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from . import channel
 from .failures import Failure, summary
+from .folders import use_own_torch_cache
 from .installations import locate
 from .values import Json
 
@@ -44,6 +45,7 @@ def compile_kernel(question: Json) -> Json:
 
 
 def precompile(question: Json) -> Json:
+    use_own_torch_cache()
     from .pytorch.precompile import fill_cache
 
     fill_cache(question["series"], f"cuda:{question['device']}")
@@ -59,11 +61,16 @@ def serve() -> None:
     channel.answer_each(lambda message: respond(handlers, message))
 
 
-def work(library: str, device: int) -> None:
+def work(library: str, device: str) -> None:
+    use_own_torch_cache()
     # Imported now, while the helpers compile and before the worker takes the GPU's lock.
-    from .pytorch.capture import Studio
+    from .pytorch.capture import GpuStudio
+    from .pytorch.host import HostStudio
 
-    studio = Studio(device)
+    # Global, and only after PyTorch: an extension that a port loads finds its default stream there.
+    worker = ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
+    default_stream = ctypes.c_void_p.in_dll(worker, "isokern_default_stream")
+    studio = HostStudio() if device == "cpu" else GpuStudio(device, default_stream)
     handlers: Handlers = {"capture": studio.capture, "release": lambda _: studio.release()}
     last_answer = ctypes.create_string_buffer(0)
 
@@ -72,7 +79,7 @@ def work(library: str, device: int) -> None:
         last_answer = ctypes.create_string_buffer(respond(handlers, message))
         return ctypes.addressof(last_answer)
 
-    ctypes.CDLL(library).isokern_serve(ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)(callback))
+    worker.isokern_serve(ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)(callback))
 
 
 def capture_models(question: Json) -> Json:
@@ -82,20 +89,22 @@ def capture_models(question: Json) -> Json:
         )
     # Each model is traced in a fork, where CUDA is of no use if the parent has asked it for a GPU.
     os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+    use_own_torch_cache()
     from .pytorch import regions
 
     return regions.capture_models(question)
 
 
 def main(arguments: list[str]) -> None:
-    os.environ.pop("TRITON_INTERPRET", None)  # Left on after debugging, it would make no kernel a kernel.
+    if arguments[-1:] != ["cpu"]:
+        os.environ.pop("TRITON_INTERPRET", None)  # Left on after debugging, it would make no kernel a kernel.
     match arguments:
         case ["serve"]:
             channel.end_with_parent()
             serve()
         case ["worker", library, device]:
             channel.end_with_parent()
-            work(library, int(device))
+            work(library, device)
         case ["capture", question, answer_file]:
             Path(answer_file).write_bytes(respond({"capture": capture_models}, question.encode()))
         case _:

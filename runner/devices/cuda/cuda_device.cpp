@@ -255,4 +255,10 @@ std::string CudaDevice::download(Address address, int64_t bytes) {
   return contents;
 }
 
+void CudaDevice::upload(Address address, std::string_view bytes) {
+  if (!bytes.empty())
+    check(driver().cuMemcpyHtoDAsync(address, bytes.data(), bytes.size(), stream()), "on the GPU");
+  synchronize();
+}
+
 }  // namespace isokern

@@ -27,6 +27,7 @@ class CudaDevice : public Device {
   Executable adopt(Address captured) override;
   void synchronize() override;
   std::string download(Address address, int64_t bytes) override;
+  void upload(Address address, std::string_view bytes) override;
 
   CUstream stream() const { return stream_.get(); }
   uint64_t graph_launches() const { return graph_launches_; }

@@ -79,7 +79,10 @@ class HostDevice : public Device {
   }
 
   /// A port's warps take their turns in another order each time.
-  void launch(const Executable& executable) override { run_sequence(executable.sequence, &chance_); }
+  void launch(const Executable& executable) override {
+    if (!executable.handle) return run_sequence(executable.sequence, &chance_);
+    if (const char* reason = (*static_cast<const HostWork*>(executable.handle.get()))()) throw DeviceFault(reason);
+  }
 
   std::unique_ptr<Timer> make_timer(const Instruments& /*instruments*/,
                                     const TimerSettings& settings) override {
@@ -88,11 +91,16 @@ class HostDevice : public Device {
 
   void* queue() const override { fail(kOnlyOnGpu); }
   Executable capture(const std::function<void()>& /*queue_work*/) override { fail(kOnlyOnGpu); }
-  Executable adopt(Address /*captured*/) override { fail(kOnlyOnGpu); }
+  Executable adopt(Address captured) override {
+    return {.handle = std::make_shared<HostWork>(reinterpret_cast<HostWork>(captured))};
+  }
 
   void synchronize() override {}
   std::string download(Address address, int64_t bytes) override {
     return {reinterpret_cast<const char*>(address), static_cast<size_t>(bytes)};
+  }
+  void upload(Address address, std::string_view bytes) override {
+    std::ranges::copy(bytes, reinterpret_cast<char*>(address));
   }
 
  private:

@@ -19,6 +19,10 @@ ROOT = Path(__file__).resolve().parents[3]
 ISOKERN = Path(os.environ.get("ISOKERN", ROOT / "build/bin/isokern"))
 sys.path.insert(0, str(ROOT / "python"))
 
+from isokern.bridge.folders import use_own_torch_cache  # noqa: E402
+
+use_own_torch_cache()
+
 from isokern.bridge.pytorch.generator import generate  # noqa: E402
 from isokern.bridge.pytorch.tensors import TORCH_DTYPES  # noqa: E402
 

@@ -1,6 +1,7 @@
 """Captures a series as a CUDA graph on the worker's own inputs."""
 
 import contextlib
+import ctypes
 import functools
 import importlib.util
 import sys
@@ -14,8 +15,9 @@ import torch._inductor.compile_fx  # Seconds of importing, which must not wait u
 
 from ..failures import Failure
 from ..values import Json
+from .imports import forget_own_modules
 from .series import Inputs, Run, explain, loaded, status_of
-from .tensors import borrow, describe_output, input_tensors
+from .tensors import aliases, borrowed_inputs, describe_outputs
 
 INDUCTOR_KERNELS = "triton_*"
 
@@ -100,11 +102,12 @@ def record(run: Run, inputs: Inputs, series: Json) -> tuple[torch.cuda.CUDAGraph
     return graph, outputs
 
 
-class Studio:
+class GpuStudio:
     """Holds the graphs of one job, and everything that their nodes point into."""
 
-    def __init__(self, device_index: int) -> None:
-        self.device = torch.device("cuda", device_index)
+    def __init__(self, device: str, default_stream: ctypes.c_void_p) -> None:
+        self.device = torch.device(device)
+        self.default_stream = default_stream
         self.kept: list[Any] = []
 
     @functools.cached_property
@@ -115,38 +118,30 @@ class Studio:
                 "unsupported", f"PyTorch {torch.__version__} cannot use this GPU; run 'isokern setup extras'"
             )
         torch.cuda.set_device(self.device)
-        return torch.cuda.Stream()
+        stream = torch.cuda.Stream()
+        self.default_stream.value = stream.cuda_stream
+        return stream
 
     def capture(self, question: Json) -> Json:
-        series, addresses = question["series"], question["addresses"]
-        sizes = series["buffer_bytes"]
+        series = question["series"]
         with torch.cuda.stream(self.stream), loaded(series, self.device) as run:
             self.kept.append(run)
-            inputs = input_tensors(
-                series, lambda buffer: borrow(addresses[buffer], sizes[buffer], self.device)
-            )
-            # Aliases, so that a port which transposes or rebinds its input in place does not move ours.
-            warm_up(run, {name: tensor.detach() for name, tensor in inputs.items()}, series)
+            inputs = borrowed_inputs(series, question["addresses"], self.device)
+            warm_up(run, aliases(inputs), series)
             with own_launches() as launched:
-                graph, returned = record(
-                    run, {name: tensor.detach() for name, tensor in inputs.items()}, series
-                )
+                graph, returned = record(run, aliases(inputs), series)
             changed = run.settings.report()
         self.kept += [graph, returned]
-
-        # An input that the pattern updates is judged where it lies, whatever was returned under its name.
-        outputs = dict(zip(series["returned"], returned, strict=True)) | inputs
         return changed | {
             "graph": graph.raw_cuda_graph(),
-            "outputs": [
-                describe_output(view, outputs[view["name"]], self.device) for view in series["outputs"]
-            ],
+            "outputs": describe_outputs(series, returned, inputs, self.device),
             "own_kernels": [INDUCTOR_KERNELS, *sorted(launched)],
         }
 
     def release(self) -> Json:
         if self.kept:
             self.kept.clear()
+            forget_own_modules()
             # Dynamo would otherwise remember a port's last shapes, and compile its next point as dynamic.
             torch.compiler.reset()
             torch.cuda.empty_cache()

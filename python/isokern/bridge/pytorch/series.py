@@ -117,6 +117,8 @@ def loaded(series: Json, device: torch.device) -> Iterator[Loaded]:
 
 
 def explain(error: BaseException, series: Json) -> str:
+    if isinstance(error, Failure):
+        return error.reason
     is_port = series["kind"] == "port"
     return located(error, series["file"]) if is_port else generator.explain(error, series)
 

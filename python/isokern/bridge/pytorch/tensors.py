@@ -53,6 +53,22 @@ def input_tensors(series: Json, storage_of: Callable[[int], torch.UntypedStorage
     return tensors
 
 
+def borrowed_inputs(series: Json, addresses: list[int], device: torch.device) -> dict[str, torch.Tensor]:
+    sizes = series["buffer_bytes"]
+    return input_tensors(series, lambda buffer: borrow(addresses[buffer], sizes[buffer], device))
+
+
+def aliases(inputs: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    """For a port, so that one which transposes or rebinds its input in place does not move ours."""
+    return {name: tensor.detach() for name, tensor in inputs.items()}
+
+
+def span_bytes(tensor: torch.Tensor) -> int:
+    """From its first element to the end of its last."""
+    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
+    return int((last + 1) * tensor.element_size()) if tensor.numel() else 0
+
+
 def describe_output(wanted: Json, tensor: object, device: torch.device) -> Json:
     name = wanted["name"]
     if not isinstance(tensor, torch.Tensor):
@@ -69,3 +85,11 @@ def describe_output(wanted: Json, tensor: object, device: torch.device) -> Json:
         "strides": list(tensor.stride()),
         "address": tensor.data_ptr(),
     }
+
+
+def describe_outputs(
+    series: Json, returned: list[object], inputs: dict[str, torch.Tensor], device: torch.device
+) -> list[Json]:
+    # An input that the pattern updates is judged where it lies, whatever was returned under its name.
+    outputs = dict(zip(series["returned"], returned, strict=True)) | inputs
+    return [describe_output(view, outputs[view["name"]], device) for view in series["outputs"]]

@@ -11,20 +11,24 @@ from pathlib import Path
 
 from ...failures import Failure, located
 from ...values import Json
+from ..modules import WHOLE_POINT
 from .catalogue import Catalogue
 from .cutting import cut, left_out
+from .definitions import print_definition
 from .printing import print_region
 from .samples import Samples
 from .tracing import aten_graphs, build_model, warm_up
-from .whole import print_whole
+from .whole import Whole
 
 
 def regions_of(model: Json, request: Json) -> Json:
     file, operators = model["file"], set(request["operators"])
+    if file.endswith(".json"):
+        return {"regions": print_definition(file, model["pattern"], operators), "left_out": {}}
     if request["whole"]:
         samples = Samples()
-        whole = print_whole(build_model(file, samples), samples, model["pattern"], operators, file)
-        return {"regions": [whole], "left_out": {}}
+        whole = Whole(build_model(file, samples), operators, file)
+        return {"regions": [whole.printed(model["pattern"], samples, WHOLE_POINT)], "left_out": {}}
     regions, others = [], collections.Counter[str]()
     for graph in aten_graphs(build_model(file, contextlib.nullcontext()), request["backward"], file):
         others += left_out(graph, operators)
@@ -64,6 +68,7 @@ def capture_models(request: Json) -> Json:
         answer = cut_model_apart(model, request)
         if "regions" in answer:
             catalogue.forget(model["name"])
+            catalogue.drop(region.name for region in answer["regions"] if request["whole"])
             for region in answer["regions"]:
                 catalogue.count(model["name"], region)
             answer |= {"name": model["name"], "regions": len(answer["regions"])}

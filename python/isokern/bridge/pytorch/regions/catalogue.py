@@ -3,11 +3,12 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...failures import Failure, summary
 from ...values import Json
-from ..modules import CALL_FILE, KEPT, WHOLE_POINT
+from ..modules import CALL_FILE, KEPT
 from .printing import Printed
 
 
@@ -17,6 +18,15 @@ class Entry:
     source: str
     points: list[Json]
     call: Json | None = None
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        (folder / "repro.py").write_text(self.source)
+        (folder / "meta.json").write_text(json.dumps({"kind": self.kind}) + "\n")
+        if self.call:
+            (folder / CALL_FILE).write_text(json.dumps(self.call) + "\n")
+        points = ",\n".join(json.dumps(point, sort_keys=True) for point in self.points)
+        (folder / "shapes.json").write_text(f'{{"points": [\n{points}\n]}}\n')
 
 
 def read_entry(folder: Path) -> Entry:
@@ -41,16 +51,16 @@ class Catalogue:
                 if point["models"].pop(model, None):
                     self.changed.add(name)
 
+    def drop(self, names: Iterable[str]) -> None:
+        """A region's name is a hash of it. A whole function keeps its name when it changes, and starts anew."""
+        for name in names:
+            self.entries.pop(name, None)
+
     def count(self, model: str, region: Printed) -> None:
-        # A region's name is a hash of it. A whole function keeps its name when it changes, and is replaced.
-        if region.call or region.name not in self.entries:
+        if region.name not in self.entries:
             self.entries[region.name] = Entry(region.kind, region.source, [], region.call)
         points = self.entries[region.name].points
-        shape_hash = (
-            WHOLE_POINT
-            if region.call
-            else hashlib.sha256(json.dumps(region.arguments).encode()).hexdigest()[:8]
-        )
+        shape_hash = region.point or hashlib.sha256(json.dumps(region.arguments).encode()).hexdigest()[:8]
         point = next((point for point in points if point["shape_hash"] == shape_hash), None)
         if point is None:
             points.append(point := {"shape_hash": shape_hash, "models": {}, "inputs": region.arguments})
@@ -59,11 +69,4 @@ class Catalogue:
 
     def write(self, root: Path) -> None:
         for name in self.changed:
-            entry, folder = self.entries[name], root / name
-            folder.mkdir()
-            (folder / "repro.py").write_text(entry.source)
-            (folder / "meta.json").write_text(json.dumps({"kind": entry.kind}) + "\n")
-            if entry.call:
-                (folder / CALL_FILE).write_text(json.dumps(entry.call) + "\n")
-            points = ",\n".join(json.dumps(point, sort_keys=True) for point in entry.points)
-            (folder / "shapes.json").write_text(f'{{"points": [\n{points}\n]}}\n')
+            self.entries[name].write(root / name)

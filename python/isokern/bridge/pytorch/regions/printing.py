@@ -30,6 +30,7 @@ REDUCTIONS = {
     "var",
     "var_mean",
 }
+SIZES = {"size", "shape", "length", "split_size", "split_sizes"}  # Of ATen's arguments.
 PLACEMENT = {"device", "layout", "pin_memory", "requires_grad"}
 
 
@@ -39,6 +40,7 @@ class Printed(NamedTuple):
     source: str
     arguments: list[Any]  # as shapes.json lists them
     call: Json | None = None  # of a whole function
+    point: str = ""  # by default a hash of the arguments
 
 
 def dtype_name(tensor: torch.Tensor) -> str:
@@ -126,7 +128,7 @@ class Printer:
             if formal.name not in given or formal.name in PLACEMENT:
                 continue
             value = given[formal.name]
-            is_size = "SymInt" in repr(formal)
+            is_size = formal.name in SIZES or (name_of(node).startswith("slice") and formal.name in ("start", "end"))
             # An exponent decides which fills and which code are right, so it is part of the region.
             is_factor = name_of(node) == "div" or (isinstance(value, float) and name_of(node) != "pow")
             keyword = "" if position < len(node.args) else f"{formal.name}="
@@ -147,9 +149,9 @@ class Printer:
         self.lines.append((self.new_name("random"), draw))
         return f"torch.ops.prims.convert_element_type.default({self.lines[-1][0]}, {like.dtype})"
 
-    def add(self, node: fx.Node, constant: str = "") -> None:
+    def add(self, node: fx.Node, constant: str = "", name: str = "") -> None:
         call = constant or self.call(node)
-        name = self.names[node] = self.new_name("constant" if constant else name_of(node).strip("_"))
+        name = self.names[node] = name or self.new_name("constant" if constant else name_of(node).strip("_"))
         self.annotations[name] = annotation(node.meta.get("val"))
         self.lines.append((name, call))
 

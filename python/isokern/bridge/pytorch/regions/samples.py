@@ -24,8 +24,11 @@ def place_of(tensor: torch.Tensor) -> StorageWeakRef:
 
 
 def spread_sample(tensor: torch.Tensor) -> torch.Tensor:
-    flat = tensor.detach().flatten()
-    return flat[torch.randint(len(flat), (SIZE,), device=flat.device)].cpu()
+    """With a generator of its own, which leaves the user's random numbers as they were."""
+    plain = tensor.detach()
+    flat = (plain.view(torch.uint8) if plain.dtype == torch.float4_e2m1fn_x2 else plain).flatten()
+    places = torch.randint(len(flat), (SIZE,), generator=torch.Generator("cpu").manual_seed(0), device="cpu")
+    return flat[places.to(flat.device)].cpu()
 
 
 class Samples(TorchDispatchMode):  # type: ignore[misc]
@@ -68,6 +71,17 @@ class Samples(TorchDispatchMode):  # type: ignore[misc]
 def rounded(number: float, size: float) -> float:
     """To about two digits of `size`, so that a sample's chance does not show."""
     return round(number, 1 - int(f"{size:e}".partition("e")[2])) + 0.0
+
+
+def structure_of(tensor: torch.Tensor) -> list[Any] | None:
+    """The generator of a vector that is a permutation, or the offsets of rows. A kernel relies on those."""
+    is_index = tensor.dtype in (torch.int32, torch.int64)
+    if not (is_index and has_values(tensor) and tensor.dim() == 1 and len(tensor) > 2):
+        return None
+    if torch.equal(tensor.sort().values, torch.arange(len(tensor), dtype=tensor.dtype, device=tensor.device)):
+        return ["perm"]
+    is_offsets = tensor[0] == 0 and tensor[-1] > 0 and (tensor[1:] >= tensor[:-1]).all()
+    return ["offsets", int(tensor[-1])] if is_offsets else None
 
 
 def generator_of(sample: torch.Tensor | None) -> list[Any] | None:

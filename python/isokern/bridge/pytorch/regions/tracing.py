@@ -14,18 +14,32 @@ from torch import fx
 from torch._functorch.aot_autograd import aot_function, make_boxed_func
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._inductor.decomposition import select_decomp_table
+from torch._subclasses import fake_tensor
 from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils import _pytree as pytree
 
-from ...failures import Failure, located
+from ...failures import Failure, lines_in, located
 from ..modules import weights_of
 from .attention import keeping_attention_whole
 
 Model = Callable[..., Any]
 
+NEEDS_VALUES = (
+    fake_tensor.DataDependentOutputException,
+    fake_tensor.DynamicOutputShapeException,
+    GuardOnDataDependentSymNode,
+)
+
 
 def tensors_in(value: Any) -> list[torch.Tensor]:
     return [leaf for leaf in pytree.tree_leaves(value) if isinstance(leaf, torch.Tensor)]
+
+
+def returned_tensors(returned: Any) -> list[torch.Tensor]:
+    """Those of a dict in the order of their keys, which two functions need not have filled alike."""
+    is_dict = type(returned) is dict
+    return tensors_in([returned[key] for key in sorted(returned, key=str)] if is_dict else returned)
 
 
 @dataclasses.dataclass
@@ -101,8 +115,8 @@ def aten_graphs(
         weights, positional, named = pytree.tree_unflatten(filled, structure)
         with around():
             if is_module:
-                return tensors_in(torch.func.functional_call(model, weights, positional, named))
-            return tensors_in(model(*positional, **named))
+                return returned_tensors(torch.func.functional_call(model, weights, positional, named))
+            return returned_tensors(model(*positional, **named))
 
     def keep(module: fx.GraphModule, example_inputs: list[Any]) -> Any:
         graphs.append(module.graph)
@@ -132,6 +146,10 @@ def aten_graphs(
             outputs = [output for output in traced(*fakes) if output.requires_grad and backward]
             if outputs:
                 torch.autograd.backward(outputs, [torch.empty_like(output) for output in outputs])
+    except NEEDS_VALUES as error:
+        place = ":".join(map(str, [file, *lines_in(error, file)[-1:]]))
+        cause = "what it does, or a shape, depends on a tensor's values"
+        raise Failure("crashed", f"the model cannot be traced: {place}: {cause}") from error
     except (Exception, SystemExit) as error:
         raise Failure("crashed", f"the model cannot be traced: {located(error, file)}") from error
     if backward and not outputs:

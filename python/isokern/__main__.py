@@ -1,0 +1,3 @@
+from .installation import main
+
+main()
