@@ -1,5 +1,6 @@
 """Finds the `isokern` command that belongs to this package, and what it needs of this environment."""
 
+import importlib.util
 import os
 import signal
 import sys
@@ -24,7 +25,10 @@ def command() -> Path:
 def environment() -> dict[str, str]:
     """Lets the command use this interpreter's packages, NVIDIA's wheels among them."""
     wheels = [str(folder) for entry in sys.path for folder in Path(entry).absolute().glob("nvidia/cu[0-9]*")]
-    return {"ISOKERN_PYTHON": sys.executable, "ISOKERN_CUDA_WHEELS": os.pathsep.join(wheels), **os.environ}
+    # An environment with neither leaves the compilers to `isokern setup extras`.
+    has_compilers = any(map(importlib.util.find_spec, ("torch", "triton")))
+    python = {"ISOKERN_PYTHON": sys.executable} if has_compilers else {}
+    return {**python, "ISOKERN_CUDA_WHEELS": os.pathsep.join(wheels), **os.environ}
 
 
 def main() -> None:

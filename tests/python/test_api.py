@@ -1,6 +1,7 @@
 """`isokern.compare`, `assert_matches` and `results`, on the host device and on a GPU."""
 
 import copy
+import ctypes
 import importlib
 import math
 import os
@@ -323,6 +324,37 @@ PyMODINIT_FUNC PyInit_factor(void) { return PyModuleDef_Init(&definition); }
     }
     report = isokern.compare(triple, candidates, torch.randn(5))
     assert report.ok, report
+
+
+def test_an_extensions_launch_on_the_default_stream_goes_to_the_one_that_is_captured(tmp_path):
+    """With a stand-in for CUDA's runtime, which tells the stream that it was given."""
+    push = "typedef struct { unsigned x, y, z; } D;\nint __cudaPushCallConfiguration(D g, D b, long bytes, long stream)"
+    (tmp_path / "runtime.c").write_text(push + " { return g.z == 3 && b.x == 4 && bytes == 7 ? stream : 0; }")
+    launch = "__cudaPushCallConfiguration((D){1, 2, 3}, (D){4, 5, 6}, 7, stream)"
+    (tmp_path / "launches.c").write_text(f"{push};\nint launch(long stream) {{ return {launch}; }}")
+    subprocess.run(["gcc", "-shared", "-fPIC", "runtime.c", "-o", "runtime.so"], check=True)
+    subprocess.run(["gcc", "-shared", "-fPIC", "launches.c", tmp_path / "runtime.so", "-o", "launches.so"], check=True)
+
+    def scales_by_streams(x, library=str(tmp_path / "launches.so")):
+        ctypes.c_void_p.in_dll(ctypes.CDLL(None), "isokern_default_stream").value = 10
+        launch = ctypes.CDLL(library).launch
+        return x * (launch(ctypes.c_long(0)) - launch(ctypes.c_long(7)))
+
+    isokern.assert_matches(scales_by_streams, triple, torch.randn(5))
+
+
+def test_an_extension_from_load_inline_is_timed(gpu, tmp_path):
+    source = """__global__ void kernel(const float* x, float* y) { y[threadIdx.x] = 3 * x[threadIdx.x]; }
+torch::Tensor scale(torch::Tensor x) {
+  auto y = torch::empty_like(x);
+  kernel<<<1, x.numel()>>>(x.data_ptr<float>(), y.data_ptr<float>());
+  return y;
+}"""
+    declared = "torch::Tensor scale(torch::Tensor x);"
+    made = importlib.import_module("torch.utils.cpp_extension").load_inline(
+        "scales", declared, source, ["scale"], build_directory=str(tmp_path)
+    )
+    assert isokern.compare(triple, made.scale, torch.randn(64, device="cuda"))["scale"].kernel_us > 0
 
 
 def test_assert_matches_names_the_element_and_stores_nothing(tmp_path):

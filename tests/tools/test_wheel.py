@@ -37,7 +37,7 @@ def test_the_command_has_its_corpus_and_takes_cuda_from_nvidias_wheels(run):
     if subprocess.run([*without_toolkit, sys.executable, "-V"], capture_output=True).returncode != 0:
         pytest.skip("needs a mount namespace, to hide the toolkit in")
     listed = json.loads(run("isokern", "doctor", "--format", "json", before=without_toolkit))
-    assert "my env/lib" in json.dumps(next(one for one in listed["components"] if one["name"] == "nvrtc"))
+    assert "my env/lib" in next(one["detail"] for one in listed["components"] if one["name"] == "CUPTI")
     arguments = ("check", "bias_gelu", "--port", "tuned", "--device", "host", "--format", "json")
     checked = json.loads(run("isokern", *arguments, before=without_toolkit))
     assert {result["status"] for result in checked["results"]} == {"ok"}

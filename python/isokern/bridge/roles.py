@@ -62,13 +62,13 @@ def serve() -> None:
 
 
 def work(library: str, device: str) -> None:
+    # Global, and before PyTorch makes CUDA's runtime so: extensions must find the worker's default stream first.
+    worker = ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
     use_own_torch_cache()
     # Imported now, while the helpers compile and before the worker takes the GPU's lock.
     from .pytorch.capture import GpuStudio
     from .pytorch.host import HostStudio
 
-    # Global, and only after PyTorch: an extension that a port loads finds its default stream there.
-    worker = ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
     default_stream = ctypes.c_void_p.in_dll(worker, "isokern_default_stream")
     studio = HostStudio() if device == "cpu" else GpuStudio(device, default_stream)
     handlers: Handlers = {"capture": studio.capture, "release": lambda _: studio.release()}

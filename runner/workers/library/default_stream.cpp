@@ -1,9 +1,10 @@
 // A PyTorch extension often launches with `kernel<<<grid, block>>>`, on CUDA's default stream, which cannot be
 // captured. nvcc turns every such launch into a call of one function of the runtime library. Python loads this
-// library first and globally, so an extension that is loaded later calls the stand-in below.
+// library first and globally, so whatever is loaded later calls the stand-in below.
 #include <dlfcn.h>
 
 #include <cstddef>
+#include <unordered_map>
 
 namespace {
 
@@ -33,8 +34,12 @@ extern "C" {
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): CUDA chose the name.
 [[gnu::visibility("default")]] int __cudaPushCallConfiguration(Dim3 grid, Dim3 block, size_t shared_bytes,
                                                                void* stream) {
-  const auto push = reinterpret_cast<decltype(&__cudaPushCallConfiguration)>(
-      own_function(__builtin_return_address(0), "__cudaPushCallConfiguration"));
+  // Finding a caller takes a millisecond in a library as large as PyTorch's.
+  thread_local std::unordered_map<const void*, void*> by_caller;
+  const void* const caller = __builtin_return_address(0);
+  void*& own = by_caller[caller];
+  if (!own) own = own_function(caller, "__cudaPushCallConfiguration");
+  const auto push = reinterpret_cast<decltype(&__cudaPushCallConfiguration)>(own);
   return push ? push(grid, block, shared_bytes, stream ? stream : isokern_default_stream) : kSymbolNotFound;
 }
 }
