@@ -59,7 +59,8 @@ format: python-tools
 	$(VENV)/bin/python tools/setup/lint_cpp.py --format
 
 extras: setup
-	tools/setup/extras.sh
+	$(if $(ONLY),,tools/setup/extras.sh)
+	@for language in $(or $(ONLY),tilelang cute helion rust cutlass); do tools/setup/language.sh $$language || exit; done
 
 bench: build python-tools
 	$(TEST_PYTHON) tools/dev/bench/runner.py --isokern $(ISOKERN)

@@ -6,11 +6,11 @@ function(isokern_install_home home notices)
   install(DIRECTORY corpus/include corpus/patterns DESTINATION ${home}/corpus PATTERN __pycache__ EXCLUDE)
   install(FILES corpus/pattern.schema.json DESTINATION ${home}/corpus)
   install(DIRECTORY python DESTINATION ${home} PATTERN __pycache__ EXCLUDE)
-  install(DIRECTORY tools/setup/extras DESTINATION ${home}/tools/setup)
+  install(DIRECTORY tools/setup/extras tools/setup/languages DESTINATION ${home}/tools/setup)
   install(FILES tools/setup/cuda12.txt tools/setup/cuda13.txt tools/setup/cuda_versions.py
           DESTINATION ${home}/tools/setup)
   install(PROGRAMS tools/setup/installed.sh tools/setup/packages.sh tools/setup/cuda.sh tools/setup/extras.sh
-          DESTINATION ${home}/tools/setup)
+          tools/setup/language.sh DESTINATION ${home}/tools/setup)
   install(FILES LICENSE DESTINATION ${home})
 
   # The notices of the libraries that are compiled into the binary.

@@ -47,7 +47,7 @@ std::string which_kernel(const LaunchRecord* launch, const AuditedSide& side) {
 /// A tile compiler picks its own threads, which is part of what a comparison of compilers measures.
 bool chooses_threads(const AuditedSide& side) {
   const Language* language = language_of(side.result);
-  return !language || language->dialect != Dialect::tiles;
+  return !language || !language->is_built_for_each_launch();
 }
 
 /// A kernel that touches no output and turns each of its inputs into a work buffer that is no smaller.

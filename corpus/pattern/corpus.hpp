@@ -23,7 +23,7 @@ bool is_port_path(const std::string& word);
 Port load_port_file(const fs::path& file);
 
 inline bool has_port_extension(const fs::path& path) {
-  return contains(Names{".cu", ".py", ".ptx", ".cubin", ".plan"}, path.extension().string());
+  return contains(Names{".cu", ".py", ".rs", ".ptx", ".cubin", ".plan"}, path.extension().string());
 }
 
 }  // namespace isokern

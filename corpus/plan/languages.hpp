@@ -8,6 +8,7 @@ namespace isokern {
 enum class Dialect {
   threads,   ///< launches with a grid, a block and shared memory
   tiles,     ///< launches with a grid; the compiler chooses the rest, and builds each launch apart
+  launcher,  ///< the same with no grid, which the port's own host code gives
   function,  ///< no launches: the port makes its own
 };
 
@@ -19,6 +20,8 @@ struct Language {
   Names compilers;  ///< their kinds, the default first
   /// It is given the buffer in place of a plan's `tma(...)`, so that a mirror can keep the other's plan.
   bool makes_own_tensor_maps = false;
+
+  bool is_built_for_each_launch() const { return dialect == Dialect::tiles || dialect == Dialect::launcher; }
 };
 
 const std::vector<Language>& languages();

@@ -40,6 +40,7 @@ struct Relocation {
   size_t position = 0;
   int buffer = 0;
   int64_t offset_bytes = 0;
+  std::optional<TensorMap> tensor_map;  ///< which the device builds from the address, and puts in its place
 };
 
 enum class ArgumentKind { unknown, pointer, integer, floating, structure };
@@ -48,7 +49,6 @@ struct Argument {
   ArgumentKind kind = ArgumentKind::unknown;
   std::string bytes;
   std::vector<Relocation> relocations;
-  std::optional<TensorMap> tensor_map;  ///< which the device builds from the address that `bytes` start with
 };
 
 template <typename T>
@@ -88,7 +88,7 @@ struct ArgumentHint {
 
 /// One thing to compile.
 struct Program {
-  std::string compiler;  ///< "nvrtc", "nvcc", "clang", "triton", "cutile", "torch" or "binary"
+  std::string compiler;  ///< its kind, as languages() lists them
   std::string file;
   std::string source;
   Names kernels;

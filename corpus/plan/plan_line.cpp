@@ -19,14 +19,20 @@ Dim3 to_dim3(const PlanLine& line, const char* name, const Dim3& greatest) {
 
 }  // namespace
 
-void read_geometry(const PlanLine& line, const std::string& chosen_by, Launch& launch) {
+void read_geometry(const PlanLine& line, const Language& language, Launch& launch) {
   constexpr int64_t kMostThreads = 1024;
   constexpr Dim3 kLargestGrid{INT32_MAX, 65535, 65535};
+  const bool gives_block = line.given("block") || line.given("shared") || line.given("cluster");
+  if (language.dialect == Dialect::launcher) {
+    if (gives_block || line.given("grid"))
+      fail("in {}, the port's own code gives the grid, block, cluster and shared memory", language.name);
+    return;
+  }
+  if (!line.given("grid")) fail("launch() needs 'grid'");
   launch.grid = to_dim3(line, "grid", kLargestGrid);
-  if (!chosen_by.empty()) {
-    if (line.given("block") || line.given("shared") || line.given("cluster")) {
-      fail("{} chooses the block, cluster and shared memory itself; use options=dict(...)", chosen_by);
-    }
+  if (language.dialect == Dialect::tiles) {
+    if (gives_block)
+      fail("{} chooses the block, cluster and shared memory itself; use options=dict(...)", language.name);
     return;
   }
   if (!line.given("block")) fail("launch() needs 'block'");
@@ -38,25 +44,6 @@ void read_geometry(const PlanLine& line, const std::string& chosen_by, Launch& l
   launch.cluster = to_dim3(line, "cluster", kLargestGrid);
   for (size_t i = 0; i < 3; ++i) {
     if (launch.grid.at(i) % launch.cluster.at(i) != 0) fail("the grid must be a multiple of the cluster");
-  }
-}
-
-Argument to_argument(const PlanScope::Object& object) {
-  const View& view = object.view;
-  if (!object.scalar) {
-    Argument pointer = make_argument(ArgumentKind::pointer, uint64_t{0});
-    if (view.buffer >= 0) pointer.relocations.push_back({0, view.buffer, view.layout.offset_bytes()});
-    if (!object.tensor_map) return pointer;
-    return {ArgumentKind::structure, std::string(TensorMap::kBytes, '\0'), pointer.relocations,
-            object.tensor_map};
-  }
-  switch (view.layout.dtype) {
-    case DType::i32:
-      return make_argument(ArgumentKind::integer, static_cast<int32_t>(object.scalar->as_int()));
-    case DType::i64: return make_argument(ArgumentKind::integer, object.scalar->as_int());
-    case DType::f32:
-      return make_argument(ArgumentKind::floating, static_cast<float>(object.scalar->as_float()));
-    default: return make_argument(ArgumentKind::floating, object.scalar->as_float());
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "corpus/plan/languages.hpp"
 #include "corpus/plan/plan_scope.hpp"
 
 // Reading one line of a launch plan.
@@ -36,9 +37,7 @@ class PlanLine {
 };
 
 /// Sets a launch's grid, block, cluster and shared memory, and refuses what is wrong on every GPU.
-/// `chosen_by` names the compiler that chooses all but the grid itself, if one does.
-void read_geometry(const PlanLine& line, const std::string& chosen_by, Launch& launch);
-
-Argument to_argument(const PlanScope::Object& object);
+/// A line gives only those that its language leaves to the plan.
+void read_geometry(const PlanLine& line, const Language& language, Launch& launch);
 
 }  // namespace isokern

@@ -23,7 +23,7 @@ PlanScope::PlanScope(const Point& point, const Signature& signature, const Targe
   // The plan's own lines are listed too, so that a typo in one gets a suggestion.
   scope_.functions = {"size",   "stride",   "numel",   "i32",       "i64",     "f32",  "f64",
                       "view",   "tune",     "require", "constants", "scratch", "zero", "overwrite",
-                      "launch", "gpu_only", "arch",    "compiler",  "copy",    "tma",  "storage"};
+                      "launch", "gpu_only", "arch",    "compiler",  "copy",    "tma",  "storage", "struct", "pad"};
 }
 
 Value PlanScope::add(Object object) {
@@ -32,7 +32,7 @@ Value PlanScope::add(Object object) {
 }
 
 View PlanScope::buffer(const Value& value) const {
-  if (!value.is<Handle>() || object(value).scalar || object(value).tensor_map)
+  if (!value.is<Handle>() || object(value).scalar || object(value).tensor_map || object(value).structure)
     fail("expected a buffer's name");
   return object(value).view;
 }
@@ -74,6 +74,9 @@ std::optional<Value> PlanScope::call(const Call& call) {
   static const Parameters kView("view(buffer, dims)");
   static const Parameters kTensorMap("tma(buffer, box, swizzle=0)");
   static const Parameters kStorage("storage(buffer)");
+  static const Parameters kPadding("pad(bytes)");
+  if (call.name == "struct") return structure(call);
+  if (call.name == "pad") return add({.structure = padding(Arguments(kPadding, call)["bytes"].as_int())});
   if (call.name == "storage") return storage(Arguments(kStorage, call));
   if (call.name == "tma") return tensor_map(Arguments(kTensorMap, call));
   if (call.name == "view") return view(Arguments(kView, call));
@@ -119,6 +122,44 @@ Value PlanScope::tensor_map(const Arguments& args) {
   const TensorMap map{in_whole_bytes(view.layout), args["box"].as_ints(), args["swizzle"].as_int()};
   check_addressable(map);
   return add({view, std::nullopt, map});
+}
+
+Value PlanScope::structure(const Call& call) {
+  std::vector<Structure> members;
+  std::optional<int64_t> alignment;
+  for (size_t i = 0; i < call.values.size(); ++i) {
+    const Value& value = call.values[i];
+    if (const std::string keyword = i < call.keywords.size() ? call.keywords[i] : ""; !keyword.empty()) {
+      if (keyword != "align") fail("struct() takes its members in order, and 'align', but not '{}'", keyword);
+      alignment = value.as_int();
+    } else if (value.is<Handle>()) {
+      members.push_back(object(value).structure.value_or(as_member(to_argument(object(value)))));
+    } else {
+      fail("member {} is {}; a member is a buffer, a scalar such as i32(e), tma(), struct() or pad()", i + 1,
+           value.text());
+    }
+  }
+  return add({.structure = lay_out(members, alignment)});
+}
+
+Argument to_argument(const PlanScope::Object& object) {
+  if (object.structure) return object.structure->argument;
+  const View& view = object.view;
+  if (!object.scalar) {
+    Argument pointer = make_argument(ArgumentKind::pointer, uint64_t{0});
+    if (view.buffer >= 0)
+      pointer.relocations.push_back({0, view.buffer, view.layout.offset_bytes(), object.tensor_map});
+    if (!object.tensor_map) return pointer;
+    return {ArgumentKind::structure, std::string(TensorMap::kBytes, '\0'), pointer.relocations};
+  }
+  switch (view.layout.dtype) {
+    case DType::i32:
+      return make_argument(ArgumentKind::integer, static_cast<int32_t>(object.scalar->as_int()));
+    case DType::i64: return make_argument(ArgumentKind::integer, object.scalar->as_int());
+    case DType::f32:
+      return make_argument(ArgumentKind::floating, static_cast<float>(object.scalar->as_float()));
+    default: return make_argument(ArgumentKind::floating, object.scalar->as_float());
+  }
 }
 
 }  // namespace isokern

@@ -4,7 +4,7 @@
 
 #include "corpus/language/evaluate.hpp"
 #include "corpus/pattern/pattern.hpp"
-#include "corpus/plan/plan.hpp"
+#include "corpus/plan/structure.hpp"
 
 namespace isokern {
 
@@ -16,6 +16,7 @@ class PlanScope {
     View view;
     std::optional<Value> scalar;
     std::optional<TensorMap> tensor_map;
+    std::optional<Structure> structure;
   };
 
   PlanScope(const Point& point, const Signature& signature, const Target& target);
@@ -39,6 +40,7 @@ class PlanScope {
   Value view(const Arguments& args);
   Value storage(const Arguments& args);
   Value tensor_map(const Arguments& args);
+  Value structure(const Call& call);
 
   const Point& point_;
   const Signature& signature_;
@@ -47,5 +49,7 @@ class PlanScope {
   std::vector<Object> objects_;
   std::map<std::string, std::set<std::string>> sizes_behind_;
 };
+
+Argument to_argument(const PlanScope::Object& object);
 
 }  // namespace isokern

@@ -26,7 +26,7 @@ class Planner {
  private:
   Plan& plan() { return planned_.plan; }
   const Language& language() const { return *language_of(port_.compiler); }
-  bool has_tiles() const { return language().dialect == Dialect::tiles; }
+  bool is_python() const { return language().is_built_for_each_launch(); }
   void unsupported(std::string reason) { planned_.verdict = {Status::unsupported, std::move(reason)}; }
 
   void apply(const Statement& statement) {
@@ -35,7 +35,7 @@ class Planner {
       void (Planner::*apply)(const PlanLine&);
     };
     static const std::vector<Directive> kDirectives{
-        {"launch(kernel, grid, block=None, shared=0, args=[], "
+        {"launch(kernel, grid=None, block=None, shared=0, args=[], "
          "cluster=1, when=True, constants=None, options=None, overlap=False)",
          &Planner::launch},
         {"scratch(dtype, dims, when=True)", &Planner::scratch},
@@ -76,7 +76,7 @@ class Planner {
 
   Value constant(const Expr& expr) {
     Value value = scope_.evaluate(expr);
-    if (!value.is_number() && !value.is<DType>() && !(has_tiles() && value.is<std::string>())) {
+    if (!value.is_number() && !value.is<DType>() && !(is_python() && value.is<std::string>())) {
       fail("the constant {} must be a number or a dtype, but is {}", to_text(expr), value.text());
     }
     fixed_sizes_.merge(scope_.sizes_behind(expr));
@@ -95,7 +95,7 @@ class Planner {
 
   Bindings dictionary(const PlanLine& line, const char* name) {
     if (!line.given(name)) return {};
-    if (!has_tiles()) fail("'{}=' is for Triton and cuTile launches", name);
+    if (!is_python()) fail("'{}=' is for the launches of Python ports", name);
     const Expr& call = line.expr(name);
     if (call.kind != Expr::Kind::call || call.name != "dict" || contains(call.keywords, "")) {
       fail("write {}=dict(NAME=value, ...)", name);
@@ -111,14 +111,14 @@ class Planner {
   /// Only a kernel can be overlapped. Where nothing can, the launch is an ordinary one, and as right.
   bool overlaps(const PlanLine& line) {
     if (!line.value("overlap").as_bool()) return false;
-    if (has_tiles()) fail("'overlap=' is for CUDA launches");
+    if (is_python()) fail("'overlap=' is for CUDA launches");
     const std::vector<Launch>& earlier = plan().launches;
     return !earlier.empty() && earlier.back().kind == Launch::Kind::kernel && !target_.is_before_hopper();
   }
 
   void admit_tensor_map(const TensorMap& map) {
-    if (!has_tiles()) check_box(map);
-    if (has_tiles() && map.swizzle_bytes != 0) fail("Triton chooses a tensor map's swizzle itself");
+    if (!is_python()) check_box(map);
+    if (is_python() && map.swizzle_bytes != 0) fail("Triton chooses a tensor map's swizzle itself");
     if (!target_.backend().runs_ptx) unsupported(kOnlyOnGpu);
     if (target_.is_before_hopper()) unsupported(target_.lacks("a tensor map", kHopper));
   }
@@ -129,7 +129,7 @@ class Planner {
     Launch launch{.kernel = line.word("kernel"), .line = line.statement.where.line};
     if (!is_identifier(launch.kernel) && port_.compiler != "binary")
       fail("'{}' is no kernel's name", launch.kernel);
-    read_geometry(line, has_tiles() ? port_.compiler : "", launch);
+    read_geometry(line, language(), launch);
     if (const auto reason = target_.why_too_large(launch.shared_bytes, volume(launch.cluster)))
       unsupported(*reason);
     launch.overlaps = overlaps(line);
@@ -145,14 +145,16 @@ class Planner {
       }
       PlanScope::Object object = scope_.object(value);
       if (language().makes_own_tensor_maps) object.tensor_map.reset();
-      launch.arguments.push_back(to_argument(object));
-      if (object.tensor_map) admit_tensor_map(*object.tensor_map);
-      if (has_tiles()) {
+      if (object.structure && is_python()) fail("{} takes no struct(); pass its members", language().name);
+      for (const Relocation& relocation : launch.arguments.emplace_back(to_argument(object)).relocations) {
+        if (relocation.tensor_map) admit_tensor_map(*relocation.tensor_map);
+      }
+      if (is_python()) {
         program.hints.push_back({in_whole_bytes(object.view.layout), object.scalar,
                                  object.tensor_map ? object.tensor_map->box : Shape{}});
       }
     }
-    if (has_tiles() || plan().programs.empty()) {
+    if (is_python() || plan().programs.empty()) {
       plan().programs.push_back(std::move(program));
     } else if (!contains(plan().programs[0].kernels, launch.kernel)) {
       plan().programs[0].kernels.push_back(launch.kernel);
@@ -248,8 +250,8 @@ class Planner {
       program.compiler = port_.compiler;
       program.file = binary ? port_.image_file : port_.file;
       program.source = binary ? port_.image : port_.source;
-      // Triton and cuTile take a device, and choose among its features themselves.
-      if (!has_tiles()) program.arch = arch_;
+      // The Python compilers take a device, and choose among its features themselves.
+      if (!is_python()) program.arch = arch_;
       program.constants.insert(constants_.begin(), constants_.end());
     }
     planned_.fixed_sizes.assign(fixed_sizes_.begin(), fixed_sizes_.end());

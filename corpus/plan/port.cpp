@@ -16,7 +16,7 @@ struct FileKind {
 
 const std::vector<FileKind>& file_kinds() {
   static const std::vector<FileKind> kKinds{
-      {".cu", {"//"}}, {".py", {"#"}}, {".ptx", {"//"}}, {".plan", {"//", "#"}}};
+      {".cu", {"//"}}, {".py", {"#"}}, {".rs", {"//"}}, {".ptx", {"//"}}, {".plan", {"//", "#"}}};
   return kKinds;
 }
 
@@ -83,13 +83,13 @@ std::string find_compiler(const Port& port, const std::string& extension) {
     if (contains(fitting, name)) return name;
     fail_at(where, "'{}' is no compiler for a {} file{}", name, extension, suggestion(name, fitting));
   }
-  if (defaults.size() <= 1) return fitting.front();
+  if (extension != ".py") return fitting.front();
   // A solution to a problem of KernelBench has no plan.
   if (port.plan.empty() && port.source.find("class ModelNew") != std::string::npos) return "torch";
   for (const std::string& name : defaults) {
-    if (language_of(name)->dialect == Dialect::tiles && port.name.starts_with(name)) return name;
+    if (language_of(name)->is_built_for_each_launch() && port.name.starts_with(name)) return name;
   }
-  fail_at({port.file}, "name its compiler with a line such as '#@ compiler(triton)' (or cutile, or torch)");
+  fail_at({port.file}, "name its compiler with a line such as '#@ compiler(triton)'; there are {}", join(defaults));
 }
 
 }  // namespace

@@ -10,15 +10,26 @@ struct Parameter {
   int64_t bytes = 0;
 };
 
-/// How a compiler that lays out the launch itself, as Triton and cuTile do, wants its kernel called.
+/// How a compiler that lays out the launch itself, as those in Python do, wants its kernel called.
 struct Convention {
-  /// One parameter: an argument of the plan, or else fixed bytes such as a size.
+  /// A place in a parameter that gets an address within one of the plan's arguments.
+  struct Place {
+    size_t position = 0;
+    int argument = 0;
+    int64_t offset_bytes = 0;
+    Shape box;  ///< if not empty, it gets a tensor map instead, as the next three describe it
+    Shape shape;
+    Shape strides;
+    int64_t swizzle_bytes = 0;
+  };
+  /// One parameter: an argument of the plan, or else bytes that the compiler has made, such as a size.
   struct Slot {
     int argument = -1;
     std::string bytes;
-    Shape box;  ///< with the swizzle, what the compiler has chosen for a tensor map
-    int64_t swizzle_bytes = 0;
+    std::vector<Place> places;
+    int64_t scratch_bytes = 0;  ///< if not 0, it points to memory of this size for each block
   };
+  std::optional<Dim3> grid;  ///< in blocks, where the plan gives none
   Dim3 block{1, 1, 1};
   Dim3 cluster{1, 1, 1};
   int64_t shared_bytes = 0;

@@ -8,8 +8,9 @@ namespace isokern {
 
 ISOKERN_MEMBERS(Verdict, status, reason)
 ISOKERN_MEMBERS(Parameter, kind, bytes)
-ISOKERN_MEMBERS(Convention::Slot, argument, bytes, box, swizzle_bytes)
-ISOKERN_MEMBERS(Convention, block, cluster, shared_bytes, slots)
+ISOKERN_MEMBERS(Convention::Place, position, argument, offset_bytes, box, shape, strides, swizzle_bytes)
+ISOKERN_MEMBERS(Convention::Slot, argument, bytes, places, scratch_bytes)
+ISOKERN_MEMBERS(Convention, grid, block, cluster, shared_bytes, slots)
 ISOKERN_MEMBERS(KernelInfo, name, parameters, registers, spill_bytes, static_shared_bytes, most_threads,
                 required_threads, required_cluster_blocks)
 ISOKERN_MEMBERS(Binary, image, ptx, kernels, convention)

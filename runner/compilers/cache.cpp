@@ -11,7 +11,7 @@
 namespace isokern {
 namespace {
 
-constexpr const char* kFormat = "v3";
+constexpr const char* kFormat = "v4";
 
 std::vector<fs::path> files_under(const fs::path& path) {
   std::error_code ignored;

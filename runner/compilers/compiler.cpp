@@ -4,6 +4,16 @@
 #include "corpus/support/error.hpp"
 
 namespace isokern {
+namespace {
+
+std::string setup_of(const std::string& language) { return fmt::format("run 'isokern setup {}'", language); }
+
+}  // namespace
+
+const Names& optional_languages() {
+  static const Names kNames{"gluon", "tilelang", "cute", "helion", "rust", "cutlass"};
+  return kNames;
+}
 
 const std::vector<CompilerKind>& compiler_kinds() {
   static const std::vector<CompilerKind> kKinds = [] {
@@ -13,8 +23,12 @@ const std::vector<CompilerKind>& compiler_kinds() {
         {"nvcc", true, extras, make_nvcc},
         {"clang", true, extras, make_clang}};
     for (const Language& language : languages()) {
-      if (language.extension == ".py") kinds.push_back({language.name, false, extras, make_python_compiler});
+      if (language.extension != ".py") continue;
+      const std::string cure = contains(optional_languages(), language.name) ? setup_of(language.name) : extras;
+      kinds.push_back({language.name, false, cure + ", or install it for isokern's Python", make_python_compiler});
     }
+    kinds.push_back({"rust", false, setup_of("rust") + ", or put a rustc with its rust-src on the PATH", make_rustc});
+    kinds.push_back({"cutlass", false, setup_of("cutlass") + "; it needs nvcc too", make_cutlass});
     kinds.push_back({"binary", false, extras + ", which installs ptxas", make_prebuilt});
     kinds.push_back({"host", false, "run 'isokern setup', which installs g++", make_host_compiler});
     return kinds;
@@ -29,9 +43,9 @@ CompilerSpec parse_compiler_spec(const std::string& text) {
   const CompilerSpec spec{text.substr(0, equals), rest.substr(0, colon),
                           colon == std::string::npos ? "" : rest.substr(colon + 1)};
 
-  Names kinds = find_named(languages(), "cuda")->compilers;
+  Names kinds;
   for (const Language& language : languages()) {
-    if (language.dialect == Dialect::tiles) kinds = kinds + language.compilers;
+    if (language.dialect != Dialect::function && language.name != "binary") kinds = kinds + language.compilers;
   }
   if (!contains(kinds, spec.kind))
     fail("--compiler {}: unknown compiler '{}'{}", text, spec.kind, suggestion(spec.kind, kinds));

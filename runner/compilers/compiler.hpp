@@ -53,9 +53,14 @@ struct CompilerKind {
 
 const std::vector<CompilerKind>& compiler_kinds();
 
+/// Those that `isokern setup` installs one by one.
+const Names& optional_languages();
+
 std::unique_ptr<Compiler> make_nvrtc(const CompilerSpec& spec, Cache& cache);
 std::unique_ptr<Compiler> make_nvcc(const CompilerSpec& spec, Cache& cache);
 std::unique_ptr<Compiler> make_clang(const CompilerSpec& spec, Cache& cache);
+std::unique_ptr<Compiler> make_cutlass(const CompilerSpec& spec, Cache& cache);
+std::unique_ptr<Compiler> make_rustc(const CompilerSpec& spec, Cache& cache);
 std::unique_ptr<Compiler> make_prebuilt(const CompilerSpec& spec, Cache& cache);
 std::unique_ptr<Compiler> make_python_compiler(const CompilerSpec& spec, Cache& cache);
 std::unique_ptr<Compiler> make_host_compiler(const CompilerSpec& spec, Cache& cache);

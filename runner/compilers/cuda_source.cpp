@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "runner/compilers/cubin.hpp"
 #include "runner/system/process.hpp"
 
 namespace isokern {
@@ -82,6 +83,18 @@ std::string replaced(std::string log, const std::string& name, const std::string
 }
 
 CommandResult run_compiler(const Names& command) { return run_isolated(command, kCompilerVariables); }
+
+Compiled assemble(const fs::path& ptxas, std::string ptx, const std::string& shown_as,
+                  const std::string& arch) {
+  const TemporaryFolder folder;
+  const std::string input = folder.path() / "port.ptx";
+  const std::string output = folder.path() / "port.cubin";
+  write_file(input, ptx);
+  const CommandResult result =
+      run_compiler({ptxas.string(), "-v", "--gpu-name=" + arch, input, "-o", output});
+  if (result.succeeded) return {{}, describe_cubin(read_file(output), std::move(ptx), result.output)};
+  return compile_failure(replaced(result.output, input, shown_as));
+}
 
 std::string version_line(const fs::path& tool) {
   for (const std::string& line : split(run_command({tool.string(), "--version"}).output, '\n')) {

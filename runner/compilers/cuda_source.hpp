@@ -35,4 +35,7 @@ std::string replaced(std::string log, const std::string& name, const std::string
 /// The first line of a tool's --version that has a number in it.
 std::string version_line(const fs::path& tool);
 
+/// PTX as a cubin. `shown_as` stands for its file in ptxas's messages.
+Compiled assemble(const fs::path& ptxas, std::string ptx, const std::string& shown_as, const std::string& arch);
+
 }  // namespace isokern

@@ -47,6 +47,16 @@ void add_imports(std::string_view line, Names& includes) {
   }
 }
 
+/// `mod name;` is a file beside the port, or one among the helpers.
+void add_modules(std::string_view line, Names& includes) {
+  const size_t start = line.starts_with("mod ") ? 0 : line.find(" mod ");
+  const size_t end = line.find(';', start);
+  if (end == std::string_view::npos) return;
+  const std::string name(trim(line.substr(0, end).substr(line.find("mod ", start) + 4)));
+  includes.insert(includes.end(), {name + ".rs", "isokern/" + name + ".rs"});
+  add_modules(trim(line.substr(end + 1)), includes);
+}
+
 /// Joins the lines that end in a backslash, and in Python those within the brackets of an import.
 Names statements_of(const std::string& source, bool python) {
   Names statements(1);
@@ -73,7 +83,7 @@ Names includes_of(const fs::path& file, const std::string& source) {
   Names includes;
   for (std::string& statement : statements_of(source, python)) {
     if (!python) {
-      add_include(statement, includes);
+      (file.extension() == ".rs" ? add_modules : add_include)(statement, includes);
       continue;
     }
     std::ranges::replace(statement, ':', ';');  // As in "try: import a".
@@ -128,7 +138,8 @@ std::vector<Inclusion> SourceHasher::inclusions(const fs::path& file, const std:
                                                 const std::vector<fs::path>& folders) {
   // A port named triton.py imports the package, not itself or its neighbour.
   const fs::path own_folder = fs::weakly_canonical(fs::absolute(file)).parent_path();
-  const std::set<fs::path> ignored{own_folder / file.filename(), own_folder / "triton.py"};
+  std::set<fs::path> ignored{own_folder / file.filename()};
+  for (const char* package : {"triton.py", "tilelang.py", "helion.py"}) ignored.insert(own_folder / package);
   std::set<fs::path> seen;
   std::vector<Inclusion> all;
   std::deque<std::pair<fs::path, Names>> pending{{file, includes_of(file, source)}};

@@ -23,18 +23,49 @@ std::string parameter_names(const std::string& source, const KernelInfo& kernel)
   return names.size() == kernel.parameters.size() ? " (" + join(names) + ")" : "";
 }
 
-void apply_convention(const Convention& convention, Launch& launch) {
-  std::vector<Argument> arguments;
-  for (const auto& [argument, bytes, box, swizzle_bytes] : convention.slots) {
-    arguments.push_back(argument >= 0 ? launch.arguments.at(argument)
-                                      : Argument{ArgumentKind::unknown, bytes});
-    if (std::optional<TensorMap>& map = arguments.back().tensor_map) *map = {map->layout, box, swizzle_bytes};
+Argument made_argument(const Convention::Slot& slot, const Launch& launch, const Program& program) {
+  Argument argument{ArgumentKind::unknown, slot.bytes};
+  for (const Convention::Place& place : slot.places) {
+    // A scratch buffer whose line was skipped has no address, and leaves the place null.
+    for (Relocation relocation : launch.arguments.at(place.argument).relocations) {
+      relocation.position = place.position;
+      relocation.offset_bytes += place.offset_bytes;
+      if (!place.box.empty()) {
+        const Layout layout{program.hints.at(place.argument).layout.dtype, place.shape, place.strides};
+        relocation.tensor_map = {layout, place.box, place.swizzle_bytes};
+        check_addressable(*relocation.tensor_map);
+      }
+      argument.relocations.push_back(std::move(relocation));
+    }
   }
-  launch.arguments = std::move(arguments);
+  return argument;
+}
+
+Argument scratch_argument(int64_t bytes, std::vector<Buffer>& buffers) {
+  Argument pointer = make_argument(ArgumentKind::pointer, uint64_t{0});
+  pointer.relocations.push_back({.buffer = static_cast<int>(buffers.size())});
+  buffers.push_back({"the compiler's scratch", Role::scratch, bytes});
+  return pointer;
+}
+
+void apply_convention(const Convention& convention, Launch& launch, Plan& plan) {
   launch.block = convention.block;
   launch.cluster = convention.cluster;
   launch.shared_bytes = convention.shared_bytes;
   for (size_t i = 0; i < launch.grid.size(); ++i) launch.grid.at(i) *= launch.cluster.at(i);
+  launch.grid = convention.grid.value_or(launch.grid);
+
+  std::vector<Argument> arguments;
+  for (const Convention::Slot& slot : convention.slots) {
+    if (slot.argument >= 0) {
+      arguments.push_back(launch.arguments.at(slot.argument));
+    } else if (slot.scratch_bytes > 0) {
+      arguments.push_back(scratch_argument(slot.scratch_bytes * volume(launch.grid), plan.buffers));
+    } else {
+      arguments.push_back(made_argument(slot, launch, plan.programs.at(launch.program)));
+    }
+  }
+  launch.arguments = std::move(arguments);
 }
 
 void check_arguments(const Launch& launch, const KernelInfo& kernel, const std::string& source) {
@@ -56,10 +87,10 @@ void check_arguments(const Launch& launch, const KernelInfo& kernel, const std::
   }
 }
 
-void link_launch(Launch& launch, const Program& program, const Binary& binary) {
+void link_launch(Launch& launch, Plan& plan, const Binary& binary) {
   if (binary.convention) {
     launch.kernel = binary.kernels.at(0).name;
-    apply_convention(*binary.convention, launch);
+    apply_convention(*binary.convention, launch, plan);
   }
   const KernelInfo* kernel = find_named(binary.kernels, launch.kernel);
   if (!kernel) {
@@ -69,7 +100,7 @@ void link_launch(Launch& launch, const Program& program, const Binary& binary) {
     fail("there is no kernel '{}'{}", launch.kernel,
          mangled ? "; declare it extern \"C\"" : suggestion(launch.kernel, names_of(binary.kernels)));
   }
-  check_arguments(launch, *kernel, program.source);
+  check_arguments(launch, *kernel, plan.programs[launch.program].source);
   if (kernel->most_threads > 0 && volume(launch.block) > kernel->most_threads) {
     fail("the block has {} threads, but {} is bounded to {}", volume(launch.block), kernel->name,
          kernel->most_threads);
@@ -82,7 +113,7 @@ void link(Plan& plan, const std::vector<Binary>& binaries, const std::string& pl
   for (Launch& launch : plan.launches) {
     if (launch.kind != Launch::Kind::kernel) continue;
     locating({plan_file, launch.line},
-             [&] { link_launch(launch, plan.programs[launch.program], binaries[launch.program]); });
+             [&] { link_launch(launch, plan, binaries[launch.program]); });
   }
 }
 

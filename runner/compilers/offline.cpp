@@ -7,18 +7,6 @@
 namespace isokern {
 namespace {
 
-Compiled assemble(const fs::path& ptxas, std::string ptx, const std::string& shown_as,
-                  const std::string& arch) {
-  const TemporaryFolder folder;
-  const std::string input = folder.path() / "port.ptx";
-  const std::string output = folder.path() / "port.cubin";
-  write_file(input, ptx);
-  const CommandResult result =
-      run_compiler({ptxas.string(), "-v", "--gpu-name=" + arch, input, "-o", output});
-  if (result.succeeded) return {{}, describe_cubin(read_file(output), std::move(ptx), result.output)};
-  return compile_failure(replaced(result.output, input, shown_as));
-}
-
 /// The libraries that a program loads from outside the system's C and C++ runtime: clang's code is in them.
 std::vector<fs::path> llvm_libraries(const fs::path& program) {
   std::vector<fs::path> libraries;
@@ -64,6 +52,37 @@ class Nvcc : public Compiler {
  private:
   std::string path_;
   fs::path nvcc_;
+};
+
+/// nvcc, with CUTLASS's headers. They count as a part of the compiler, and not of each port.
+class Cutlass : public Nvcc {
+ public:
+  explicit Cutlass(const std::string& checkout)
+      : Nvcc(""), headers_((checkout.empty() ? languages_folder() / "cutlass" : fs::path(checkout)) / "include") {}
+
+  std::optional<Installation> locate() override {
+    std::optional<Installation> installation = Nvcc::locate();
+    if (!installation || !fs::exists(headers_ / "cutlass/version.h")) return std::nullopt;
+    Names numbers;
+    for (const std::string& line : split(read_file(headers_ / "cutlass/version.h"), '\n')) {
+      const Names words = split(trim(line), ' ');
+      if (words.size() == 3 && contains(Names{"CUTLASS_MAJOR", "CUTLASS_MINOR", "CUTLASS_PATCH"}, words[1]))
+        numbers.push_back(words[2]);
+    }
+    installation->version = fmt::format("CUTLASS {}, {}", join(numbers, "."), installation->version);
+    installation->files.push_back(fs::canonical(headers_));
+    return installation;
+  }
+
+  Compiled compile(const CompileRequest& request) override {
+    CompileRequest own = request;
+    // With its assertions, ptxas would run the tensor cores' instructions one at a time.
+    own.options = Names{"-isystem", headers_.string(), "--expt-relaxed-constexpr", "-DNDEBUG"} + request.options;
+    return Nvcc::compile(own);
+  }
+
+ private:
+  fs::path headers_;
 };
 
 class Clang : public Compiler {
@@ -153,6 +172,9 @@ class Prebuilt : public Compiler {
 
 std::unique_ptr<Compiler> make_nvcc(const CompilerSpec& spec, Cache& /*cache*/) {
   return std::make_unique<Nvcc>(spec.path);
+}
+std::unique_ptr<Compiler> make_cutlass(const CompilerSpec& spec, Cache& /*cache*/) {
+  return std::make_unique<Cutlass>(spec.path);
 }
 std::unique_ptr<Compiler> make_clang(const CompilerSpec& spec, Cache& /*cache*/) {
   return std::make_unique<Clang>(spec.path);

@@ -1,4 +1,4 @@
-// Triton and cuTile, compiled ahead of time in long-lived Python processes. PyTorch is only located here:
+// The languages that live in Python, compiled ahead of time in long-lived processes. PyTorch is only located here:
 // what it makes cannot leave its process, so a worker hosts it.
 #include "corpus/support/error.hpp"
 #include "runner/compilers/cache.hpp"
@@ -52,16 +52,23 @@ Json compile_question(const std::string& kind, const CompileRequest& request) {
           {"arguments", arguments}};
 }
 
-Convention read_convention(const Json& answer) {
-  Convention convention{answer.at("block"), answer.at("cluster"), answer.at("shared_bytes")};
-  for (const Json& slot : answer.at("slots")) {
-    if (slot.is_object()) {
-      convention.slots.push_back({slot.at("argument"), "", slot.at("box"), slot.at("swizzle_bytes")});
-    } else {
-      convention.slots.push_back(slot.is_number() ? Convention::Slot{slot}
-                                                  : Convention::Slot{-1, from_hex(slot)});
-    }
+Convention::Slot read_slot(const Json& given) {
+  if (given.is_number()) return {.argument = given};
+  if (given.is_string()) return {.bytes = from_hex(given)};
+  Convention::Slot slot{.bytes = from_hex(given.value("bytes", "")),
+                        .scratch_bytes = given.value("scratch_bytes", int64_t{0})};
+  for (const Json& place : given.value("places", Json::array())) {
+    slot.places.push_back({place.at("position"), place.at("argument"), place.at("offset_bytes"),
+                           place.value("box", Shape{}), place.value("shape", Shape{}),
+                           place.value("strides", Shape{}), place.value("swizzle_bytes", int64_t{0})});
   }
+  return slot;
+}
+
+Convention read_convention(const Json& answer) {
+  Convention convention{std::nullopt, answer.at("block"), answer.at("cluster"), answer.at("shared_bytes")};
+  if (answer.contains("grid")) convention.grid = answer.at("grid").get<Dim3>();
+  for (const Json& slot : answer.at("slots")) convention.slots.push_back(read_slot(slot));
   return convention;
 }
 

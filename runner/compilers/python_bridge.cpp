@@ -15,6 +15,8 @@ Names bridge_command(const fs::path& python, const Names& arguments) {
 
 Environment bridge_environment(const fs::path& cache) {
   return {{"ISOKERN_PYTHON_CACHE", fs::absolute(cache / "python").string()},
+          {"ISOKERN_LANGUAGES", languages_folder().string()},
+          {"ISOKERN_NVCC", find_cuda_program("nvcc").value_or("").string()},
           {"ISOKERN_CODE_VARIABLES", join(code_variables("torch"), "\n")}};
 }
 

@@ -46,7 +46,7 @@ const std::vector<Family>& families() {
                  "ENABLE_PERSISTENT_TMA_MATMUL", "ENABLE_TEMPLATE_TMA_STORE", "CUTLASS_EPILOGUE_FUSION",
                  "CUTEDSL_ENABLE_AUTOTUNING"},
        .prefix = "TORCHINDUCTOR_"},
-      {.readers = {"triton", "torch"},
+      {.readers = {"triton", "gluon", "helion", "torch"},
        .known = {"TRITON_DEBUG", "TRITON_F32_DEFAULT", "TRITON_INSTRUMENTATION_MODE", "TRITON_OVERRIDE_ARCH",
                  "TRITON_OVERRIDE_DIR", "TRITON_MOCK_PTX_VERSION", "TRITON_PTXAS*_PATH",
                  "TRITON_LIBDEVICE_PATH", "LLVM_PASS_PLUGIN_PATH", "PTXAS_OPTIONS", "DISABLE_PTXAS_OPT",
@@ -55,6 +55,9 @@ const std::vector<Family>& families() {
       {.readers = {"cutile", "torch"},
        .known = {"CUDA_TILE_TESTING_DISABLE_*", "EXPERIMENTAL_CUDA_TILE_DEBUG_BUILD"},
        .prefix = "CUDA_TILE_"},
+      {.readers = {"tilelang"}, .prefix = "TILELANG_"},
+      {.readers = {"cute"}, .known = {"CUTE_DSL_COMPILER_OPT"}, .prefix = "CUTE_DSL_"},
+      {.readers = {"helion"}, .known = {"HELION_BACKEND", "HELION_INDEX_DTYPE"}, .prefix = "HELION_"},
   };
   return kFamilies;
 }

@@ -23,9 +23,9 @@ Sequence bind_plan(const Plan& plan, const std::vector<const Module*>& modules,
     if (launch.kind == Launch::Kind::kernel)
       bound.function = &modules.at(launch.program)->functions.at(launch.kernel);
     for (Argument& argument : bound.launch.arguments) {
-      for (const auto& [position, buffer, offset_bytes] : argument.relocations) {
-        const Address address = addresses.at(buffer) + offset_bytes;
-        std::memcpy(&argument.bytes.at(position), &address, sizeof address);
+      for (const Relocation& relocation : argument.relocations) {
+        const Address address = addresses.at(relocation.buffer) + relocation.offset_bytes;
+        std::memcpy(&argument.bytes.at(relocation.position), &address, sizeof address);
       }
     }
   }

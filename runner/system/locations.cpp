@@ -67,6 +67,8 @@ fs::path downloads_folder() {
                                                          : user_folder("XDG_DATA_HOME", ".local/share");
 }
 
+fs::path languages_folder() { return downloads_folder() / "languages"; }
+
 int cuda_major_version() { return CUDA_VERSION / 1000; }
 
 std::optional<fs::path> find_in_cuda(const Names& relative_paths) {

@@ -17,6 +17,9 @@ const fs::path& resource_root();
 /// folder.
 fs::path downloads_folder();
 
+/// Among those downloads, it has a folder for each optional language that is installed.
+fs::path languages_folder();
+
 /// Of the CUDA that isokern was built with, which its libraries must have too.
 int cuda_major_version();
 

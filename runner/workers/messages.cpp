@@ -6,9 +6,9 @@
 
 namespace isokern {
 
-ISOKERN_MEMBERS(Relocation, position, buffer, offset_bytes)
+ISOKERN_MEMBERS(Relocation, position, buffer, offset_bytes, tensor_map)
 ISOKERN_MEMBERS(TensorMap, layout, box, swizzle_bytes)
-ISOKERN_MEMBERS(Argument, kind, bytes, relocations, tensor_map)
+ISOKERN_MEMBERS(Argument, kind, bytes, relocations)
 ISOKERN_MEMBERS(Launch, kind, kernel, program, grid, block, cluster, shared_bytes, arguments, bytes, line,
                 overlaps)
 ISOKERN_MEMBERS(TimerSettings, timer, cache_state, estimator, warmup, rep, rounds, precision,

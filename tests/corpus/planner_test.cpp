@@ -118,7 +118,8 @@ TEST_CASE("a tensor map is an argument that the device completes") {
   };
   const Argument argument = with_map("tma(w, box=[8, 64], swizzle=128)").plan.launches.at(0).arguments.at(0);
   CHECK((argument.bytes.size() == 128 && argument.relocations.at(0).buffer == 2));
-  CHECK((argument.tensor_map->layout.strides == Shape{72, 1} && argument.tensor_map->box == Shape{8, 64}));
+  const TensorMap made = argument.relocations.at(0).tensor_map.value();
+  CHECK((made.layout.strides == Shape{72, 1} && made.box == Shape{8, 64}));
   const auto [map, cause] =
       GENERATE(table<std::string, std::string>({{"tma(x, [1, 4])", "start on a multiple of 16"},
                                                 {"tma(odd, [1, 8])", "one is 24"},

@@ -68,7 +68,7 @@ Command new_command() {
         .target = &arguments->pattern,
         .required = true},
        {"PORT", "The new port", &arguments->port},
-       {"--language", "Of the port; cuda, unless its name starts with triton or cutile", &arguments->language,
+       {"--language", "Of the port; cuda, unless its name starts with another language's", &arguments->language,
         "LANGUAGE", scaffold_languages()},
        {"--from", "Start the port from this generated series' source", &arguments->from, "SERIES",
         mirror_series()},

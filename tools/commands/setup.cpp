@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "corpus/support/error.hpp"
+#include "runner/compilers/compiler.hpp"
 #include "runner/system/locations.hpp"
 #include "tools/command.hpp"
 
@@ -25,12 +26,12 @@ Command setup_command() {
   const auto what = std::make_shared<std::string>("cuda");
   return {"setup",
           "Install what is missing to run ports: CUDA's libraries, or the optional compilers too",
-          {"isokern setup", "isokern setup extras"},
+          {"isokern setup", "isokern setup extras", "isokern setup tilelang"},
           {{"WHAT",
-            "cuda: NVRTC, CUPTI and g++. extras: also nvcc, clang, Triton, cuTile and PyTorch",
+            "cuda: NVRTC, CUPTI and g++. extras: also nvcc, clang, Triton, cuTile and PyTorch. Or one more language",
             what.get(),
             "",
-            {"cuda", "extras"}}},
+            Names{"cuda", "extras"} + optional_languages()}},
           [what] { return run(*what); }};
 }
 

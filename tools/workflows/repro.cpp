@@ -74,11 +74,12 @@ std::string argument_text(const Argument& argument, const Plan& plan) {
   const std::vector<unsigned char> bytes(argument.bytes.begin(), argument.bytes.end());
   const bool is_zeros = std::ranges::all_of(bytes, [](unsigned char byte) { return byte == 0; });
   Names addresses;
-  for (const auto& [position, buffer, offset_bytes] : argument.relocations)
-    addresses.push_back(fmt::format("{{{}, {}, {}}}", position, home_of(buffer, plan), offset_bytes));
-  return fmt::format("      {{std::vector<unsigned char>{}, {}, {{{}}}}},\n",
-                     is_zeros ? fmt::format("({})", bytes.size()) : braces(bytes), braces(addresses),
-                     argument.tensor_map ? tensor_map_text(*argument.tensor_map) : "");
+  for (const auto& [position, buffer, offset_bytes, map] : argument.relocations) {
+    addresses.push_back(fmt::format("{{{}, {}, {}, {{{}}}}}", position, home_of(buffer, plan), offset_bytes,
+                                    map ? tensor_map_text(*map) : ""));
+  }
+  return fmt::format("      {{std::vector<unsigned char>{}, {}}},\n",
+                     is_zeros ? fmt::format("({})", bytes.size()) : braces(bytes), braces(addresses));
 }
 
 std::string launches_text(const Graph& graph, const Plan& plan) {
@@ -126,7 +127,7 @@ void add_sources(Program program, Toolchain& toolchain, Files& files) {
     files[("source" / *place).string()] = read_file(inclusion.path);
   }
   const bool is_cuda = program.file.ends_with(".cu");
-  program.file = is_cuda ? "port.cu" : "port.py";
+  program.file = "port" + fs::path(program.file).extension().string();
   files["source/" + program.file] = is_cuda ? with_constants(program, program.source) : program.source;
 }
 

@@ -12,6 +12,7 @@
 #include "corpus/support/json.hpp"
 #include "oracles/mirrors/mirrors.hpp"
 #include "reports/escape.hpp"
+#include "runner/compilers/rust.hpp"
 #include "runner/series/kind.hpp"
 #include "runner/store/store.hpp"
 #include "runner/system/locations.hpp"
@@ -30,10 +31,41 @@ void require_plain(const std::string& name, const char* what) {
          printable(name), what);
 }
 
+/// How a language writes a kernel's parameters. Its template has the rest.
+struct Style {
+  std::string name;
+  std::string comment;
+  std::string read;     ///< a buffer, from its {name}, its {type} and its {number}
+  std::string written;  ///< the same; empty if it is written alike
+  std::string integer;  ///< a constant; empty where constants are no parameters
+  std::string other;    ///< the same; empty if it is written alike
+  std::string reserved;  ///< words, beyond those of C++ and Python
+  std::string separator = ",\n    ";
+
+  bool is_typed() const { return integer.empty(); }
+};
+
+const std::vector<Style>& styles() {
+  static const std::vector<Style> kStyles{
+      {"cuda", "//", "const {type}* {name}", "{type}* {name}"},
+      {"triton", "#", "{name}", "", "{name}: tl.constexpr"},
+      {"cutile", "#", "{name}", "", "{name}: ct.Constant[int]", "{name}: ct.Constant"},
+      {"gluon", "#", "{name}", "", "{name}: gl.constexpr", "", "gl gluon"},
+      {"tilelang", "#", "{name}: TYPES[{number}]", "", "{name}", "", "kernel tilelang TYPES", ",\n        "},
+      {"cute", "#", "{name}: cute.Tensor", "", "{name}: cutlass.Constexpr", "", "cute cutlass"},
+      {"helion", "#", "{name}: torch.Tensor", "", "{name}: hl.constexpr", "", "elements helion hl torch"},
+      {"rust", "//", "{name}: *const {type}", "{name}: *mut {type}", "", "",
+ "abstract become box crate dyn final fn gen gpu impl let loop macro match mod move mut override priv pub "
+ "ref self super trait type unsafe unsized use where"},
+      {"cutlass", "//", "const {type}* {name}", "{type}* {name}", "", "", "cute cutlass"}};
+  return kStyles;
+}
+
 /// A pattern, and what its ports are given at each point.
 class Draft {
  public:
-  Draft(const Pattern& pattern, const std::string& language) : pattern_(pattern), language_(language) {
+  Draft(const Pattern& pattern, const Style& style) : pattern_(pattern), style_(style) {
+    identifiers_.reserve(style.reserved);
     for (const Point& point : pattern.points) signatures_.push_back(trace_graph(pattern, point).signature);
   }
 
@@ -52,14 +84,16 @@ class Draft {
     const std::string count = identifiers_.take("COUNT");
     constants_.insert(constants_.end(), {{block, {int64_t{}}}, {count, {int64_t{}}}});
     Names constant_names;
+    Names constant_parameters;
     for (const auto& [name, value] : constants_) {
       constant_names.push_back(name);
-      if (language_ != "cuda") parameters_.push_back(name + ": " + constant_annotation(value));
+      const std::string& form = value.is<int64_t>() || style_.other.empty() ? style_.integer : style_.other;
+      if (!form.empty()) constant_parameters.push_back(fmt::format(fmt::runtime(form), fmt::arg("name", name)));
     }
     std::string kernel = pattern_.name + "_kernel";
     std::ranges::replace_if(kernel, std::not_fn(is_word), '_');
     return fill_template(
-        language_,
+        style_.name,
         {{"output", output_},
          {"description", description()},
          {"BLOCK", block},
@@ -69,17 +103,15 @@ class Draft {
           identifiers_.take(std::isalpha(static_cast<unsigned char>(kernel[0])) ? kernel : "k" + kernel)},
          {"arguments", join(arguments_)},
          {"includes", join(includes_, "")},
-         {"parameters", join(parameters_, ",\n    ")},
+         {"buffers", join(parameters_, style_.separator)},
+         {"parameters", join(parameters_ + constant_parameters, style_.separator)},
+         {"passed", join(buffer_names_ + constant_names)},
+         {"output_number", std::to_string(std::ranges::find(arguments_, output_) - arguments_.begin())},
          {"i", identifiers_.take("i")}});
   }
 
  private:
   const Signature& signature() const { return signatures_.front(); }
-
-  std::string constant_annotation(const Value& value) const {
-    if (language_ == "triton") return "tl.constexpr";
-    return value.is<int64_t>() ? "ct.Constant[int]" : "ct.Constant";
-  }
 
   /// The names that every point has, as far as they can be constants.
   void name_constants() {
@@ -87,14 +119,18 @@ class Draft {
       const auto has = [&, &name = name](const Point& point) {
         return point.values.contains(name) && !point.values.at(name).is<List>();
       };
-      const bool needed = language_ == "cuda" || !value.is<DType>();  // In Python a buffer knows its dtype.
+      const bool needed = style_.is_typed() || !value.is<DType>();  // In Python a buffer knows its dtype.
       if (needed && identifiers_.is_free(name) && std::ranges::all_of(pattern_.points, has))
         constants_.emplace_back(name, value);
       identifiers_.take(name);
     }
   }
 
-  /// A C++ type; where the dtype changes by point, the constant that changes with it.
+  std::string type_name(DType dtype) const {
+    return style_.name == "rust" ? rust_type(dtype) : info(dtype).cuda_type;
+  }
+
+  /// Where the dtype changes by point, the constant that changes with it.
   std::string element_type(const std::string& name) {
     std::vector<DType> dtypes;
     for (const Signature& one : signatures_) {
@@ -102,7 +138,7 @@ class Draft {
       const DType dtype = dtypes.emplace_back((input ? input : find_named(one.outputs, name))->layout.dtype);
       if (info(dtype).cuda_header) includes_.insert(fmt::format("#include <{}>\n", info(dtype).cuda_header));
     }
-    if (std::ranges::count(dtypes, dtypes[0]) == std::ssize(dtypes)) return info(dtypes[0]).cuda_type;
+    if (std::ranges::count(dtypes, dtypes[0]) == std::ssize(dtypes)) return type_name(dtypes[0]);
     for (const auto& constant : constants_) {
       const auto follows = [&](const Point& point, DType dtype) {
         return point.values.at(constant.first).text() == name_of(dtype);
@@ -110,7 +146,7 @@ class Draft {
       if (std::equal(pattern_.points.begin(), pattern_.points.end(), dtypes.begin(), follows))
         return constant.first;
     }
-    return "void";
+    return style_.name == "rust" ? "u8" : "void";
   }
 
   void add_buffer(const View& view) {
@@ -120,9 +156,11 @@ class Draft {
         (output_.empty() || (buffer.role == Role::output && find_named(signature().inputs, output_))))
       output_ = view.name;
     arguments_.push_back(view.name);
-    const std::string name = identifiers_.take(view.name);
-    parameters_.push_back(
-        language_ != "cuda" ? name : (written ? "" : "const ") + element_type(view.name) + "* " + name);
+    const std::string& name = buffer_names_.emplace_back(identifiers_.take(view.name));
+    const std::string& form = written && !style_.written.empty() ? style_.written : style_.read;
+    parameters_.push_back(fmt::format(fmt::runtime(form), fmt::arg("name", name),
+                                      fmt::arg("type", element_type(view.name)),
+                                      fmt::arg("number", parameters_.size())));
   }
 
   /// The tensors at the first point, and the reference, as comments.
@@ -143,16 +181,17 @@ class Draft {
                                                               : " The reference:");
     for (size_t i = 0; pattern_.reference.size() <= kMostLines && i < pattern_.reference.size(); ++i)
       lines.push_back("   " + to_text(pattern_.reference[i]));
-    for (std::string& line : lines) line = (language_ == "cuda" ? "//" : "#") + printable(line);
+    for (std::string& line : lines) line = style_.comment + printable(line);
     return join(lines, "\n");
   }
 
   const Pattern& pattern_;
-  const std::string& language_;
+  const Style& style_;
   std::vector<Signature> signatures_;
   Identifiers identifiers_;
   std::vector<std::pair<std::string, Value>> constants_;
   Names arguments_;
+  Names buffer_names_;
   Names parameters_;
   std::set<std::string> includes_;
   std::string output_;
@@ -188,15 +227,17 @@ std::vector<fs::path> scaffold_pattern(const fs::path& corpus, const std::string
 }
 
 const Names& scaffold_languages() {
-  static const Names kLanguages{"cuda", "triton", "cutile"};
+  static const Names kLanguages = names_of(styles());
   return kLanguages;
 }
 
 std::vector<fs::path> scaffold_port(const fs::path& folder, const std::string& port, std::string language) {
-  if (language.empty())
-    language = port.starts_with("triton") ? "triton" : port.starts_with("cutile") ? "cutile" : "cuda";
+  if (language.empty()) {
+    const auto found = std::ranges::find_if(styles(), [&](const Style& style) { return port.starts_with(style.name); });
+    language = found == styles().end() ? "cuda" : found->name;
+  }
   const fs::path file = new_port_file(folder, port, language);
-  write_file(file, Draft(load_pattern(folder), language).text());
+  write_file(file, Draft(load_pattern(folder), *find_named(styles(), language)).text());
   return {file};
 }
 

@@ -9,11 +9,11 @@ A question is a JSON object whose "ask" names it. An answer that is not a succes
     compile     compiler, file, source, folders, kernel, arch, constants, options, extra_options,
                 arguments (layouts; a scalar has a "value", and a tensor map a "box")
                                                         -> cubin (hex), ptx, block, cluster, shared_bytes,
-                                                           slots
+                                                           slots, and a grid where the plan gives none
     precompile  device, series                          -> nothing; Inductor's cache is filled
 
-A slot is one parameter of the compiled kernel: the index of an argument, its own bytes in hex, or for a
-tensor map {"argument", "box", "swizzle_bytes"}.
+A slot is one parameter of the compiled kernel: the index of an argument, its own bytes in hex, or an object
+that slots.py makes.
 
 `bridge.py worker LIBRARY DEVICE` loads the worker as a library, which asks these through a callback. DEVICE
 is PyTorch's name for it, and on "cpu" the graph is a C function that runs the series:

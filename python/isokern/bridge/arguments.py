@@ -1,7 +1,8 @@
-"""Matches a plan's launch to a Python kernel. Triton and cuTile share these rules."""
+"""Matches a plan's launch to a Python kernel. All the Python languages share these rules."""
 
 import ast
 import inspect
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from types import ModuleType
@@ -10,8 +11,9 @@ from typing import Any
 from .failures import Failure
 from .values import DTYPES, Json, decode
 
-# Both launchers specialise on an address's alignment. Ours is known before there is any address.
+# Launchers specialise on an address's alignment. Ours is known before there is any address.
 BUFFER_ALIGNMENT = 256
+HOPPER = 90
 
 
 @dataclass
@@ -27,11 +29,20 @@ class Buffer:
     def address(self) -> int:
         return BUFFER_ALIGNMENT + self.offset * DTYPES[self.dtype].size
 
+    def extent(self) -> int:
+        """In elements, from the start of its storage to the end of its last."""
+        last = sum((size - 1) * stride for size, stride in zip(self.shape, self.strides, strict=True))
+        return self.offset + last + 1 if all(self.shape) else self.offset
+
 
 @dataclass
 class Scalar:
     dtype: str
     value: int | float
+
+
+def argument_of(given: Json) -> Buffer | Scalar:
+    return Scalar(given["dtype"], decode(given["value"], str)) if "value" in given else Buffer(**given)
 
 
 @dataclass
@@ -66,10 +77,7 @@ class Kernel:
             count = f"{len(given)} argument" + ("" if len(given) == 1 else "s")
             takes = f"{self.function.__name__} takes {len(names)} ({', '.join(names)})"
             raise self.refuse(f"launch gives {count}, but {takes}")
-        return {
-            name: Scalar(one["dtype"], decode(one["value"], str)) if "value" in one else Buffer(**one)
-            for name, one in zip(names, given, strict=True)
-        }
+        return dict(zip(names, map(argument_of, given), strict=True))
 
 
 def find_kernel(module: ModuleType, name: str, kind: type, decorator: str) -> Any:
@@ -84,6 +92,15 @@ def find_kernel(module: ModuleType, name: str, kind: type, decorator: str) -> An
     others = [other for other, value in vars(module).items() if isinstance(value, kind)]
     known = f"; there is {', '.join(others)}" if others else ""
     raise Failure("compile_error", f"{module.__file__}: there is no kernel '{name}'{known}")
+
+
+def arch_number(arch: str) -> int:
+    return int(re.sub(r"\D", "", arch))
+
+
+def with_features(arch: str) -> str:
+    """Such as sm_90a, which a launcher on that GPU would compile for."""
+    return f"sm_{arch_number(arch)}" + "a" * (arch_number(arch) >= HOPPER)
 
 
 def compiler_options(question: Json, known: Collection[str]) -> Json:

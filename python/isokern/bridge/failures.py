@@ -1,7 +1,8 @@
 """How an exception becomes a status and a reason that names a file and a line."""
 
+import contextlib
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .values import Json
 
@@ -17,6 +18,17 @@ class Failure(Exception):
 
     def answer(self) -> Json:
         return {"status": self.status, "reason": self.reason, "fatal": self.fatal}
+
+
+@contextlib.contextmanager
+def refusing(explain: Callable[[Exception], str]) -> Iterator[None]:
+    """Makes a compile_error of whatever a compiler raises."""
+    try:
+        yield
+    except Failure:
+        raise
+    except Exception as error:
+        raise Failure("compile_error", explain(error)) from error
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:

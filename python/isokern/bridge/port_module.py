@@ -28,7 +28,7 @@ class HelperFinder(importlib.abc.MetaPathFinder):
     ) -> importlib.machinery.ModuleSpec | None:
         # The helpers in an include folder's isokern/ share their package's name with this one.
         package = fullname.rpartition(".")[0]
-        if package not in ("", "isokern") or fullname == "triton":
+        if package not in ("", "isokern") or fullname in ("triton", "tilelang", "helion"):
             return None
         folders = [os.path.join(folder, package) for folder in self.folders]
         spec = importlib.machinery.PathFinder.find_spec(fullname, folders)

@@ -13,7 +13,7 @@ from pathlib import Path
 from . import channel
 from .failures import Failure, summary
 from .folders import use_own_torch_cache
-from .installations import locate
+from .installations import locate, reach
 from .values import Json
 
 Handlers = dict[str, Callable[[Json], Json]]
@@ -39,6 +39,7 @@ def respond(handlers: Handlers, message: bytes) -> bytes:
 
 # A compiler takes seconds to import, so that waits until it is needed.
 def compile_kernel(question: Json) -> Json:
+    reach(question["compiler"])
     compiler = importlib.import_module(f".{question['compiler']}_compiler", __package__)
     answer: Json = compiler.compile_kernel(question)
     return answer

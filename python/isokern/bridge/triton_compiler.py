@@ -4,11 +4,10 @@ import contextlib
 import dataclasses
 import linecache
 import os
-import re
-import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import triton
@@ -19,8 +18,9 @@ from triton.compiler import CompilationError, make_backend
 from triton.runtime.jit import JITFunction, create_function_from_signature
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from .arguments import Buffer, Kernel, Scalar, compiler_options, find_kernel
-from .failures import Failure, causes, located, one_line, summary
+from . import slots
+from .arguments import Buffer, Kernel, Scalar, arch_number, compiler_options, find_kernel
+from .failures import causes, located, one_line, refusing, summary
 from .folders import scratch_folder
 from .port_module import port_module
 from .values import DTYPES, Json
@@ -29,7 +29,6 @@ WARP_SIZE = 32
 TENSOR_MEMORY_COLUMNS = 512
 IR_MARK = "// ir: "  # Triton's IR travels with the PTX, as comments at its end.
 NULL_POINTER = bytes(8).hex()
-SWIZZLE_BYTES = (0, 32, 64, 128)  # By the value of a CUtensorMapSwizzle.
 SCALAR_TYPES = {"i32": "i32", "i64": "i64", "f32": "fp32", "f64": "fp64"}
 OWN_NAMES = {
     "bool": "int1",
@@ -41,7 +40,6 @@ OWN_NAMES = {
 
 # What only Triton's own launcher can give a kernel.
 UNSUPPORTED = {
-    "global_scratch_size": "global scratch memory, as for a tensor descriptor made on the device",
     "profile_scratch_size": "a profiler's scratch memory",
     "launch_cooperative_grid": "a cooperative launch",
     "launch_pdl": "a programmatic dependent launch",
@@ -52,19 +50,40 @@ def dtype_named(name: str) -> Any:
     return getattr(tl, OWN_NAMES.get(name, DTYPES[name].name))
 
 
-def stand_in(argument: Buffer | Scalar) -> Any:
+def triton_descriptor(tensor: Any, buffer: Buffer) -> Any:
+    return TensorDescriptor(tensor, buffer.shape, buffer.strides, buffer.box)
+
+
+class Dialect(NamedTuple):
+    """What differs between Triton and Gluon."""
+
+    decorator: str
+    source: Any
+    descriptor: Callable[[Any, Buffer], Any]
+
+
+def dialect_of(jitted: JITFunction) -> Dialect:
+    if jitted.is_gluon():
+        from .gluon_compiler import GLUON
+
+        return GLUON
+    return TRITON
+
+
+TRITON = Dialect("@triton.jit", triton.compiler.ASTSource, triton_descriptor)
+
+
+def stand_in(argument: Buffer | Scalar, dialect: Dialect) -> Any:
     if isinstance(argument, Scalar):
         return argument.value
     tensor = SimpleNamespace(dtype=dtype_named(argument.dtype), data_ptr=argument.address)
-    return (
-        TensorDescriptor(tensor, argument.shape, argument.strides, argument.box) if argument.box else tensor
-    )
+    return dialect.descriptor(tensor, argument) if argument.box else tensor
 
 
 def specialise(jitted: JITFunction, kernel: Kernel, question: Json, backend: Any) -> tuple[Any, Any]:
     """The kernel with its launcher's hints (alignment, divisibility, integers that are 1), and options."""
     arguments = kernel.arguments(question["arguments"])
-    named = {name: stand_in(argument) for name, argument in arguments.items()}
+    named = {name: stand_in(argument, dialect_of(jitted)) for name, argument in arguments.items()}
     named |= kernel.constants(question["constants"], dtype_named)
     bound, hints, _ = create_function_from_signature(jitted.signature, jitted.params, backend)(**named)
 
@@ -80,11 +99,7 @@ def specialise(jitted: JITFunction, kernel: Kernel, question: Json, backend: Any
     given = {"debug": jitted.debug or triton.knobs.runtime.debug}
     given |= compiler_options(question, [field.name for field in dataclasses.fields(CUDAOptions)])
     options, signature, constants, attributes = jitted._pack_args(backend, given, bound, hints, given)
-    if jitted.is_gluon():
-        from triton.experimental.gluon._runtime import GluonASTSource
-
-        return GluonASTSource(jitted, signature, constants, attributes), options
-    return triton.compiler.ASTSource(jitted, signature, constants, attributes), options
+    return dialect_of(jitted).source(jitted, signature, constants, attributes), options
 
 
 def explain(error: Exception, file: str) -> str:
@@ -103,21 +118,22 @@ def explain(error: Exception, file: str) -> str:
 def slots_of(arguments: dict[str, Buffer | Scalar], source: Any, metadata: Any) -> list[Any]:
     """What each of the cubin's parameters is given. The last two point to scratch memory."""
     descriptors = iter(metadata.tensordesc_meta or [])
-    slots: list[Any] = []
+    found: list[Any] = []
     for i, (name, argument) in enumerate(arguments.items()):
         if isinstance(argument, Buffer) and argument.box:
             chosen = next(descriptors)
-            swizzle_bytes = SWIZZLE_BYTES[chosen["swizzle"]]
-            slots.append({"argument": i, "box": chosen["block_size"], "swizzle_bytes": swizzle_bytes})
-            slots += [struct.pack("i", size).hex() for size in argument.shape]
-            slots += [struct.pack("q", stride).hex() for stride in argument.strides]
+            found.append(slots.tensor_map(i, argument.shape, argument.strides, chosen["block_size"], chosen["swizzle"]))
+            found += [slots.scalar_bytes("i32", size).hex() for size in argument.shape]
+            found += [slots.scalar_bytes("i64", stride).hex() for stride in argument.strides]
         elif source.signature[name] != "constexpr":  # An integer that is 1 has become a constant.
-            slots.append(i)
-    return slots + 2 * [NULL_POINTER]
+            found.append(i)
+    # A kernel that makes descriptors on the device keeps them in the first.
+    scratch = slots.scratch(metadata.global_scratch_size) if metadata.global_scratch_size else NULL_POINTER
+    return [*found, scratch, NULL_POINTER]
 
 
 def build(jitted: JITFunction, kernel: Kernel, question: Json) -> Json:
-    target = GPUTarget("cuda", int(re.sub(r"\D", "", question["arch"])), WARP_SIZE)
+    target = GPUTarget("cuda", arch_number(question["arch"]), WARP_SIZE)
     source, options = specialise(jitted, kernel, question, make_backend(target))
     compiled = triton.compile(source, target=target, options=vars(options))
     metadata = compiled.metadata
@@ -138,28 +154,27 @@ def build(jitted: JITFunction, kernel: Kernel, question: Json) -> Json:
     }
 
 
+def kernel_of(jitted: JITFunction) -> Kernel:
+    return Kernel(jitted.fn, [parameter.name for parameter in jitted.params if parameter.is_constexpr])
+
+
 @contextlib.contextmanager
-def own_knobs() -> Iterator[None]:
+def own_knobs() -> Iterator[Path]:
     """What one port sets must not reach the next that this process compiles."""
     with contextlib.ExitStack() as undo:
         undo.enter_context(mock.patch.dict(os.environ))
         for group in vars(triton.knobs).values():
             if isinstance(group, triton.knobs.base_knobs):
                 undo.enter_context(group.scope())
-        yield
-
-
-def compile_kernel(question: Json) -> Json:
-    with scratch_folder() as scratch, own_knobs():
+        scratch = undo.enter_context(scratch_folder())
         triton.knobs.cache.dir = str(scratch)  # Its own cache would mistake a rebuilt ptxas for the old one.
-        with port_module(question) as module:
-            jitted = find_kernel(module, question["kernel"], JITFunction, "@triton.jit")
-            kernel = Kernel(
-                jitted.fn, [parameter.name for parameter in jitted.params if parameter.is_constexpr]
-            )
-            try:
-                return build(jitted, kernel, question)
-            except Failure:
-                raise
-            except Exception as error:
-                raise Failure("compile_error", explain(error, question["file"])) from error
+        yield scratch
+
+
+def compile_kernel(question: Json, dialect: Dialect = TRITON) -> Json:
+    with own_knobs(), port_module(question) as module:
+        jitted = find_kernel(module, question["kernel"], JITFunction, dialect.decorator)
+        if dialect is not TRITON and dialect_of(jitted) is TRITON:
+            raise kernel_of(jitted).refuse(f"{question['kernel']} needs {dialect.decorator}")
+        with refusing(lambda error: explain(error, question["file"])):
+            return build(jitted, kernel_of(jitted), question)

@@ -1,6 +1,6 @@
 #include "runner/devices/cuda/tensor_maps.hpp"
 
-#include "runner/devices/arguments.hpp"
+#include "runner/devices/device.hpp"
 #include "runner/devices/cuda/driver.hpp"
 
 namespace isokern {
@@ -49,11 +49,16 @@ CUtensorMap encode(const TensorMap& map, Address address) {
 }  // namespace
 
 void encode_tensor_maps(Launch& launch) {
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    Argument& argument = launch.arguments[i];
-    if (!argument.tensor_map) continue;
-    argument =
-        make_argument(ArgumentKind::structure, encode(*argument.tensor_map, address_argument(launch, i)));
+  for (Argument& argument : launch.arguments) {
+    for (Relocation& relocation : argument.relocations) {
+      if (!relocation.tensor_map) continue;
+      char* const place = &argument.bytes.at(relocation.position);
+      Address address = 0;
+      std::memcpy(&address, place, sizeof address);
+      const CUtensorMap encoded = encode(*relocation.tensor_map, address);
+      std::memcpy(place, &encoded, sizeof encoded);
+      relocation.tensor_map.reset();
+    }
   }
 }
 
