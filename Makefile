@@ -51,11 +51,13 @@ lint: configure python-tools
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	tools/setup/format_rust.sh --check
 	$(VENV)/bin/python tools/setup/lint_cpp.py $(BUILD)
 
 format: python-tools
 	@tools/setup/packages.sh lint
 	$(VENV)/bin/ruff format
+	tools/setup/format_rust.sh
 	$(VENV)/bin/python tools/setup/lint_cpp.py --format
 
 extras: setup

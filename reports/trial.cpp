@@ -48,11 +48,14 @@ Json trial_json(const std::vector<Result>& results, const Names& beside) {
     Json record = record_json(result);
     record["ratios"] = Json::object();
     for (const std::string& base : beside) {
-      if (const std::optional<Pair> pair = pair_with(base, result, results)) record["ratios"][base] = pair->ratio;
+      if (const std::optional<Pair> pair = pair_with(base, result, results))
+        record["ratios"][base] = pair->ratio;
     }
     return record;
   };
-  const auto texts = [](const Row& row) { return json_list(row, [](const Cell& cell) { return cell.text; }); };
+  const auto texts = [](const Row& row) {
+    return json_list(row, [](const Cell& cell) { return cell.text; });
+  };
   return {{"results", json_list(results, with_ratios)},
           {"text", text.str()},
           {"header", names_of(table.columns)},

@@ -12,7 +12,7 @@ std::vector<isokern::Command> isokern::all_commands() {
           capture_command(),  compare_command(), audit_command(),      report_command(),
           runs_command(),     export_command(),  import_command(),     bundle_command(),
           merge_command(),    setup_command(),   completion_command(), complete_command(),
-          worker_command(),   nvrtc_command(), python_command()};
+          worker_command(),   nvrtc_command(),   python_command()};
 }
 
 int main(int argc, char** argv) {

@@ -64,7 +64,8 @@ Port load_port(const PortFiles& files) {
 /// A module, or the source of a binary that lies beside it.
 bool is_plain_rust(const fs::path& file) {
   try {
-    return file.extension() == ".rs" && parse_port(file.string(), read_text(file, limits::kSourceBytes)).plan.empty();
+    return file.extension() == ".rs" &&
+           parse_port(file.string(), read_text(file, limits::kSourceBytes)).plan.empty();
   } catch (const Error&) {
     return false;  // As a port, it is told what is amiss.
   }
@@ -116,7 +117,8 @@ Pattern load_pattern(const fs::path& folder) {
 std::vector<Port> load_ports(const fs::path& folder) {
   std::map<std::string, PortFiles> stems;
   for (const fs::path& path : entries_of(folder)) {
-    if (has_port_extension(path) && !is_plain_rust(path)) stems[path.stem().string()][path.extension().string()] = path;
+    if (has_port_extension(path) && !is_plain_rust(path))
+      stems[path.stem().string()][path.extension().string()] = path;
   }
   std::vector<Port> ports;
   for (const auto& [name, files] : stems) ports.push_back(port_or_error(name, files));
@@ -127,12 +129,14 @@ bool is_port_path(const std::string& word) { return contains(word, '/') || has_p
 
 Port load_port_file(const fs::path& file) {
   if (!fs::is_regular_file(file)) fail_at({file.string()}, "there is no such file");
-  if (!has_port_extension(file)) fail_at({file.string()}, "a port ends in .cu, .py, .rs, .ptx, .cubin or .plan");
+  if (!has_port_extension(file))
+    fail_at({file.string()}, "a port ends in .cu, .py, .rs, .ptx, .cubin or .plan");
   PortFiles files{{file.extension().string(), file}};
   const bool is_source = files.contains(".cu") || files.contains(".py");
   for (const std::string extension : {".cubin", ".ptx", ".plan"}) {
     const fs::path beside = fs::path(file).replace_extension(extension);
-    if (fs::exists(beside) && !(is_source && extension == ".plan") && !files.contains(".rs")) files[extension] = beside;
+    if (fs::exists(beside) && !(is_source && extension == ".plan") && !files.contains(".rs"))
+      files[extension] = beside;
   }
   return port_or_error(file.stem().string(), files);
 }

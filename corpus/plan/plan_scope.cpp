@@ -21,9 +21,10 @@ PlanScope::PlanScope(const Point& point, const Signature& signature, const Targe
   }
   scope_.call = [this](const Call& made) { return call(made); };
   // The plan's own lines are listed too, so that a typo in one gets a suggestion.
-  scope_.functions = {"size",   "stride",   "numel",   "i32",       "i64",     "f32",  "f64",
-                      "view",   "tune",     "require", "constants", "scratch", "zero", "overwrite",
-                      "launch", "gpu_only", "arch",    "compiler",  "copy",    "tma",  "storage", "struct", "pad"};
+  scope_.functions = {"size", "stride",    "numel",   "i32",      "i64",       "f32",
+                      "f64",  "view",      "tune",    "require",  "constants", "scratch",
+                      "zero", "overwrite", "launch",  "gpu_only", "arch",      "compiler",
+                      "copy", "tma",       "storage", "struct",   "pad"};
 }
 
 Value PlanScope::add(Object object) {

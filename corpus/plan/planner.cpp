@@ -160,7 +160,15 @@ class Planner {
       plan().programs[0].kernels.push_back(launch.kernel);
     }
     launch.program = plan().programs.size() - 1;
+    if (language().name == "rust") bound_threads(launch);
     plan().launches.push_back(std::move(launch));
+  }
+
+  /// Rust cannot say __launch_bounds__, so its compiler gets each kernel's largest block as an option.
+  void bound_threads(const Launch& launch) {
+    Value& most =
+        plan().programs[0].options.try_emplace(launch.kernel + ".maxntid", int64_t{1}).first->second;
+    most = Value{std::max(most.as_int(), volume(launch.block))};
   }
 
   void scratch(const PlanLine& line) {

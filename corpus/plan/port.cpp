@@ -89,7 +89,8 @@ std::string find_compiler(const Port& port, const std::string& extension) {
   for (const std::string& name : defaults) {
     if (language_of(name)->is_built_for_each_launch() && port.name.starts_with(name)) return name;
   }
-  fail_at({port.file}, "name its compiler with a line such as '#@ compiler(triton)'; there are {}", join(defaults));
+  fail_at({port.file}, "name its compiler with a line such as '#@ compiler(triton)'; there are {}",
+          join(defaults));
 }
 
 }  // namespace

@@ -101,12 +101,14 @@ def assert_matches(
     __tracebackhide__ = True  # pytest then points at the caller's line.
     trial = trial_class()(reference, candidate, inputs, None, device)
     report = trial.run(trial.narrowing(finite, stress, keep, tf32), seed, options, beside=(), store=None)
-    if failures := [f"{one.port} is {one.status} at {one.point}: {one.reason}" for one in report if not one.ok]:
+    if failures := [
+        f"{one.port} is {one.status} at {one.point}: {one.reason}" for one in report if not one.ok
+    ]:
         raise AssertionError("\n".join([*failures, *report.notes]))
 
 
 def results(db: File = "isokern.db", run: str | None = None) -> list[dict[str, Any]]:
-    """A run's results, or those of all runs, with the fields of `isokern export`. pandas.DataFrame takes them."""
+    """A run's results, or all runs', with the fields of `isokern export`. pandas.DataFrame takes them."""
     arguments = ["export", f"--db={os.fspath(db)}", "--format=json", *(["--", run] if run else [])]
     done = subprocess.run([command(), *arguments], env=environment(), capture_output=True, check=False)
     if done.returncode != 0:

@@ -40,14 +40,18 @@ class Result:
     def of(answer: Json) -> "Result":
         record = with_numbers(answer)
         ratios = record.pop("ratios")
-        shared = {field.name: record[field.name] for field in dataclasses.fields(Result) if field.name in record}
+        shared = {
+            field.name: record[field.name] for field in dataclasses.fields(Result) if field.name in record
+        }
         return Result(**shared, ratios=ratios, record=record)
 
 
 class Report:
     """The results of one call, point by point. It prints as a table."""
 
-    def __init__(self, answer: Json, patterns: dict[str, Json], candidates: list[str], notes: list[str]) -> None:
+    def __init__(
+        self, answer: Json, patterns: dict[str, Json], candidates: list[str], notes: list[str]
+    ) -> None:
         self.results = [Result.of(result) for result in answer["results"]]
         self.patterns = patterns
         """For each point, its pattern.json."""
@@ -79,7 +83,9 @@ class Report:
             if (result.port, result.point) == (name, point):
                 return result
         series = list(dict.fromkeys(result.port for result in self))
-        raise KeyError(f"there is no {name!r} at {point!r}; the series are {series}, the points {self.points}")
+        raise KeyError(
+            f"there is no {name!r} at {point!r}; the series are {series}, the points {self.points}"
+        )
 
     def __repr__(self) -> str:
         return "\n".join([self._table["text"].rstrip(), *self.notes])

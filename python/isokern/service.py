@@ -1,4 +1,4 @@
-"""The process that gates and times for this interpreter. tools/commands/serve_python.cpp lists the messages."""
+"""The process that gates and times for the API. tools/commands/serve_python.cpp has its messages."""
 
 import atexit
 import contextlib
@@ -24,11 +24,12 @@ class Service:
     def __init__(self, options: Sequence[str], variables: dict[str, str]) -> None:
         self.log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115 (it lasts until `close`)
         self.socket, theirs = socket.socketpair()
+        move_channel = ["sh", "-c", f'exec "$@" {CHANNEL_FD}<&0 </dev/null', "sh"]
         with theirs:
             # In a session of its own, so that Ctrl-C is this interpreter's to handle.
             self.process = subprocess.Popen(
-                ["sh", "-c", f'exec "$@" {CHANNEL_FD}<&0 </dev/null', "sh", command(), "serve-python", *options],
-                stdin=theirs,
+                [*move_channel, str(command()), "serve-python", *options],
+                stdin=theirs.fileno(),
                 stdout=self.log,
                 stderr=self.log,
                 env=variables,

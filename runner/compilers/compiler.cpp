@@ -24,10 +24,13 @@ const std::vector<CompilerKind>& compiler_kinds() {
         {"clang", true, extras, make_clang}};
     for (const Language& language : languages()) {
       if (language.extension != ".py") continue;
-      const std::string cure = contains(optional_languages(), language.name) ? setup_of(language.name) : extras;
-      kinds.push_back({language.name, false, cure + ", or install it for isokern's Python", make_python_compiler});
+      const std::string cure =
+          contains(optional_languages(), language.name) ? setup_of(language.name) : extras;
+      kinds.push_back(
+          {language.name, false, cure + ", or install it for isokern's Python", make_python_compiler});
     }
-    kinds.push_back({"rust", false, setup_of("rust") + ", or put a rustc with its rust-src on the PATH", make_rustc});
+    kinds.push_back(
+        {"rust", false, setup_of("rust") + ", or put a rustc with its rust-src on the PATH", make_rustc});
     kinds.push_back({"cutlass", false, setup_of("cutlass") + "; it needs nvcc too", make_cutlass});
     kinds.push_back({"binary", false, extras + ", which installs ptxas", make_prebuilt});
     kinds.push_back({"host", false, "run 'isokern setup', which installs g++", make_host_compiler});
@@ -45,7 +48,8 @@ CompilerSpec parse_compiler_spec(const std::string& text) {
 
   Names kinds;
   for (const Language& language : languages()) {
-    if (language.dialect != Dialect::function && language.name != "binary") kinds = kinds + language.compilers;
+    if (language.dialect != Dialect::function && language.name != "binary")
+      kinds = kinds + language.compilers;
   }
   if (!contains(kinds, spec.kind))
     fail("--compiler {}: unknown compiler '{}'{}", text, spec.kind, suggestion(spec.kind, kinds));

@@ -36,6 +36,7 @@ std::string replaced(std::string log, const std::string& name, const std::string
 std::string version_line(const fs::path& tool);
 
 /// PTX as a cubin. `shown_as` stands for its file in ptxas's messages.
-Compiled assemble(const fs::path& ptxas, std::string ptx, const std::string& shown_as, const std::string& arch);
+Compiled assemble(const fs::path& ptxas, std::string ptx, const std::string& shown_as,
+                  const std::string& arch);
 
 }  // namespace isokern

@@ -112,8 +112,7 @@ void link_launch(Launch& launch, Plan& plan, const Binary& binary) {
 void link(Plan& plan, const std::vector<Binary>& binaries, const std::string& plan_file) {
   for (Launch& launch : plan.launches) {
     if (launch.kind != Launch::Kind::kernel) continue;
-    locating({plan_file, launch.line},
-             [&] { link_launch(launch, plan, binaries[launch.program]); });
+    locating({plan_file, launch.line}, [&] { link_launch(launch, plan, binaries[launch.program]); });
   }
 }
 

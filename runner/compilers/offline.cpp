@@ -58,7 +58,8 @@ class Nvcc : public Compiler {
 class Cutlass : public Nvcc {
  public:
   explicit Cutlass(const std::string& checkout)
-      : Nvcc(""), headers_((checkout.empty() ? languages_folder() / "cutlass" : fs::path(checkout)) / "include") {}
+      : Nvcc(""),
+        headers_((checkout.empty() ? languages_folder() / "cutlass" : fs::path(checkout)) / "include") {}
 
   std::optional<Installation> locate() override {
     std::optional<Installation> installation = Nvcc::locate();
@@ -77,7 +78,8 @@ class Cutlass : public Nvcc {
   Compiled compile(const CompileRequest& request) override {
     CompileRequest own = request;
     // With its assertions, ptxas would run the tensor cores' instructions one at a time.
-    own.options = Names{"-isystem", headers_.string(), "--expt-relaxed-constexpr", "-DNDEBUG"} + request.options;
+    own.options =
+        Names{"-isystem", headers_.string(), "--expt-relaxed-constexpr", "-DNDEBUG"} + request.options;
     return Nvcc::compile(own);
   }
 

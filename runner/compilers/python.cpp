@@ -1,5 +1,5 @@
-// The languages that live in Python, compiled ahead of time in long-lived processes. PyTorch is only located here:
-// what it makes cannot leave its process, so a worker hosts it.
+// The languages that live in Python, compiled ahead of time in long-lived processes. PyTorch is only located
+// here: what it makes cannot leave its process, so a worker hosts it.
 #include "corpus/support/error.hpp"
 #include "runner/compilers/cache.hpp"
 #include "runner/compilers/compiler.hpp"

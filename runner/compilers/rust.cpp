@@ -1,5 +1,5 @@
-// Rust, through rustc's target nvptx64-nvidia-cuda and then ptxas. That target needs unstable features, and comes
-// with no built core library, so this builds one from the compiler's own source.
+// Rust, through rustc's target nvptx64-nvidia-cuda and then ptxas. That target needs unstable features, and
+// comes with no built core library, so this builds one from the compiler's own source.
 #include "runner/compilers/rust.hpp"
 
 #include <bit>
@@ -39,6 +39,17 @@ std::string source_with_constants(const Program& program) {
   return text;
 }
 
+/// Without its bound, ptxas may give a kernel more registers than a block of the plan's size can have.
+std::string with_launch_bounds(std::string ptx, const Program& program) {
+  for (const std::string& kernel : program.kernels) {
+    const size_t entry = ptx.find(fmt::format(".entry {}(", kernel));
+    if (entry == std::string::npos) continue;  // Linking names the kernel that is missing.
+    ptx.insert(ptx.find('{', entry),
+               fmt::format(".maxntid {}\n", program.options.at(kernel + ".maxntid").as_int()));
+  }
+  return ptx;
+}
+
 class Rustc : public Compiler {
  public:
   Rustc(std::string path, Cache& cache) : path_(std::move(path)), cache_(cache) {}
@@ -67,44 +78,51 @@ class Rustc : public Compiler {
 
   Compiled compile(const CompileRequest& request) override {
     std::call_once(has_core_, [&] {
- fetch_core();
- stub_builtins();
- });
+      fetch_core();
+      stub_builtins();
+    });
     const TemporaryFolder folder;
     const Program& program = request.program;
     std::map<std::string, std::string> shown{{folder.path() / "_port.rs", program.file}};
     write_file(folder.path() / "_port.rs", source_with_constants(program));
     // rustc looks for a module only beside the file that names it. The first that was found counts.
-    for (const Inclusion& module : SourceHasher().inclusions(program.file, program.source, request.include_folders)) {
+    for (const Inclusion& module :
+         SourceHasher().inclusions(program.file, program.source, request.include_folders)) {
       const fs::path copy = folder.path() / module.path.filename();
       if (shown.emplace(copy, module.path).second) write_file(copy, read_file(module.path));
     }
     const std::string ptx = folder.path() / "port.ptx";
-    CommandResult result = run(Names{"--crate-name=port", "-Ctarget-cpu=" + request.arch, "-Ccodegen-units=1",
-                                     "--emit=asm=" + ptx, folder.path() / "_port.rs"} +
-                               request.options);
-    if (result.succeeded) return assemble(ptxas_, read_file(ptx), "the PTX of " + program.file, request.arch);
+    CommandResult result =
+        run(folder, Names{"--crate-name=port", "-Ctarget-cpu=" + request.arch, "-Ccodegen-units=1",
+                          "--emit=asm=" + ptx, folder.path() / "_port.rs"} +
+                        request.options);
+    if (result.succeeded)
+      return assemble(ptxas_, with_launch_bounds(read_file(ptx), program), "the PTX of " + program.file,
+                      request.arch);
     for (const auto& [copy, file] : shown) result.output = replaced(result.output, copy, file);
     return compile_failure(replaced(result.output, "error[", "error: ["));
   }
 
  private:
-  CommandResult run(const Names& arguments) const {
-    return run_compiler(Names{"env", "RUSTC_BOOTSTRAP=1", rustc_, "--error-format=short", "--cap-lints=allow", "-L",
-                              libraries_.path()} +
+  /// rustc writes its intermediate files to `--out-dir`, under names that are the same for every port.
+  CommandResult run(const TemporaryFolder& folder, const Names& arguments) const {
+    return run_compiler(Names{"env", "RUSTC_BOOTSTRAP=1", rustc_, "--error-format=short", "--cap-lints=allow",
+                              "-L", libraries_.path(), "--out-dir", folder.path()} +
                         target_options() + arguments);
   }
 
   /// All of a library that a kernel needs is in its metadata, from which it is inlined.
   void fetch_core() {
     const fs::path file = libraries_.path() / "libcore.rmeta";
-    const std::string key = Hasher().add("core").add(cache_.fingerprint(installation_.files)).add(installation_.extra).hex();
+    const std::string key =
+        Hasher().add("core").add(cache_.fingerprint(installation_.files)).add(installation_.extra).hex();
     if (const std::optional<std::string> cached = cache_.load(key)) return write_file(file, *cached);
-    const CommandResult result = run({"--crate-name=core", "-Zforce-unstable-if-unmarked",
-                                      "-Zalways-encode-mir", "--emit=metadata=" + file.string(), core_source_});
+    const CommandResult result =
+        run(libraries_, {"--crate-name=core", "-Zforce-unstable-if-unmarked", "-Zalways-encode-mir",
+                         "--emit=metadata=" + file.string(), core_source_});
     if (!result.succeeded) {
-      fail("{} cannot build its core library for a GPU, which needs Rust 1.92 or later: {}", installation_.version,
-           compile_failure(result.output).verdict.reason);
+      fail("{} cannot build its core library for a GPU, which needs Rust 1.92 or later: {}",
+           installation_.version, compile_failure(result.output).verdict.reason);
     }
     cache_.save(key, read_file(file));
   }
@@ -114,7 +132,7 @@ class Rustc : public Compiler {
     const fs::path empty = libraries_.path() / "empty.rs";
     write_file(empty, "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n");
     const CommandResult result =
-        run({"--crate-name=compiler_builtins", "--emit=metadata", "--out-dir", libraries_.path(), empty});
+        run(libraries_, {"--crate-name=compiler_builtins", "--emit=metadata", empty});
     if (!result.succeeded) fail("{}", compile_failure(result.output).verdict.reason);
   }
 

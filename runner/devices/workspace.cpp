@@ -7,7 +7,8 @@ namespace isokern {
 
 constexpr int64_t kGuardBytes = 64 << 10;
 
-Workspace::Workspace(Device& device, const Module& oracle, Reference reference, bool guarded, Examples examples)
+Workspace::Workspace(Device& device, const Module& oracle, Reference reference, bool guarded,
+                     Examples examples)
     : device_(device),
       oracles_(oracle),
       guard_bytes_(guarded ? kGuardBytes : 0),

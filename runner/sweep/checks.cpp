@@ -34,7 +34,8 @@ void warn_of_unreached_launches(const Port& port, const std::set<std::string>& r
   }
 }
 
-std::string gate_hash_of(const Pattern& pattern, const std::vector<const Point*>& checks, Checks::Extent extent) {
+std::string gate_hash_of(const Pattern& pattern, const std::vector<const Point*>& checks,
+                         Checks::Extent extent) {
   static const std::string kOwnGate = Hasher().add(version()).add(oracle_program().source).hex();
   Names parts{extent == Checks::Extent::whole ? point_hash(pattern, {}) : ""};
   for (const Point* check : checks) parts.push_back(check->name + point_hash(pattern, *check));

@@ -97,8 +97,8 @@ std::vector<Result> Session::measure(const Task& task, const std::vector<FutureB
   for (size_t i = 0; i < task.series.size(); ++i)
     known.push_back(heed_checks(task, task.series[i], timed, builds.emplace_back(prepared[i].get())));
 
-  const Report report =
-      run_job(task.graph(), builds, timed ? Purpose::time : Purpose::gate, settings_.seed + 1, lane.worker, task.examples);
+  const Report report = run_job(task.graph(), builds, timed ? Purpose::time : Purpose::gate,
+                                settings_.seed + 1, lane.worker, task.examples);
 
   Setting setting{task.pattern(),      task.graph(), builder_.target(),
                   task.checks->hash(), conditions(), lane.device};

@@ -20,8 +20,8 @@ WorkerSettings python_worker(WorkerSettings native, const fs::path& cache) {
   const fs::path library = executable_path().parent_path().parent_path() / "lib/libisokern_worker.so";
   if (!fs::exists(library))
     fail_at({library.string()}, "is missing; PyTorch's series need it beside the isokern command");
-  native.command =
-      bridge_command(find_python().value(), {"worker", library.string(), torch_device(native.setup.device.info)});
+  native.command = bridge_command(find_python().value(),
+                                  {"worker", library.string(), torch_device(native.setup.device.info)});
   native.environment = bridge_environment(cache);
   return native;
 }

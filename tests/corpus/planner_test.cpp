@@ -131,6 +131,38 @@ TEST_CASE("a tensor map is an argument that the device completes") {
   CHECK_THAT(with_map(map).verdict.reason, mentions("p.cu:3: ") && mentions(cause));
 }
 
+TEST_CASE("a struct is laid out as a C compiler would") {
+  const auto passed = [](const std::string& value) {
+    return planned("//@ w = scratch(bf16, [9, 72])\n//@ launch(k, grid=1, block=1, args=[" + value + "])\n");
+  };
+  const auto argument = [&](const std::string& value) {
+    return passed(value).plan.launches.at(0).arguments.at(0);
+  };
+  const Argument mixed = argument("struct(i32(1), x, struct(pad(1), i32(2)), pad(3))");
+  CHECK(mixed.bytes == std::string("\1\0\0\0", 4) + std::string(16, '\0') + '\2' + std::string(11, '\0'));
+  CHECK((mixed.relocations.at(0).position == 8 && mixed.relocations.at(0).offset_bytes == 8));
+  const Argument mapped = argument("struct(i32(1), struct(tma(w, [8, 64]), pad(1)), y)");
+  CHECK(mapped.bytes.size() == 512);
+  CHECK((mapped.relocations.at(0).position == 128 && mapped.relocations.at(0).tensor_map));
+  CHECK((mapped.relocations.at(1).position == 384 && mapped.relocations.at(1).buffer == 1));
+  CHECK(argument("struct(i32(1), struct(i32(2), align=16))").bytes.size() == 32);
+
+  const auto [value, cause] =
+      GENERATE(table<std::string, std::string>({{"struct()", "needs a member"},
+                                                {"struct(x, 3)", "member 2 is 3"},
+                                                {"struct(x, align=12)", "power of two"},
+                                                {"struct(x, size=8)", "not 'size'"},
+                                                {"struct(pad(-1))", "0 to 32764 bytes"},
+                                                {"struct(pad(32760), x)", "0 to 32764 bytes"},
+                                                {"struct(tma(x, [1, 4]))", "start on a multiple of 16"}}));
+  CHECK_THAT(passed(value).verdict.reason, mentions("p.cu:2: ") && mentions(cause));
+}
+
+TEST_CASE("a plan's own names hide struct and pad") {
+  const PlannedPort port = planned("//@ pad, struct = [2, 3]\n//@ launch(k, grid=pad * struct, block=32)\n");
+  CHECK(port.plan.launches.at(0).grid == Dim3{6, 1, 1});
+}
+
 TEST_CASE("only a kernel is overlapped, and only from Hopper on") {
   const std::string overlapped = "//@ launch(k, grid=1, block=1, overlap=True)\n";
   const auto overlaps = [&](const std::string& arch) {

@@ -8,7 +8,11 @@ import pytest
 from harness import ROOT, needs
 
 PATTERNS = ROOT / "corpus/patterns"
-CUDA_PORTS = {(path.parent.name, path.stem): path.read_text() for path in PATTERNS.glob("*/*.cu")}
+CUDA_PORTS = {
+    (path.parent.name, path.stem): path.read_text()
+    for path in PATTERNS.glob("*/*.cu")
+    if path.stem != "cutlass"
+}
 EVERY_CUDA_PORT = [word for port in {port for _, port in CUDA_PORTS} for word in ("--port", port)]
 
 

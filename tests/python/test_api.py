@@ -141,7 +141,9 @@ def test_what_is_left_unwritten_does_not_pass_for_zeros():
         y[rows, columns] = x[rows, columns]
         return y
 
-    assert statuses(isokern.compare(lambda x: x.triu(), upper_only, torch.randn(3, 3))) == {"upper_only": "wrong"}
+    assert statuses(isokern.compare(lambda x: x.triu(), upper_only, torch.randn(3, 3))) == {
+        "upper_only": "wrong"
+    }
 
 
 def test_scalars_keywords_several_outputs_and_updates_reach_the_candidate():
@@ -155,7 +157,10 @@ def test_scalars_keywords_several_outputs_and_updates_reach_the_candidate():
         total += times * x
 
     assert isokern.compare(pair, swapped, {"x": torch.randn(9), "scale": 0.5}).ok
-    updates = {"adds": lambda total, x, times: total.add_(x, alpha=times), "copies": lambda t, x, n: t + n * x}
+    updates = {
+        "adds": lambda total, x, times: total.add_(x, alpha=times),
+        "copies": lambda t, x, n: t + n * x,
+    }
     report = isokern.compare(adds, updates, (torch.randn(5), torch.randn(5), 2))
     assert statuses(report) == {"adds": "ok", "copies": "wrong"}
 
@@ -178,7 +183,11 @@ def test_a_modules_weights_are_redrawn_for_every_candidate_that_shares_or_copies
 def test_weights_keep_their_values_for_a_candidate_that_has_repacked_them():
     layer = nn.Linear(6, 6, bias=False)
     packed = layer.weight.detach().t().contiguous()
-    candidates = {"packed": lambda x: x @ packed, "turned": lambda x: x @ packed.t(), "other": nn.Linear(6, 6)}
+    candidates = {
+        "packed": lambda x: x @ packed,
+        "turned": lambda x: x @ packed.t(),
+        "other": nn.Linear(6, 6),
+    }
     report = isokern.compare(layer, candidates, torch.randn(3, 6))
     assert statuses(report) == {"packed": "ok", "turned": "wrong", "other": "wrong"}
     assert "kept their values in every draw: weight." in str(report)
@@ -226,7 +235,9 @@ def test_the_code_that_is_judged_is_the_interpreters_and_not_the_files(tmp_path,
         return edited.scale(x)
 
     def judged():
-        report = isokern.compare(triple, {"held": lambda x: module.scale(x), "imports": imports_it}, torch.randn(5))
+        report = isokern.compare(
+            triple, {"held": lambda x: module.scale(x), "imports": imports_it}, torch.randn(5)
+        )
         return list(statuses(report).values()), report["held"].record["source_hash"]
 
     first = judged()
@@ -328,12 +339,15 @@ PyMODINIT_FUNC PyInit_factor(void) { return PyModuleDef_Init(&definition); }
 
 def test_an_extensions_launch_on_the_default_stream_goes_to_the_one_that_is_captured(tmp_path):
     """With a stand-in for CUDA's runtime, which tells the stream that it was given."""
-    push = "typedef struct { unsigned x, y, z; } D;\nint __cudaPushCallConfiguration(D g, D b, long bytes, long stream)"
+    push = "typedef struct { unsigned x, y, z; } D;\n"
+    push += "int __cudaPushCallConfiguration(D g, D b, long bytes, long stream)"
     (tmp_path / "runtime.c").write_text(push + " { return g.z == 3 && b.x == 4 && bytes == 7 ? stream : 0; }")
     launch = "__cudaPushCallConfiguration((D){1, 2, 3}, (D){4, 5, 6}, 7, stream)"
     (tmp_path / "launches.c").write_text(f"{push};\nint launch(long stream) {{ return {launch}; }}")
     subprocess.run(["gcc", "-shared", "-fPIC", "runtime.c", "-o", "runtime.so"], check=True)
-    subprocess.run(["gcc", "-shared", "-fPIC", "launches.c", tmp_path / "runtime.so", "-o", "launches.so"], check=True)
+    subprocess.run(
+        ["gcc", "-shared", "-fPIC", "launches.c", tmp_path / "runtime.so", "-o", "launches.so"], check=True
+    )
 
     def scales_by_streams(x, library=str(tmp_path / "launches.so")):
         ctypes.c_void_p.in_dll(ctypes.CDLL(None), "isokern_default_stream").value = 10
@@ -360,7 +374,9 @@ torch::Tensor scale(torch::Tensor x) {
 def test_assert_matches_names_the_element_and_stores_nothing(tmp_path):
     x = torch.randn(3, 17)
     isokern.assert_matches(stable, softmax, (x,))
-    with pytest.raises(AssertionError, match=r"is imprecise at f32_3x17: out\[\d, \d+\]: expected .*\n.*\nseed=7 "):
+    with pytest.raises(
+        AssertionError, match=r"is imprecise at f32_3x17: out\[\d, \d+\]: expected .*\n.*\nseed=7 "
+    ):
         isokern.assert_matches(lambda x: stable(x).bfloat16().float(), softmax, (x,), seed=7)
     assert list(tmp_path.iterdir()) == []
 

@@ -49,7 +49,9 @@ def imported(new_project):
         "trace/definitions/gemm/projects.json": json.dumps(PROJECTS),
         "trace/workloads/gemm/projects.jsonl": "\ufeff" + lines(*({"workload": one} for one in workloads)),
         "trace/definitions/other/doubles.json": json.dumps(DOUBLES),
-        "trace/definitions/other/loops.json": json.dumps(DOUBLES | {"reference": "def run(x):\n  return x[x > 0]"}),
+        "trace/definitions/other/loops.json": json.dumps(
+            DOUBLES | {"reference": "def run(x):\n  return x[x > 0]"}
+        ),
         "trace/definitions/other/unscaled.json": json.dumps(PROJECTS),
         "trace/definitions/other/cut.json": json.dumps(DOUBLES)[:20],
         "samples/sample/definition.json": json.dumps(PROJECTS),
@@ -73,7 +75,11 @@ def pattern_of(project, name):
 def test_each_distinct_workload_is_a_point_of_one_pattern(imported):
     project, _ = imported
     points = {name: list(pattern_of(project, name)["points"]) for name in ("projects", "sample", "doubles")}
-    assert points == {"projects": ["batch_2", "batch_5", "batch_5_v2"], "sample": ["batch_3"], "doubles": ["assumed"]}
+    assert points == {
+        "projects": ["batch_2", "batch_5", "batch_5_v2"],
+        "sample": ["batch_3"],
+        "doubles": ["assumed"],
+    }
     assert sorted(folder.name for folder in project.corpus.iterdir()) == sorted(points)
 
 

@@ -219,6 +219,11 @@ def test_the_real_worker_loads_beside_pytorch_and_ends_when_asked_no_more():
     ours, theirs = socket.socketpair()
     with ours, theirs:
         ours.shutdown(socket.SHUT_WR)
-        command = ['exec "$0" -B "$1" worker "$2" cuda:0 3<&0', sys.executable, ROOT / "python/bridge.py", library]
+        command = [
+            'exec "$0" -B "$1" worker "$2" cuda:0 3<&0',
+            sys.executable,
+            ROOT / "python/bridge.py",
+            library,
+        ]
         done = subprocess.run(["bash", "-c", *command], stdin=theirs, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -17,7 +17,9 @@ pytestmark = pytest.mark.skipif(not WHEEL, reason="needs ISOKERN_WHEEL, from mak
 def run(tmp_path_factory):
     """Runs a program of that environment, which nothing else is told of."""
     folder = tmp_path_factory.mktemp("installed")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ISOKERN", "PYTHON"))}
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(("ISOKERN", "PYTHON"))
+    }
 
     def run(program, *arguments, before=(), code=0):
         command = [*before, folder / "my env/bin" / program, *arguments]
@@ -32,7 +34,8 @@ def run(tmp_path_factory):
 
 
 def test_the_command_has_its_corpus_and_takes_cuda_from_nvidias_wheels(run):
-    hide = 'mount -t tmpfs none /usr/local && exec env -u CUDA_HOME -u CUDA_PATH -u LD_LIBRARY_PATH PATH=/usr/bin "$@"'
+    bare = "env -u CUDA_HOME -u CUDA_PATH -u LD_LIBRARY_PATH PATH=/usr/bin"
+    hide = f'mount -t tmpfs none /usr/local && exec {bare} "$@"'
     without_toolkit = ["unshare", "--mount", "--map-root-user", "sh", "-c", hide, "sh"]
     if subprocess.run([*without_toolkit, sys.executable, "-V"], capture_output=True).returncode != 0:
         pytest.skip("needs a mount namespace, to hide the toolkit in")

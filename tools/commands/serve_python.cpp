@@ -25,8 +25,8 @@ struct ServiceArguments {
 Trial trial_of(const Json& question) {
   Trial trial{.beside = question.at("beside"), .seed = question.at("seed")};
   for (const Json& point : question.at("points")) {
-    trial.points.push_back(
-        {point.at("pattern").get<std::string>(), {point.at("files"), point.at("held"), point.at("have_nan")}});
+    trial.points.push_back({point.at("pattern").get<std::string>(),
+                            {point.at("files"), point.at("held"), point.at("have_nan")}});
   }
   for (const Json& candidate : question.at("candidates"))
     trial.candidates.emplace_back(candidate.at("name"), candidate.at("file").get<std::string>());

@@ -28,10 +28,9 @@ Command setup_command() {
           "Install what is missing to run ports: CUDA's libraries, or the optional compilers too",
           {"isokern setup", "isokern setup extras", "isokern setup tilelang"},
           {{"WHAT",
-            "cuda: NVRTC, CUPTI and g++. extras: also nvcc, clang, Triton, cuTile and PyTorch. Or one more language",
-            what.get(),
-            "",
-            Names{"cuda", "extras"} + optional_languages()}},
+            "cuda: NVRTC, CUPTI and g++. extras: also nvcc, clang, Triton, cuTile and PyTorch. Or one more "
+            "language",
+            what.get(), "", Names{"cuda", "extras"} + optional_languages()}},
           [what] { return run(*what); }};
 }
 

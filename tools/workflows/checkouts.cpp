@@ -40,7 +40,8 @@ Sources find_problems(const fs::path& root) {
 /// SOL-ExecBench has a folder for each definition, and flashinfer-bench a tree of them all.
 bool is_definition(const fs::path& file) {
   const fs::path folder = fs::absolute(file).lexically_normal().parent_path();
-  const bool is_in_tree = folder.filename() == "definitions" || folder.parent_path().filename() == "definitions";
+  const bool is_in_tree =
+      folder.filename() == "definitions" || folder.parent_path().filename() == "definitions";
   return file.filename() == "definition.json" || (is_in_tree && file.extension() == ".json");
 }
 

@@ -35,10 +35,10 @@ void require_plain(const std::string& name, const char* what) {
 struct Style {
   std::string name;
   std::string comment;
-  std::string read;     ///< a buffer, from its {name}, its {type} and its {number}
-  std::string written;  ///< the same; empty if it is written alike
-  std::string integer;  ///< a constant; empty where constants are no parameters
-  std::string other;    ///< the same; empty if it is written alike
+  std::string read;      ///< a buffer, from its {name}, its {type} and its {number}
+  std::string written;   ///< the same; empty if it is written alike
+  std::string integer;   ///< a constant; empty where constants are no parameters
+  std::string other;     ///< the same; empty if it is written alike
   std::string reserved;  ///< words, beyond those of C++ and Python
   std::string separator = ",\n    ";
 
@@ -55,8 +55,9 @@ const std::vector<Style>& styles() {
       {"cute", "#", "{name}: cute.Tensor", "", "{name}: cutlass.Constexpr", "", "cute cutlass"},
       {"helion", "#", "{name}: torch.Tensor", "", "{name}: hl.constexpr", "", "elements helion hl torch"},
       {"rust", "//", "{name}: *const {type}", "{name}: *mut {type}", "", "",
- "abstract become box crate dyn final fn gen gpu impl let loop macro match mod move mut override priv pub "
- "ref self super trait type unsafe unsized use where"},
+       "abstract become box crate dyn final fn gen gpu impl let loop macro match mod move mut override priv "
+       "pub "
+       "ref self super trait type unsafe unsized use where"},
       {"cutlass", "//", "const {type}* {name}", "{type}* {name}", "", "", "cute cutlass"}};
   return kStyles;
 }
@@ -88,7 +89,8 @@ class Draft {
     for (const auto& [name, value] : constants_) {
       constant_names.push_back(name);
       const std::string& form = value.is<int64_t>() || style_.other.empty() ? style_.integer : style_.other;
-      if (!form.empty()) constant_parameters.push_back(fmt::format(fmt::runtime(form), fmt::arg("name", name)));
+      if (!form.empty())
+        constant_parameters.push_back(fmt::format(fmt::runtime(form), fmt::arg("name", name)));
     }
     std::string kernel = pattern_.name + "_kernel";
     std::ranges::replace_if(kernel, std::not_fn(is_word), '_');
@@ -233,7 +235,8 @@ const Names& scaffold_languages() {
 
 std::vector<fs::path> scaffold_port(const fs::path& folder, const std::string& port, std::string language) {
   if (language.empty()) {
-    const auto found = std::ranges::find_if(styles(), [&](const Style& style) { return port.starts_with(style.name); });
+    const auto found =
+        std::ranges::find_if(styles(), [&](const Style& style) { return port.starts_with(style.name); });
     language = found == styles().end() ? "cuda" : found->name;
   }
   const fs::path file = new_port_file(folder, port, language);

@@ -23,14 +23,18 @@ void require_bearable(const Graph& graph, const Target& target) {
   int64_t operations = flops_of(graph);
   for (const Input& input : graph.inputs) operations += numel(input.layout.shape);
   if (target.backend().runs_real_sizes || operations <= kMostOnTheHost) return;
-  fail("the examples '{}' are too large for the CPU: they come to {} elements and operations, and the limit "
-       "is {}. Put them on a GPU, or give smaller ones",
-       graph.point.name, operations, kMostOnTheHost);
+  fail(
+      "the examples '{}' are too large for the CPU: they come to {} elements and operations, and the limit "
+      "is {}. Put them on a GPU, or give smaller ones",
+      graph.point.name, operations, kMostOnTheHost);
 }
 
 Task task_of(const TrialPoint& point, const Trial& trial) {
   const auto pattern = std::make_shared<const TracedPattern>(load_pattern(point.pattern));
-  Task task{std::make_shared<Checks>(pattern, Checks::Extent::one_point), &pattern->points.front(), {}, point.examples};
+  Task task{std::make_shared<Checks>(pattern, Checks::Extent::one_point),
+            &pattern->points.front(),
+            {},
+            point.examples};
   for (const auto& [name, file] : trial.candidates) task.series.push_back(candidate_series(name, file));
   for (const std::string& name : trial.beside) {
     const SeriesKind* kind = find_named(generated_kinds(), name);

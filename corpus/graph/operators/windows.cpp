@@ -334,8 +334,7 @@ Operators window_operators() {
           "convolution(input, weight, bias, stride, padding, dilation, transposed, output_padding, groups)",
           {"dims = __rank(weight) - 2",
            "__check(1 <= dims and dims <= 3 and __rank(input) == dims + 2, 'takes 1-D to 3-D batches')",
-           "flipped = flip(weight, [2, 3, 4][:dims]) if transposed else None",
-           "taps = size(weight)[2:]",
+           "flipped = flip(weight, [2, 3, 4][:dims]) if transposed else None", "taps = size(weight)[2:]",
            "w = None if transposed else __windows(input, dims, taps, stride, padding, dilation, False, 0, 0)",
            ("y = __convolve_transposed(input, flipped, stride, padding, dilation, output_padding, groups) "
             "if transposed else __convolve(w, weight, groups)"),

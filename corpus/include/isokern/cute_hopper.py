@@ -36,7 +36,9 @@ def tensor_map(direction, tensor, rows, columns):
 def boxes(atom, stages, tiles):
     """Shared and global memory, each as a list of what one copy moves."""
     whole = cute.make_layout(1)
-    return cpasync.tma_partition(atom, 0, whole, cute.group_modes(stages, 0, 2), cute.group_modes(tiles, 0, 2))
+    return cpasync.tma_partition(
+        atom, 0, whole, cute.group_modes(stages, 0, 2), cute.group_modes(tiles, 0, 2)
+    )
 
 
 def product(rows, columns, b_by_rows=True, source=warpgroup.OperandSource.SMEM):

@@ -45,7 +45,7 @@ def shared_floats(*shape):
 
 @cute.jit
 def across(value, combine: cutlass.Constexpr, slots, TEAM: cutlass.Constexpr):
-    """Combines the values of each TEAM threads in a row, through one of the `slots` for each warp of the block."""
+    """Combines the values of each TEAM threads in a row, through one of the `slots` for each warp."""
     value = cute.arch.warp_reduction(value, combine)
     if cutlass.const_expr(TEAM > 32):
         thread = cute.arch.thread_idx()[0]

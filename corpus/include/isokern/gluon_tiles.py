@@ -7,7 +7,7 @@ from triton.experimental.gluon.language.nvidia.hopper import mbarrier
 
 @gluon.constexpr_function
 def by_rows(pointer, length, columns, warps):
-    """Each thread has sixteen bytes of a row of this length, where those are aligned, and a warp goes along it."""
+    """A warp goes along a row of this length, with sixteen bytes to a thread where those are aligned."""
     bits = pointer.element_ty.primitive_bitwidth
     width = min(columns, 128 // bits) if length * bits % 128 == 0 else 1
     lanes = min(32, columns // width)
@@ -24,7 +24,13 @@ def span(tile, SIZE: gl.constexpr, LENGTH: gl.constexpr, LAYOUT: gl.constexpr):
 
 @gluon.jit
 def locate(
-    down, across, M: gl.constexpr, N: gl.constexpr, ROWS: gl.constexpr, COLUMNS: gl.constexpr, LAYOUT: gl.constexpr
+    down,
+    across,
+    M: gl.constexpr,
+    N: gl.constexpr,
+    ROWS: gl.constexpr,
+    COLUMNS: gl.constexpr,
+    LAYOUT: gl.constexpr,
 ):
     """The offsets of a tile of an M x N matrix, and which of them lie inside it."""
     rows, real_rows = span(down, ROWS, M, gl.SliceLayout(1, LAYOUT))

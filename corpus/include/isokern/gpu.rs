@@ -37,12 +37,18 @@ impl Shared {
     /// `word` counts 32 bits.
     pub unsafe fn read(self, word: usize) -> f32 {
         let value;
-        unsafe { asm!("ld.shared.b32 {}, [{}];", out(reg32) value, in(reg32) self.0 + 4 * word as u32, options(nostack)) };
+        unsafe {
+            asm!("ld.shared.b32 {}, [{}];",
+                 out(reg32) value, in(reg32) self.0 + 4 * word as u32, options(nostack))
+        };
         value
     }
 
     pub unsafe fn write(self, word: usize, value: f32) {
-        unsafe { asm!("st.shared.b32 [{}], {};", in(reg32) self.0 + 4 * word as u32, in(reg32) value, options(nostack)) };
+        unsafe {
+            asm!("st.shared.b32 [{}], {};",
+                 in(reg32) self.0 + 4 * word as u32, in(reg32) value, options(nostack))
+        };
     }
 }
 
@@ -60,7 +66,10 @@ pub fn exp2(x: f32) -> f32 {
 /// To two ulps, as Triton divides.
 pub fn divide(a: f32, b: f32) -> f32 {
     let y;
-    unsafe { asm!("div.full.f32 {}, {}, {};", out(reg32) y, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    unsafe {
+        asm!("div.full.f32 {}, {}, {};",
+             out(reg32) y, in(reg32) a, in(reg32) b, options(pure, nomem, nostack))
+    };
     y
 }
 
@@ -73,22 +82,32 @@ pub fn gelu_tanh(x: f32) -> f32 {
 /// The value of the lane `from`. Every lane of the warp must call it.
 pub fn shuffle(bits: u32, from: usize) -> u32 {
     let other;
-    unsafe { asm!("shfl.sync.idx.b32 {}, {}, {}, 31, -1;", out(reg32) other, in(reg32) bits, in(reg32) from as u32, options(nostack)) };
+    unsafe {
+        asm!("shfl.sync.idx.b32 {}, {}, {}, 31, -1;",
+             out(reg32) other, in(reg32) bits, in(reg32) from as u32, options(nostack))
+    };
     other
 }
 
 fn across_warp(mut value: f32, combine: impl Fn(f32, f32) -> f32) -> f32 {
     for distance in [16u32, 8, 4, 2, 1] {
         let other;
-        unsafe { asm!("shfl.sync.bfly.b32 {}, {}, {}, 31, -1;", out(reg32) other, in(reg32) value, in(reg32) distance, options(nostack)) };
+        unsafe {
+            asm!("shfl.sync.bfly.b32 {}, {}, {}, 31, -1;",
+                 out(reg32) other, in(reg32) value, in(reg32) distance, options(nostack))
+        };
         value = combine(value, other);
     }
     value
 }
 
-/// Combines the values of each THREADS threads in a row, and gives all of them the result. Several warps use the
-/// shared words from `first` on, one for each warp of the block.
-pub unsafe fn across<const THREADS: usize>(value: f32, first: usize, combine: impl Fn(f32, f32) -> f32 + Copy) -> f32 {
+/// Combines the values of each THREADS threads in a row, and gives all of them the result. Several warps use
+/// the shared words from `first` on, one for each warp of the block.
+pub unsafe fn across<const THREADS: usize>(
+    value: f32,
+    first: usize,
+    combine: impl Fn(f32, f32) -> f32 + Copy,
+) -> f32 {
     let value = across_warp(value, combine);
     if THREADS == WARP {
         return value;
@@ -129,7 +148,9 @@ impl Element for Bf16 {
 
     fn narrow(value: f32) -> Bf16 {
         let bits;
-        unsafe { asm!("cvt.rn.bf16.f32 {}, {};", out(reg16) bits, in(reg32) value, options(pure, nomem, nostack)) };
+        unsafe {
+            asm!("cvt.rn.bf16.f32 {}, {};", out(reg16) bits, in(reg32) value, options(pure, nomem, nostack))
+        };
         Bf16(bits)
     }
 }

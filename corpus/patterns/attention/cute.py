@@ -1,5 +1,6 @@
-# A block takes a tile of queries through the keys, which TMA brings into a ring of stages. The weights go from one
-# product to the next in registers. The heads that share keys run side by side, and the longest rows start first.
+# A block takes a tile of queries through the keys, which TMA brings into a ring of stages. The weights go
+# from one product to the next in registers. The heads that share keys run side by side, and the longest rows
+# start first.
 #@ mirrors(triton)
 #@ arch(sm_90a)
 #@ ROWS = tune(64, 128)
@@ -41,7 +42,7 @@ def fetch(k_copy, v_copy, full, step, steps, STAGES: Constexpr, BYTES: Constexpr
 
 @cute.jit
 def attend(scores, sums, level, total, SCALE: Constexpr):
-    """Turns the scores into weights. Each thread keeps the total of its own, which are added up at the end."""
+    """Turns the scores into weights. Each thread keeps its own total; they are added up at the end."""
     for half in cutlass.range_constexpr(2):
         row = row_of(scores, half).load()
         top = across_row(row.reduce(cute.ReductionOp.MAX, -Float32.inf, 0), cute.arch.fmax)
@@ -54,7 +55,24 @@ def attend(scores, sums, level, total, SCALE: Constexpr):
 
 
 @cute.kernel
-def on_queries(q_atom, q, k_atom, k, v_atom, v, y_atom, y, scoring, summing, G: Constexpr, CAUSAL: Constexpr, ROWS: Constexpr, KEYS: Constexpr, STAGES: Constexpr, SCALE: Constexpr):
+def on_queries(
+    q_atom,
+    q,
+    k_atom,
+    k,
+    v_atom,
+    v,
+    y_atom,
+    y,
+    scoring,
+    summing,
+    G: Constexpr,
+    CAUSAL: Constexpr,
+    ROWS: Constexpr,
+    KEYS: Constexpr,
+    STAGES: Constexpr,
+    SCALE: Constexpr,
+):
     S, D = q.shape[0], q.shape[1]
     thread, (member, turn, group) = cute.arch.thread_idx()[0], cute.arch.block_idx()
     head, down = group * G + member, cute.ceil_div(S, ROWS) - 1 - turn
@@ -65,8 +83,14 @@ def on_queries(q_atom, q, k_atom, k, v_atom, v, y_atom, y, scoring, summing, G: 
     keys = hopper.allocate(BFloat16, hopper.staged(BFloat16, KEYS, D, STAGES))
     values = hopper.allocate(BFloat16, hopper.staged(BFloat16, KEYS, D, STAGES))
     full = hopper.make_barriers(STAGES + 1)
-    k_copy = (k_atom, *hopper.boxes(k_atom, keys, cute.local_tile(k[None, None, group], (KEYS, D), (None, 0))))
-    v_copy = (v_atom, *hopper.boxes(v_atom, values, cute.local_tile(v[None, None, group], (KEYS, D), (None, 0))))
+    k_copy = (
+        k_atom,
+        *hopper.boxes(k_atom, keys, cute.local_tile(k[None, None, group], (KEYS, D), (None, 0))),
+    )
+    v_copy = (
+        v_atom,
+        *hopper.boxes(v_atom, values, cute.local_tile(v[None, None, group], (KEYS, D), (None, 0))),
+    )
     to, source = hopper.boxes(q_atom, queries, cute.local_tile(q[None, None, head], (ROWS, D), (down, 0)))
     if hopper.is_first_warp():
         hopper.expect(full + STAGES, ROWS * D * 2)
@@ -107,11 +131,24 @@ def on_queries(q_atom, q, k_atom, k, v_atom, v, y_atom, y, scoring, summing, G: 
 
     for half in cutlass.range_constexpr(2):
         row_of(sums, half).store(row_of(sums, half).load() * (1.0 / across_row(total[half], add)))
-    hopper.write_tile(y_atom, summing, sums, queries, cute.local_tile(y[None, None, head], (ROWS, D), (down, 0)))
+    hopper.write_tile(
+        y_atom, summing, sums, queries, cute.local_tile(y[None, None, head], (ROWS, D), (down, 0))
+    )
 
 
 @cute.jit
-def attention(q, k, v, y, G: Constexpr, CAUSAL: Constexpr, ROWS: Constexpr, KEYS: Constexpr, STAGES: Constexpr, SCALE: Constexpr):
+def attention(
+    q,
+    k,
+    v,
+    y,
+    G: Constexpr,
+    CAUSAL: Constexpr,
+    ROWS: Constexpr,
+    KEYS: Constexpr,
+    STAGES: Constexpr,
+    SCALE: Constexpr,
+):
     _, S, D = q.shape
     maps = (
         *hopper.tensor_map(hopper.LOAD, hopper.batch_last(q), ROWS, D),

@@ -1,5 +1,6 @@
-# A block takes a tile of queries through the keys, which TMA brings into a ring of stages. The weights go from one
-# product to the next in registers. The heads that share keys run side by side, and the longest rows start first.
+# A block takes a tile of queries through the keys, which TMA brings into a ring of stages. The weights go
+# from one product to the next in registers. The heads that share keys run side by side, and the longest rows
+# start first.
 #@ mirrors(triton)
 #@ arch(sm_90a)
 #@ ROWS = tune(64, 128)
@@ -32,7 +33,20 @@ def fetch(k, v, ring, step, steps, KEYS: gl.constexpr, STAGES: gl.constexpr):
 
 
 @gluon.jit
-def attention(q, k, v, y, S: gl.constexpr, D: gl.constexpr, G: gl.constexpr, CAUSAL: gl.constexpr, ROWS: gl.constexpr, KEYS: gl.constexpr, STAGES: gl.constexpr, SCALE: gl.constexpr):
+def attention(
+    q,
+    k,
+    v,
+    y,
+    S: gl.constexpr,
+    D: gl.constexpr,
+    G: gl.constexpr,
+    CAUSAL: gl.constexpr,
+    ROWS: gl.constexpr,
+    KEYS: gl.constexpr,
+    STAGES: gl.constexpr,
+    SCALE: gl.constexpr,
+):
     SCORES: gl.constexpr = for_sums(KEYS, gl.num_warps())
     SUMS: gl.constexpr = for_sums(D, gl.num_warps())
     head, top = gl.program_id(2) * G + gl.program_id(0), (gl.cdiv(S, ROWS) - 1 - gl.program_id(1)) * ROWS

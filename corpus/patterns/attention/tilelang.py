@@ -1,5 +1,5 @@
-# A block takes a tile of queries through the keys in one pipelined loop, and masks only the tiles that need it. The
-# heads that share keys run side by side, and the longest rows start first.
+# A block takes a tile of queries through the keys in one pipelined loop, and masks only the tiles that need
+# it. The heads that share keys run side by side, and the longest rows start first.
 #@ mirrors(triton)
 #@ ROWS = tune(64, 128)
 #@ KEYS = tune(64, 128)
@@ -36,13 +36,19 @@ def attention(TYPES, S, D, G, GROUPS, CAUSAL, ROWS, KEYS, STAGES, SCALE):
             T.fill(level, LEAST)
             T.clear(total)
             T.clear(sums)
-            for step in T.Pipelined(T.ceildiv(T.min(top + ROWS, S) if CAUSAL else S, KEYS), num_stages=STAGES):
+            for step in T.Pipelined(
+                T.ceildiv(T.min(top + ROWS, S) if CAUSAL else S, KEYS), num_stages=STAGES
+            ):
                 T.copy(k[group, step * KEYS, 0], keys)
-                T.gemm(queries, keys, scores, transpose_B=True, policy=T.GemmWarpPolicy.FullRow, clear_accum=True)
+                T.gemm(
+                    queries, keys, scores, transpose_B=True, policy=T.GemmWarpPolicy.FullRow, clear_accum=True
+                )
                 if (step + 1) * KEYS > (top if CAUSAL else S):
                     for i, j in T.Parallel(ROWS, KEYS):
                         last = top + i if CAUSAL else S - 1
-                        scores[i, j] = T.if_then_else(step * KEYS + j <= last, scores[i, j], -T.infinity("float32"))
+                        scores[i, j] = T.if_then_else(
+                            step * KEYS + j <= last, scores[i, j], -T.infinity("float32")
+                        )
                 T.reduce_max(scores, of_tile, dim=1)
                 for i in T.Parallel(ROWS):
                     higher = T.max(level[i], of_tile[i] * SCALE)

@@ -1,4 +1,5 @@
-# The Triton port's tile. A thread keeps one pack of the bias for all its rows, and loads them all before it computes.
+# The Triton port's tile. A thread keeps one pack of the bias for all its rows, and loads them all before it
+# computes.
 #@ mirrors(triton)
 #@ TILE = tune(4096 if M * N < 8e6 else 2048, 1024, 2048, 4096)
 #@ WARPS = tune(8, 4)
@@ -27,7 +28,9 @@ def on_tile(x, bias, y, ROWS: Constexpr, COLUMNS: Constexpr, THREADS: Constexpr)
         for step in cutlass.range_constexpr(ROWS // DOWN):
             v = held[step] + shift
             if top + step * DOWN < M:
-                store(y, top + step * DOWN, number, v / (1.0 + exp2(v * (0.044715 * LINEAR * v * v + LINEAR))))
+                store(
+                    y, top + step * DOWN, number, v / (1.0 + exp2(v * (0.044715 * LINEAR * v * v + LINEAR)))
+                )
 
 
 @cute.jit

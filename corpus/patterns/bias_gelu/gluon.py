@@ -15,7 +15,16 @@ from isokern.triton_tiles import load_streamed
 
 
 @gluon.jit
-def bias_gelu(x, bias, y, M: gl.constexpr, N: gl.constexpr, ROWS: gl.constexpr, COLUMNS: gl.constexpr, BYTES: gl.constexpr):
+def bias_gelu(
+    x,
+    bias,
+    y,
+    M: gl.constexpr,
+    N: gl.constexpr,
+    ROWS: gl.constexpr,
+    COLUMNS: gl.constexpr,
+    BYTES: gl.constexpr,
+):
     LAYOUT: gl.constexpr = by_rows(x.dtype, N, COLUMNS, gl.num_warps())
     down, across = gl.program_id(0) // gl.cdiv(N, COLUMNS), gl.program_id(0) % gl.cdiv(N, COLUMNS)
     offsets, inside = locate(down, across, M, N, ROWS, COLUMNS, LAYOUT)

@@ -1,5 +1,5 @@
-// The tile of the Triton port, in loads of sixteen bytes. A thread keeps one piece of the bias for all its rows,
-// and loads them all before it computes.
+// The tile of the Triton port, in loads of sixteen bytes. A thread keeps one piece of the bias for all its
+// rows, and loads them all before it computes.
 //@ mirrors(triton)
 //@ TILE = tune(4096 if M * N < 8e6 else 2048, 1024, 2048, 4096)
 //@ WARPS = tune(8, 4)
@@ -27,7 +27,8 @@ pub unsafe extern "ptx-kernel" fn bias_gelu(x: *const f32, bias: *const f32, y: 
         return;
     }
     let shift: [f32; WIDTH] = unsafe { gpu::load(bias.add(column)) };
-    let held: [[f32; WIDTH]; STEPS] = from_fn(|step| unsafe { gpu::load(x.add(row(step).min(M - 1) * N + column)) });
+    let held: [[f32; WIDTH]; STEPS] =
+        from_fn(|step| unsafe { gpu::load(x.add(row(step).min(M - 1) * N + column)) });
     for (step, values) in held.iter().enumerate() {
         if M % ROWS == 0 || row(step) < M {
             let activated: [f32; WIDTH] = from_fn(|i| gpu::gelu_tanh(values[i] + shift[i]));

@@ -1,4 +1,5 @@
-# A block takes a tile of a few rows. TileLang spreads the loop over the threads, widens it, and guards its edges.
+# A block takes a tile of a few rows. TileLang spreads the loop over the threads, widens it, and guards its
+# edges.
 #@ mirrors(triton)
 #@ TILE = tune(4096 if M * N < 8e6 else 2048, 1024, 2048, 4096)
 #@ WARPS = tune(8, 4)
@@ -13,7 +14,9 @@ LINEAR = -2 * 0.7978845608028654 * 1.4426950408889634
 
 def bias_gelu(M, N, ROWS, COLUMNS, WARPS):
     @T.prim_func
-    def kernel(x: T.Tensor((M, N), "float32"), bias: T.Tensor((N,), "float32"), y: T.Tensor((M, N), "float32")):
+    def kernel(
+        x: T.Tensor((M, N), "float32"), bias: T.Tensor((N,), "float32"), y: T.Tensor((M, N), "float32")
+    ):
         with T.Kernel(T.ceildiv(N, COLUMNS), T.ceildiv(M, ROWS), threads=32 * WARPS) as (across, down):
             tile = T.alloc_fragment((ROWS, COLUMNS), "float32")
             T.copy(x[down * ROWS, across * COLUMNS], tile, disable_tma=True)

@@ -1,5 +1,5 @@
-# The Triton port's tiles, with the pipeline written out: TMA fills a ring of stages, and one wgmma stays in flight
-# while the stage before it is fetched anew.
+# The Triton port's tiles, with the pipeline written out: TMA fills a ring of stages, and one wgmma stays in
+# flight while the stage before it is fetched anew.
 #@ mirrors(triton)
 #@ arch(sm_90a)
 #@ ROWS = 128 if M * N > 512 * 1024 and M > 64 else 64
@@ -29,11 +29,25 @@ def fetch(x_copy, w_copy, full, step, first, steps, STAGES: Constexpr, BYTES: Co
     if hopper.is_first_warp() and step < steps:
         hopper.expect(full + step % STAGES, BYTES)
         for atom, stages, tiles in (x_copy, w_copy):
-            cute.copy(atom, tiles[None, first + step], stages[None, step % STAGES], tma_bar_ptr=full + step % STAGES)
+            cute.copy(
+                atom, tiles[None, first + step], stages[None, step % STAGES], tma_bar_ptr=full + step % STAGES
+            )
 
 
 @cute.kernel
-def on_tile(x_atom, x, w_atom, w, y_atom, y, mma, ROWS: Constexpr, COLUMNS: Constexpr, CHUNK: Constexpr, STAGES: Constexpr):
+def on_tile(
+    x_atom,
+    x,
+    w_atom,
+    w,
+    y_atom,
+    y,
+    mma,
+    ROWS: Constexpr,
+    COLUMNS: Constexpr,
+    CHUNK: Constexpr,
+    STAGES: Constexpr,
+):
     DOWN, ACROSS = cute.ceil_div(x.shape[0], ROWS), cute.ceil_div(w.shape[0], COLUMNS)
     tile, part, _ = cute.arch.block_idx()
     # Down each column of a band of tiles before it moves across, which keeps the operands in L2.
@@ -56,7 +70,9 @@ def on_tile(x_atom, x, w_atom, w, y_atom, y, mma, ROWS: Constexpr, COLUMNS: Cons
     sums.fill(0.0)
     for step in range(steps):
         cute.arch.mbarrier_wait(full + step % STAGES, step // STAGES % 2)
-        hopper.multiply(mma, sums, a[None, None, None, step % STAGES], b[None, None, None, step % STAGES], True)
+        hopper.multiply(
+            mma, sums, a[None, None, None, step % STAGES], b[None, None, None, step % STAGES], True
+        )
         warpgroup.wait_group(1)
         cute.arch.sync_threads()  # Every warp has finished with the stage before.
         fetch(x_copy, w_copy, full, step + STAGES - 1, first, steps, STAGES, BYTES)
@@ -67,7 +83,13 @@ def on_tile(x_atom, x, w_atom, w, y_atom, y, mma, ROWS: Constexpr, COLUMNS: Cons
     dtype = BFloat16 if cutlass.const_expr(CHUNK >= x.shape[1]) else Float32
     layout = hopper.staged(dtype, ROWS, COLUMNS, 1)
     result = cute.make_tensor(cute.recast_ptr(x_stages.iterator, layout.inner, dtype), layout.outer)
-    hopper.write_tile(y_atom, mma, sums, result[None, None, 0], cute.local_tile(y[None, None, part], (ROWS, COLUMNS), (down, across)))
+    hopper.write_tile(
+        y_atom,
+        mma,
+        sums,
+        result[None, None, 0],
+        cute.local_tile(y[None, None, part], (ROWS, COLUMNS), (down, across)),
+    )
 
 
 @cute.jit
@@ -78,7 +100,9 @@ def linear(x, w, y, ROWS: Constexpr, COLUMNS: Constexpr, CHUNK: Constexpr, STAGE
         *hopper.tensor_map(hopper.STORE, hopper.batch_last(y), ROWS, COLUMNS),
     )
     grid = [cute.ceil_div(x.shape[0], ROWS) * cute.ceil_div(w.shape[0], COLUMNS), y.shape[0]]
-    on_tile(*maps, hopper.product(ROWS, COLUMNS), ROWS, COLUMNS, CHUNK, STAGES).launch(grid=grid, block=[2 * ROWS])
+    on_tile(*maps, hopper.product(ROWS, COLUMNS), ROWS, COLUMNS, CHUNK, STAGES).launch(
+        grid=grid, block=[2 * ROWS]
+    )
 
 
 @cute.kernel
@@ -95,4 +119,6 @@ def on_parts(parts, y):
 
 @cute.jit
 def add_parts(parts, y):
-    on_parts(parts, y).launch(grid=[cute.ceil_div(y.shape[0], 4), cute.ceil_div(y.shape[1], 128)], block=[32, 4])
+    on_parts(parts, y).launch(
+        grid=[cute.ceil_div(y.shape[0], 4), cute.ceil_div(y.shape[1], 128)], block=[32, 4]
+    )

@@ -1,5 +1,5 @@
-// CUTLASS's stock kernel for Hopper: persistent, with one warpgroup that fetches and two that multiply. It takes
-// all that it needs as one struct, which the plan builds in place of CUTLASS's host code.
+// CUTLASS's stock kernel for Hopper: persistent, with one warpgroup that fetches and two that multiply. It
+// takes all that it needs as one struct, which the plan builds in place of CUTLASS's host code.
 //@ compiler(cutlass)
 //@ arch(sm_90a)
 //@ COLUMNS = tune(256 if M * N >= 2048 * 2048 else 128 if M * N > 1024 * 1024 else 64, 256, 128, 64)
@@ -8,7 +8,8 @@
 //@ SHARED = 227 * 1024
 //@ constants(COLUMNS, CLUSTER, DOWN, ACROSS, SHARED)
 //
-// A copy is its tensor map and one empty member. The blocks of a cluster each fetch a part of w's tile for all.
+// A copy is its tensor map and one empty member. The blocks of a cluster each fetch a part of w's tile for
+// all.
 //@ from_a = struct(tma(view(a, [1, M, K]), box=[1, 128, 64], swizzle=128), pad(1))
 //@ from_w = struct(tma(view(w, [1, N, K]), box=[1, COLUMNS // CLUSTER, 64], swizzle=128), pad(1))
 //@ to_c = struct(tma(view(c, [1, M, N]), box=[1, 128, 32], swizzle=64), pad(1))
@@ -16,8 +17,8 @@
 //@ mainloop = struct(from_a, from_w, i32(A_BYTES + W_BYTES), i32(A_BYTES), i32(W_BYTES))
 //@ epilogue = struct(pad(1), to_c, to_c, i32(0))
 //@ mode, problem, unread = [i32(0), struct(i32(M), i32(N), i32(K), i32(1)), pad(64)]
-//@ launch(linear, grid=CLUSTER * min(SMS // CLUSTER, DOWN * ACROSS), block=384, cluster=CLUSTER, shared=SHARED,
-//@        args=[struct(mode, problem, mainloop, epilogue, unread)])
+//@ launch(linear, grid=CLUSTER * min(SMS // CLUSTER, DOWN * ACROSS), block=384, cluster=CLUSTER,
+//@        shared=SHARED, args=[struct(mode, problem, mainloop, epilogue, unread)])
 #include <cutlass/epilogue/collective/collective_builder.hpp>
 #include <cutlass/gemm/collective/collective_builder.hpp>
 #include <cutlass/gemm/kernel/gemm_universal.hpp>
@@ -25,8 +26,8 @@
 namespace gemm = cutlass::gemm;
 namespace epilogue = cutlass::epilogue;
 
-/// Goes down each column of a band of tiles before it moves across, which keeps the operands in L2. CUTLASS's own
-/// scheduler does the like, from divisors that its host code works out.
+/// Goes down each column of a band of tiles before it moves across, which keeps the operands in L2. CUTLASS's
+/// own scheduler does the like, from divisors that its host code works out.
 struct Bands : gemm::kernel::detail::PersistentTileSchedulerSm90 {
   using Stock = PersistentTileSchedulerSm90;
   struct Params {
@@ -66,15 +67,19 @@ using Cluster = cute::Shape<cute::Int<CLUSTER>, cute::_1, cute::_1>;
 using ByRows = cutlass::layout::RowMajor;
 constexpr int kPack = 8;
 
-using Rounded = epilogue::fusion::Sm90EVT<
-    epilogue::fusion::Sm90Compute<epilogue::thread::Identity, Bf16, float, cutlass::FloatRoundStyle::round_to_nearest>,
-    epilogue::fusion::Sm90AccFetch>;
-using Epilogue = epilogue::collective::CollectiveBuilder<
-    cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Tile, Cluster, cute::Shape<cute::_128, cute::_32>, float, float,
-    void, ByRows, kPack, Bf16, ByRows, kPack, epilogue::TmaWarpSpecializedCooperative, Rounded>::CollectiveOp;
+using Rounded =
+    epilogue::fusion::Sm90EVT<epilogue::fusion::Sm90Compute<epilogue::thread::Identity, Bf16, float,
+                                                            cutlass::FloatRoundStyle::round_to_nearest>,
+                              epilogue::fusion::Sm90AccFetch>;
+using Epilogue =
+    epilogue::collective::CollectiveBuilder<cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Tile,
+                                            Cluster, cute::Shape<cute::_128, cute::_32>, float, float, void,
+                                            ByRows, kPack, Bf16, ByRows, kPack,
+                                            epilogue::TmaWarpSpecializedCooperative, Rounded>::CollectiveOp;
 using Mainloop = gemm::collective::CollectiveBuilder<
-    cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Bf16, ByRows, kPack, Bf16, cutlass::layout::ColumnMajor, kPack,
-    float, Tile, Cluster, gemm::collective::StageCountAutoCarveout<sizeof(Epilogue::SharedStorage)>,
+    cutlass::arch::Sm90, cutlass::arch::OpClassTensorOp, Bf16, ByRows, kPack, Bf16,
+    cutlass::layout::ColumnMajor, kPack, float, Tile, Cluster,
+    gemm::collective::StageCountAutoCarveout<sizeof(Epilogue::SharedStorage)>,
     gemm::KernelTmaWarpSpecializedCooperative>::CollectiveOp;
 using Kernel = gemm::kernel::GemmUniversal<cute::Shape<int, int, int, int>, Mainloop, Epilogue, Bands>;
 

@@ -1,5 +1,5 @@
-# The Triton port's tiles, with the pipeline written out: TMA fills a ring of stages, and one wgmma stays in flight
-# while the stage before it is fetched anew.
+# The Triton port's tiles, with the pipeline written out: TMA fills a ring of stages, and one wgmma stays in
+# flight while the stage before it is fetched anew.
 #@ mirrors(triton)
 #@ arch(sm_90a)
 #@ ROWS = 128 if M * N > 512 * 1024 and M > 64 else 64
@@ -14,13 +14,14 @@
 #@ constants(M, N, K, ROWS, COLUMNS, CHUNK, PARTS, STAGES)
 #@ launch(linear, grid=[TILES, PARTS], options=dict(num_warps=WARPS),
 #@        args=[tma(a, box=[ROWS, 64]), tma(w, box=[COLUMNS, 64]), tma(sums, box=[1, ROWS, COLUMNS])])
-#@ launch(add_parts, grid=[cdiv(M, 4), cdiv(N, 128)], args=[parts, c], when=PARTS > 1, options=dict(num_warps=4))
+#@ launch(add_parts, grid=[cdiv(M, 4), cdiv(N, 128)], args=[parts, c], when=PARTS > 1,
+#@        options=dict(num_warps=4))
 from triton.experimental import gluon
 from triton.experimental.gluon import language as gl
 from triton.experimental.gluon.language.nvidia import hopper
 from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
 
-from isokern.gluon_tiles import for_sums, by_rows, locate, make_barriers
+from isokern.gluon_tiles import by_rows, for_sums, locate, make_barriers
 from isokern.triton_matmul import place_of
 
 
@@ -30,12 +31,27 @@ def fetch(x, w, ring, corner, step, steps, STAGES: gl.constexpr):
     top, left, depth = corner
     stage, wanted = step % STAGES, step < steps
     mbarrier.expect(full.index(stage), x.block_type.nbytes + w.block_type.nbytes, wanted)
-    tma.async_copy_global_to_shared(x, [top, depth + step * 64], full.index(stage), x_tiles.index(stage), wanted)
-    tma.async_copy_global_to_shared(w, [left, depth + step * 64], full.index(stage), w_tiles.index(stage), wanted)
+    tma.async_copy_global_to_shared(
+        x, [top, depth + step * 64], full.index(stage), x_tiles.index(stage), wanted
+    )
+    tma.async_copy_global_to_shared(
+        w, [left, depth + step * 64], full.index(stage), w_tiles.index(stage), wanted
+    )
 
 
 @gluon.jit
-def linear(x, w, y, M: gl.constexpr, N: gl.constexpr, K: gl.constexpr, ROWS: gl.constexpr, COLUMNS: gl.constexpr, CHUNK: gl.constexpr, STAGES: gl.constexpr):
+def linear(
+    x,
+    w,
+    y,
+    M: gl.constexpr,
+    N: gl.constexpr,
+    K: gl.constexpr,
+    ROWS: gl.constexpr,
+    COLUMNS: gl.constexpr,
+    CHUNK: gl.constexpr,
+    STAGES: gl.constexpr,
+):
     down, across = place_of(gl.program_id(0), gl.cdiv(M, ROWS), gl.cdiv(N, COLUMNS))
     part = gl.program_id(1)
     # The last tile moves back inside, since TMA is slow to make up rows past the edge.
@@ -52,7 +68,9 @@ def linear(x, w, y, M: gl.constexpr, N: gl.constexpr, K: gl.constexpr, ROWS: gl.
     for step in range(steps):
         stage = step % STAGES
         mbarrier.wait(full.index(stage), step // STAGES % 2)
-        pending = hopper.warpgroup_mma(x_tiles.index(stage), w_tiles.index(stage).permute((1, 0)), sums, is_async=True)
+        pending = hopper.warpgroup_mma(
+            x_tiles.index(stage), w_tiles.index(stage).permute((1, 0)), sums, is_async=True
+        )
         sums = hopper.warpgroup_mma_wait(1, (pending,))
         gl.thread_barrier()  # Every warp has finished with the stage before.
         fetch(x, w, (x_tiles, w_tiles, full), corner, step + STAGES - 1, steps, STAGES)
@@ -67,7 +85,9 @@ def linear(x, w, y, M: gl.constexpr, N: gl.constexpr, K: gl.constexpr, ROWS: gl.
 
 @gluon.jit
 def add_parts(parts, y, M: gl.constexpr, N: gl.constexpr, PARTS: gl.constexpr):
-    offsets, inside = locate(gl.program_id(0), gl.program_id(1), M, N, 4, 128, by_rows(parts.dtype, N, 128, gl.num_warps()))
+    offsets, inside = locate(
+        gl.program_id(0), gl.program_id(1), M, N, 4, 128, by_rows(parts.dtype, N, 128, gl.num_warps())
+    )
     sums = gl.load(parts + offsets, inside)
     for part in gl.static_range(1, PARTS):
         sums += gl.load(parts + part * (M * N) + offsets, inside)

@@ -1,5 +1,5 @@
-# The Triton port's tiles. From one pipelined loop, TileLang makes a warpgroup that fetches by TMA and others that
-# multiply.
+# The Triton port's tiles. From one pipelined loop, TileLang makes a warpgroup that fetches by TMA and others
+# that multiply.
 #@ mirrors(triton)
 #@ ROWS = 128 if M * N > 512 * 1024 and M > 64 else 64
 #@ COLUMNS = tune(256 if M * N >= 4096 * 4096 else 128 if M * N >= 2048 * 2048 else 64, 256, 128, 64)
@@ -20,7 +20,11 @@ import tilelang.language as T
 def linear(TYPES, M, N, K, ROWS, COLUMNS, CHUNK, PARTS, STAGES, WARPS, SUMS):
     @T.prim_func
     def kernel(x: TYPES[0], w: TYPES[1], y: TYPES[2]):
-        with T.Kernel(T.ceildiv(N, COLUMNS), T.ceildiv(M, ROWS), PARTS, threads=32 * WARPS) as (across, down, part):
+        with T.Kernel(T.ceildiv(N, COLUMNS), T.ceildiv(M, ROWS), PARTS, threads=32 * WARPS) as (
+            across,
+            down,
+            part,
+        ):
             x_tile = T.alloc_shared((ROWS, 64), "bfloat16")
             w_tile = T.alloc_shared((COLUMNS, 64), "bfloat16")
             y_tile = T.alloc_shared((ROWS, COLUMNS), SUMS)

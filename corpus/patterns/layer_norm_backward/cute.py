@@ -1,5 +1,5 @@
-# Reads each matrix once. A team of warps takes a row at a time from its block's chunk, and keeps the parameters'
-# gradients in registers. A second launch adds the blocks' shares.
+# Reads each matrix once. A team of warps takes a row at a time from its block's chunk, and keeps the
+# parameters' gradients in registers. A second launch adds the blocks' shares.
 #@ mirrors(triton)
 #@ WAVES = tune(1 if M * N < 2**21 or N > 4096 else 2, 1, 2, 4)
 #@ COLUMNS = next_pow2(N)
@@ -11,7 +11,8 @@
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])
 #@ constants(CHUNK, WARPS, TEAM=32 * max(1, WARPS // ROWS))
-#@ launch(backward, args=[grad, x, view(mean, [M]), view(rstd, [M]), weight, grad_x, weight_parts, bias_parts])
+#@ launch(backward,
+#@        args=[grad, x, view(mean, [M]), view(rstd, [M]), weight, grad_x, weight_parts, bias_parts])
 #@ launch(finish, args=[weight_parts, bias_parts, grad_weight, grad_bias])
 import cutlass
 import cutlass.cute as cute
@@ -53,11 +54,25 @@ def store_part(parts, share, by_team, TEAM: Constexpr):
     store_share(by_team, thread // TEAM, share.load(), share.shape[0], TEAM)
     cute.arch.sync_threads()
     for column in range(thread, N, TEAMS * TEAM):
-        parts[cute.arch.block_idx()[0], column] = by_team[None, column].load().reduce(cute.ReductionOp.ADD, 0.0, 0)
+        parts[cute.arch.block_idx()[0], column] = (
+            by_team[None, column].load().reduce(cute.ReductionOp.ADD, 0.0, 0)
+        )
 
 
 @cute.kernel
-def on_chunk(grad, x, mean, rstd, weight, grad_x, weight_parts, bias_parts, CHUNK: Constexpr, WARPS: Constexpr, TEAM: Constexpr):
+def on_chunk(
+    grad,
+    x,
+    mean,
+    rstd,
+    weight,
+    grad_x,
+    weight_parts,
+    bias_parts,
+    CHUNK: Constexpr,
+    WARPS: Constexpr,
+    TEAM: Constexpr,
+):
     (M, N), TEAMS = x.shape, 32 * WARPS // TEAM
     slots, by_team = shared_floats(2, WARPS), shared_floats(TEAMS, N)
     w = load_share(as_row(weight), 0, TEAM)
@@ -80,7 +95,19 @@ def on_chunk(grad, x, mean, rstd, weight, grad_x, weight_parts, bias_parts, CHUN
 
 
 @cute.jit
-def backward(grad, x, mean, rstd, weight, grad_x, weight_parts, bias_parts, CHUNK: Constexpr, WARPS: Constexpr, TEAM: Constexpr):
+def backward(
+    grad,
+    x,
+    mean,
+    rstd,
+    weight,
+    grad_x,
+    weight_parts,
+    bias_parts,
+    CHUNK: Constexpr,
+    WARPS: Constexpr,
+    TEAM: Constexpr,
+):
     kernel = on_chunk(grad, x, mean, rstd, weight, grad_x, weight_parts, bias_parts, CHUNK, WARPS, TEAM)
     kernel.launch(grid=[weight_parts.shape[0]], block=[32 * WARPS])
 

@@ -1,5 +1,5 @@
-# Reads each matrix once. A block walks down a chunk of rows, and loads the next tile before it works on this one,
-# since Gluon pipelines nothing by itself. A second launch adds the blocks' shares.
+# Reads each matrix once. A block walks down a chunk of rows, and loads the next tile before it works on this
+# one, since Gluon pipelines nothing by itself. A second launch adds the blocks' shares.
 #@ mirrors(triton)
 #@ WAVES = tune(1 if M * N < 2**21 or N > 4096 else 2, 1, 2, 4)
 #@ COLUMNS = next_pow2(N)
@@ -35,7 +35,22 @@ def store_sums(row, across, N: gl.constexpr, tile, LAYOUT: gl.constexpr):
 
 
 @gluon.jit
-def backward(grad, x, mean, rstd, weight, grad_x, weight_parts, bias_parts, M: gl.constexpr, N: gl.constexpr, STEPS: gl.constexpr, ROWS: gl.constexpr, COLUMNS: gl.constexpr, BYTES: gl.constexpr):
+def backward(
+    grad,
+    x,
+    mean,
+    rstd,
+    weight,
+    grad_x,
+    weight_parts,
+    bias_parts,
+    M: gl.constexpr,
+    N: gl.constexpr,
+    STEPS: gl.constexpr,
+    ROWS: gl.constexpr,
+    COLUMNS: gl.constexpr,
+    BYTES: gl.constexpr,
+):
     LAYOUT: gl.constexpr = by_rows(x.dtype, N, COLUMNS, gl.num_warps())
     part = gl.program_id(0)
     end = gl.minimum((part + 1) * STEPS, gl.cdiv(M, ROWS))
@@ -68,6 +83,9 @@ def finish(weight_parts, bias_parts, grad_weight, grad_bias, N: gl.constexpr, PA
     LAYOUT: gl.constexpr = by_rows(bias_parts.dtype, N, 16, gl.num_warps())
     across = gl.program_id(0)
     offsets, inside = locate(0, across, PARTS, N, triton.next_power_of_2(PARTS), 16, LAYOUT)
-    for_weight, for_bias = gl.load(weight_parts + offsets, inside, 0.0), gl.load(bias_parts + offsets, inside, 0.0)
+    for_weight, for_bias = (
+        gl.load(weight_parts + offsets, inside, 0.0),
+        gl.load(bias_parts + offsets, inside, 0.0),
+    )
     store_sums(grad_weight, across, N, for_weight, LAYOUT)
     store_sums(grad_bias, across, N, for_bias, LAYOUT)

@@ -1,5 +1,5 @@
-# Reads each matrix once. A block walks down a chunk of rows, writing the input's gradient as it goes and keeping the
-# parameters' in tiles. A second launch adds the blocks' shares.
+# Reads each matrix once. A block walks down a chunk of rows, writing the input's gradient as it goes and
+# keeping the parameters' in tiles. A second launch adds the blocks' shares.
 #@ mirrors(triton)
 #@ WAVES = tune(1 if M * N < 2**21 or N > 4096 else 2, 1, 2, 4)
 #@ COLUMNS = next_pow2(N)

@@ -1,5 +1,5 @@
-// Reads each matrix once. A team of warps takes a row at a time from its block's chunk, and keeps the parameters'
-// gradients in registers. A second launch adds the blocks' shares.
+// Reads each matrix once. A team of warps takes a row at a time from its block's chunk, and keeps the
+// parameters' gradients in registers. A second launch adds the blocks' shares.
 //@ mirrors(triton)
 //@ WAVES = tune(1 if M * N < 2**21 or N > 4096 else 2, 1, 2, 4)
 //@ COLUMNS = next_pow2(N)
@@ -15,7 +15,8 @@
 //@ constants(T, M, N, CHUNK, PARTS, TEAM, THREADS=32 * WARPS, WIDTH=PACK if N % PACK == 0 else 1)
 //@ launch(backward, grid=PARTS, block=32 * WARPS, shared=4 * max(2 * WARPS, 32 * WARPS // TEAM * N),
 //@        args=[grad, x, mean, rstd, weight, grad_x, weight_parts, bias_parts])
-//@ launch(finish, grid=cdiv(N, 16), block=256, shared=4 * 256, args=[weight_parts, bias_parts, grad_weight, grad_bias])
+//@ launch(finish, grid=cdiv(N, 16), block=256, shared=4 * 256,
+//@        args=[weight_parts, bias_parts, grad_weight, grad_bias])
 #![no_std]
 #![feature(abi_ptx, asm_experimental_arch, core_intrinsics, stdarch_nvptx)]
 mod gpu;
@@ -33,7 +34,9 @@ fn column(piece: usize) -> usize {
 }
 
 unsafe fn load_share(row: *const T) -> Share {
-    from_fn(|piece| if column(piece) < N { unsafe { gpu::load(row.add(column(piece))) } } else { [0.0; WIDTH] })
+    from_fn(
+        |piece| if column(piece) < N { unsafe { gpu::load(row.add(column(piece))) } } else { [0.0; WIDTH] },
+    )
 }
 
 fn each(compute: impl Fn(usize, usize) -> f32) -> Share {
@@ -51,11 +54,15 @@ unsafe fn store_part(share: Share, parts: *mut f32) {
     let shared = gpu::Shared::get();
     gpu::sync_threads();
     for (piece, values) in share.iter().enumerate().filter(|&(piece, _)| column(piece) < N) {
-        (0..WIDTH).for_each(|i| unsafe { shared.write(gpu::thread() / TEAM * N + column(piece) + i, values[i]) });
+        (0..WIDTH)
+            .for_each(|i| unsafe { shared.write(gpu::thread() / TEAM * N + column(piece) + i, values[i]) });
     }
     gpu::sync_threads();
     for column in (gpu::thread()..N).step_by(THREADS) {
-        unsafe { *parts.add(gpu::block() * N + column) = (0..TEAMS).map(|team| shared.read(team * N + column)).sum() };
+        unsafe {
+            *parts.add(gpu::block() * N + column) =
+                (0..TEAMS).map(|team| shared.read(team * N + column)).sum()
+        };
     }
 }
 
@@ -76,8 +83,9 @@ pub unsafe extern "ptx-kernel" fn backward(
     for step in 0..CHUNK.min(M - first).div_ceil(TEAMS) {
         let wanted = first + step * TEAMS + gpu::thread() / TEAM;
         let row = wanted.min(M - 1);
-        let (dy, h, centre, scale) =
-            unsafe { (load_share(grad.add(row * N)), load_share(x.add(row * N)), *mean.add(row), *rstd.add(row)) };
+        let (dy, h, centre, scale) = unsafe {
+            (load_share(grad.add(row * N)), load_share(x.add(row * N)), *mean.add(row), *rstd.add(row))
+        };
         let normal = each(|p, i| (h[p][i] - centre) * scale);
         let g = each(|p, i| dy[p][i] * w[p][i]);
         let (shift, slope) = unsafe { (row_mean(g, 0), row_mean(each(|p, i| g[p][i] * normal[p][i]), 1)) };
@@ -109,7 +117,10 @@ pub unsafe extern "ptx-kernel" fn finish(
     let column = gpu::block() * 16 + gpu::thread() % 16;
     let own_sum = |parts: *const f32| -> f32 {
         let rows = (0..PARTS.div_ceil(16)).map(|step| step * 16 + gpu::thread() / 16);
-        rows.map(|part| if part < PARTS && column < N { unsafe { *parts.add(part * N + column) } } else { 0.0 }).sum()
+        rows.map(
+            |part| if part < PARTS && column < N { unsafe { *parts.add(part * N + column) } } else { 0.0 },
+        )
+        .sum()
     };
     for (own, total) in [(own_sum(weight_parts), grad_weight), (own_sum(bias_parts), grad_bias)] {
         unsafe { shared.write(gpu::thread(), own) };

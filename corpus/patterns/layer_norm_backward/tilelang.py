@@ -1,5 +1,5 @@
-# Reads each matrix once. A block walks down a chunk of rows, writing the input's gradient as it goes and keeping the
-# parameters' in fragments. A second launch adds the blocks' shares.
+# Reads each matrix once. A block walks down a chunk of rows, writing the input's gradient as it goes and
+# keeping the parameters' in fragments. A second launch adds the blocks' shares.
 #@ mirrors(triton)
 #@ WAVES = tune(1 if M * N < 2**21 or N > 4096 else 2, 1, 2, 4)
 #@ COLUMNS = next_pow2(N)
@@ -11,14 +11,24 @@
 #@ weight_parts = scratch(f32, [PARTS, N])
 #@ bias_parts = scratch(f32, [PARTS, N])
 #@ constants(M, N, ROWS, COLUMNS, WARPS, PARTS, STEPS=CHUNK // ROWS, HEIGHT=max(16, next_pow2(PARTS)))
-#@ launch(backward, args=[grad, x, view(mean, [M]), view(rstd, [M]), weight, grad_x, weight_parts, bias_parts])
+#@ launch(backward,
+#@        args=[grad, x, view(mean, [M]), view(rstd, [M]), weight, grad_x, weight_parts, bias_parts])
 #@ launch(finish, args=[weight_parts, bias_parts, grad_weight, grad_bias])
 import tilelang.language as T
 
 
 def backward(TYPES, M, N, ROWS, COLUMNS, WARPS, PARTS, STEPS):
     @T.prim_func
-    def kernel(grad: TYPES[0], x: TYPES[1], mean: TYPES[2], rstd: TYPES[3], weight: TYPES[4], grad_x: TYPES[5], weight_parts: TYPES[6], bias_parts: TYPES[7]):
+    def kernel(
+        grad: TYPES[0],
+        x: TYPES[1],
+        mean: TYPES[2],
+        rstd: TYPES[3],
+        weight: TYPES[4],
+        grad_x: TYPES[5],
+        weight_parts: TYPES[6],
+        bias_parts: TYPES[7],
+    ):
         with T.Kernel(PARTS, threads=32 * WARPS) as part:
             dy = T.alloc_fragment((ROWS, COLUMNS), "float32")
             normal = T.alloc_fragment((ROWS, COLUMNS), "float32")

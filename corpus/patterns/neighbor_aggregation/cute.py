@@ -1,5 +1,5 @@
-# A warp takes a node, and each lane a pack of its features. The lanes fetch a batch of edges together and hand them
-# round, so that the batch's cache misses overlap.
+# A warp takes a node, and each lane a pack of its features. The lanes fetch a batch of edges together and
+# hand them round, so that the batch's cache misses overlap.
 #@ mirrors(triton)
 #@ EDGES = tune(16 if E >= 16 * R else 8, 4, 8, 16)
 #@ constants(EDGES)
@@ -21,7 +21,10 @@ def on_node(offsets, neighbors, weights, features, y, EDGES: Constexpr):
     for first in range(offsets[node], end, EDGES):
         edge = cutlass.min(first + lane % EDGES, end - 1)
         neighbor, weight = neighbors[edge], weights[edge]
-        rows = [load(features, cute.arch.shuffle_sync(neighbor, k), cutlass.min(number, PACKS - 1)) for k in range(EDGES)]
+        rows = [
+            load(features, cute.arch.shuffle_sync(neighbor, k), cutlass.min(number, PACKS - 1))
+            for k in range(EDGES)
+        ]
         for k in cutlass.range_constexpr(EDGES):
             term = rows[k] * cute.arch.shuffle_sync(weight, k)
             if first + k < end:

@@ -1,5 +1,5 @@
-# A block takes a node, and gathers a batch of its neighbours as one tile. The indices and weights are loaded in the
-# tile's own layout, so nothing goes through shared memory.
+# A block takes a node, and gathers a batch of its neighbours as one tile. The indices and weights are loaded
+# in the tile's own layout, so nothing goes through shared memory.
 #@ mirrors(triton)
 #@ EDGES = tune(16 if E >= 16 * R else 8, 4, 8, 16)
 #@ WARPS = tune(1, 2)
@@ -14,7 +14,9 @@ from isokern.gluon_tiles import by_rows, span
 
 
 @gluon.jit
-def aggregate(offsets, neighbors, weights, features, y, F: gl.constexpr, EDGES: gl.constexpr, COLUMNS: gl.constexpr):
+def aggregate(
+    offsets, neighbors, weights, features, y, F: gl.constexpr, EDGES: gl.constexpr, COLUMNS: gl.constexpr
+):
     LAYOUT: gl.constexpr = by_rows(features.dtype, F, COLUMNS, gl.num_warps())
     node = gl.program_id(0)
     columns, real_columns = span(gl.program_id(1), COLUMNS, F, gl.SliceLayout(0, LAYOUT))

@@ -4,7 +4,8 @@
 //@ EDGES = tune(16 if E >= 16 * R else 8, 4, 8, 16)
 //@ WIDTH = 4 if F % 4 == 0 else 1
 //@ constants(F, EDGES, WIDTH)
-//@ launch(aggregate, grid=[R, cdiv(F, 32 * WIDTH)], block=32, args=[offsets, neighbors, weights, features, y])
+//@ launch(aggregate, grid=[R, cdiv(F, 32 * WIDTH)], block=32,
+//@        args=[offsets, neighbors, weights, features, y])
 #![no_std]
 #![feature(abi_ptx, asm_experimental_arch, core_intrinsics, stdarch_nvptx)]
 mod gpu;
@@ -29,12 +30,13 @@ pub unsafe extern "ptx-kernel" fn aggregate(
             let row = gpu::shuffle(neighbor, k) as usize;
             unsafe { gpu::load(features.add(row * F + column.min(F - WIDTH))) }
         });
-        for (k, row) in rows.iter().enumerate() {
-            let weight = f32::from_bits(gpu::shuffle(weight, k));
-            if first + k < end {
-                total = from_fn(|i| gpu::fma(weight, row[i], total[i]));
-            }
-        }
+        let scales: [f32; EDGES] = from_fn(|k| f32::from_bits(gpu::shuffle(weight, k)));
+        // Rust has no `#pragma unroll`, and LLVM keeps `rows` in registers only if each loop over it is short.
+        total = from_fn(|i| {
+            (0..EDGES).fold(total[i], |sum, k| {
+                if k < end - first { gpu::fma(scales[k], rows[k][i], sum) } else { sum }
+            })
+        });
     }
     if column < F {
         unsafe { gpu::store(y.add(node * F + column), total) };

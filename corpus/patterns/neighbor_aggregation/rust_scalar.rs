@@ -1,4 +1,5 @@
-// One thread for each feature of each node, which walks the node's edges one by one: the plain way to write it.
+// One thread for each feature of each node, which walks the node's edges one by one: the plain way to write
+// it.
 //@ constants(R, F)
 //@ launch(aggregate, grid=cdiv(R * F, 256), block=256, args=[offsets, neighbors, weights, features, y])
 #![no_std]
@@ -20,7 +21,8 @@ pub unsafe extern "ptx-kernel" fn aggregate(
     unsafe {
         let mut total = 0.0;
         for edge in *offsets.add(i / F) as usize..*offsets.add(i / F + 1) as usize {
-            total = gpu::fma(*weights.add(edge), *features.add(*neighbors.add(edge) as usize * F + i % F), total);
+            total =
+                gpu::fma(*weights.add(edge), *features.add(*neighbors.add(edge) as usize * F + i % F), total);
         }
         *y.add(i) = total;
     }

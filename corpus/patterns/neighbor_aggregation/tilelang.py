@@ -1,5 +1,5 @@
-# A block takes a node, and gathers the features of a whole batch of its neighbours before it adds any, so that
-# their cache misses overlap.
+# A block takes a node, and gathers the features of a whole batch of its neighbours before it adds any, so
+# that their cache misses overlap.
 #@ mirrors(triton)
 #@ EDGES = tune(16 if E >= 16 * R else 8, 4, 8, 16)
 #@ WARPS = tune(1, 2)

@@ -18,7 +18,9 @@ from isokern.triton_tiles import load_streamed
 
 @gluon.jit
 def softmax(x, y, M: gl.constexpr, N: gl.constexpr, ROWS: gl.constexpr, COLUMNS: gl.constexpr):
-    offsets, inside = locate(gl.program_id(0), 0, M, N, ROWS, COLUMNS, by_rows(x.dtype, N, COLUMNS, gl.num_warps()))
+    offsets, inside = locate(
+        gl.program_id(0), 0, M, N, ROWS, COLUMNS, by_rows(x.dtype, N, COLUMNS, gl.num_warps())
+    )
     h = load_streamed(x + offsets, inside, 4 * M * N, float("-inf"))
     e = exp_below(h, gl.max(h, 1)[:, None])
     gl.store(y + offsets, e * (1 / gl.sum(e, 1))[:, None], inside)

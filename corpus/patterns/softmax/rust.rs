@@ -34,7 +34,9 @@ pub unsafe extern "ptx-kernel" fn softmax(x: *const Bf16, y: *mut Bf16) {
         let own_top = held.as_flattened().iter().fold(f32::NEG_INFINITY, |a, &b| a.max(b));
         let top = unsafe { gpu::across::<TEAM>(own_top, 0, f32::max) };
         let powers = held.map(|values| values.map(|value| gpu::exp2((value - top) * gpu::LOG2E)));
-        let total = unsafe { gpu::across::<TEAM>(powers.as_flattened().iter().sum(), THREADS / gpu::WARP, |a, b| a + b) };
+        let total = unsafe {
+            gpu::across::<TEAM>(powers.as_flattened().iter().sum(), THREADS / gpu::WARP, |a, b| a + b)
+        };
         let scale = gpu::divide(1.0, total);
         for (piece, values) in powers.iter().enumerate() {
             if row < M && is_inside(piece) {

@@ -1,5 +1,5 @@
-# A block loads a tile by rows into shared memory, and stores it by columns. A padding word in each row spreads a
-# column over the banks.
+# A block loads a tile by rows into shared memory, and stores it by columns. A padding word in each row
+# spreads a column over the banks.
 #@ mirrors(triton)
 #@ ROWS = tune(128 if M * N > 2**24 else 64, 64, 128)
 #@ WARPS = tune(ROWS // 16, 4, 8)
@@ -20,9 +20,15 @@ def on_tile(x, y, ROWS: Constexpr, COLUMNS: Constexpr, THREADS: Constexpr):
     padded = cute.make_layout((ROWS, COLUMNS), stride=(COLUMNS + 32 // x.element_type.width, 1))
     tile = cutlass.memory.SmemAllocator().allocate_tensor(x.element_type, padded, 16)
 
-    places = [cute.idx2crd(step * THREADS + thread, (COLUMNS // READ, ROWS)) for step in range(ROWS * COLUMNS // READ // THREADS)]
+    places = [
+        cute.idx2crd(step * THREADS + thread, (COLUMNS // READ, ROWS))
+        for step in range(ROWS * COLUMNS // READ // THREADS)
+    ]
     first = across * (COLUMNS // READ)
-    held = [pack(x, cutlass.min(down * ROWS + row, M - 1), cutlass.min(first + number, N // READ - 1)).load() for number, row in places]
+    held = [
+        pack(x, cutlass.min(down * ROWS + row, M - 1), cutlass.min(first + number, N // READ - 1)).load()
+        for number, row in places
+    ]
     for step in cutlass.range_constexpr(len(places)):
         number, row = places[step]
         cute.local_tile(tile[row, None], (READ,), (number,)).store(held[step])

@@ -13,7 +13,9 @@ from isokern.triton_rearrange import fetch
 
 
 @gluon.jit
-def transpose(x, y, M: gl.constexpr, N: gl.constexpr, ROWS: gl.constexpr, COLUMNS: gl.constexpr, BYTES: gl.constexpr):
+def transpose(
+    x, y, M: gl.constexpr, N: gl.constexpr, ROWS: gl.constexpr, COLUMNS: gl.constexpr, BYTES: gl.constexpr
+):
     WRITTEN: gl.constexpr = by_rows(y.dtype, M, ROWS, gl.num_warps())
     down, across = gl.program_id(0) // gl.cdiv(N, COLUMNS), gl.program_id(0) % gl.cdiv(N, COLUMNS)
     offsets, inside = locate(down, across, M, N, ROWS, COLUMNS, by_rows(x.dtype, N, COLUMNS, gl.num_warps()))

@@ -3,7 +3,8 @@
 #@ ROWS = tune(128 if M * N > 2**24 else 64, 64, 128)
 #@ WARPS = tune(ROWS // 16, 4, 8)
 #@ COLUMNS = 64
-#@ launch(transpose, args=[x, y], options=dict(block_sizes=[ROWS, COLUMNS], loop_orders=[[1, 0]], num_warps=WARPS))
+#@ launch(transpose, args=[x, y],
+#@        options=dict(block_sizes=[ROWS, COLUMNS], loop_orders=[[1, 0]], num_warps=WARPS))
 import helion
 import helion.language as hl
 

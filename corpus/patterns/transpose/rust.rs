@@ -1,5 +1,5 @@
-// A block loads a tile by rows into shared memory, and stores it by columns. A padding word in each row spreads a
-// column over the banks.
+// A block loads a tile by rows into shared memory, and stores it by columns. A padding word in each row
+// spreads a column over the banks.
 //@ mirrors(triton)
 //@ ROWS = tune(128 if M * N > 2**24 else 64, 64, 128)
 //@ WARPS = tune(ROWS // 16, 4, 8)
@@ -7,8 +7,8 @@
 //@ PACK = 16 // itemsize(T)
 //@ constants(T, M, N, ROWS, COLUMNS, THREADS=32 * WARPS)
 //@ constants(READ=PACK if N % PACK == 0 else 1, WRITTEN=PACK if M % PACK == 0 else 1)
-//@ launch(transpose, grid=cdiv(M, ROWS) * cdiv(N, COLUMNS), block=32 * WARPS, shared=4 * ROWS * (COLUMNS + 1),
-//@        args=[x, y])
+//@ launch(transpose, grid=cdiv(M, ROWS) * cdiv(N, COLUMNS), block=32 * WARPS,
+//@        shared=4 * ROWS * (COLUMNS + 1), args=[x, y])
 #![no_std]
 #![feature(abi_ptx, asm_experimental_arch, core_intrinsics, stdarch_nvptx)]
 mod gpu;

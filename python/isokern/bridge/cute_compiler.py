@@ -1,7 +1,7 @@
 """Compiles a CuTe DSL function with no GPU.
 
-Its host code makes the kernel's parameters, tensor maps among them. So that code is run, with made-up addresses
-and a stand-in for CUDA's launch, and the parameters are kept byte for byte.
+Its host code makes the kernel's parameters, tensor maps among them. So that code is run, with made-up
+addresses and a stand-in for CUDA's launch, and the parameters are kept byte for byte.
 """
 
 import ctypes
@@ -33,6 +33,7 @@ DTYPE_NAMES = {
 # Values of cudaLaunchAttributeID. A launch with one of the last two set needs CuTe's own launcher.
 CLUSTER = 4
 UNSUPPORTED = {2: "a cooperative launch", 6: "a programmatic dependent launch"}
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 SPACING = 1 << 44  # Between the made-up addresses: more than any buffer's size.
 
 
@@ -53,7 +54,9 @@ class Configuration(ctypes.Structure):
     )
 
 
-LAUNCH = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.POINTER(Configuration), ctypes.c_void_p, ctypes.POINTER(ctypes.c_void_p))
+LAUNCH = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.POINTER(Configuration), ctypes.c_void_p, ctypes.POINTER(ctypes.c_void_p)
+)
 REFUSAL = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: 1)
 
 
@@ -66,7 +69,9 @@ def stand_in(argument: Buffer | Scalar) -> Any:
     if isinstance(argument, Scalar):
         return dtype(argument.value)
     alignment = math.gcd(argument.address(), BUFFER_ALIGNMENT)
-    return cute.runtime.make_fake_tensor(dtype, tuple(argument.shape), tuple(argument.strides), assumed_align=alignment)
+    return cute.runtime.make_fake_tensor(
+        dtype, tuple(argument.shape), tuple(argument.strides), assumed_align=alignment
+    )
 
 
 def parameter_sizes(ptx: str) -> list[int]:
@@ -119,7 +124,9 @@ class HostCode:
             if other - address == shift:
                 index, offset = divmod(address - first + SPACING // 2, SPACING)
                 buffer: Any = self.arguments[index]
-                places.append(slots.place(position, index, offset - SPACING // 2 - buffer.address() % BUFFER_ALIGNMENT))
+                places.append(
+                    slots.place(position, index, offset - SPACING // 2 - buffer.address() % BUFFER_ALIGNMENT)
+                )
                 kept[word] = bytes(slots.POINTER_BYTES)
         return slots.with_addresses(bytes(kept), places)
 
@@ -131,20 +138,24 @@ def launch_of(compiled: Any, arguments: list[Buffer | Scalar], kernel: Kernel) -
     host = HostCode(compiled, arguments)
     launches, moved = host.run(first), host.run(first + shift)
     if len(launches) != 1:
-        raise kernel.refuse("its host code must make one launch, and ask nothing of the device", "unsupported")
+        raise kernel.refuse(
+            "its host code must make one launch, and ask nothing of the device", "unsupported"
+        )
     launch = launches[0]
     attributes, parameters = launch.pop("attributes"), launch.pop("parameters")
     for name, need in UNSUPPORTED.items():
         if attributes.get(name, [0])[0]:
             raise kernel.refuse(f"it needs {need}; host it with compiler(torch)", "unsupported")
-    found = [host.slot_of(*pair, first, shift) for pair in zip(parameters, moved[0]["parameters"], strict=True)]
+    found = [
+        host.slot_of(*pair, first, shift) for pair in zip(parameters, moved[0]["parameters"], strict=True)
+    ]
     return launch | {"cluster": attributes.get(CLUSTER, [1, 1, 1]), "slots": found}
 
 
 def explain(error: Exception, file: str) -> str:
-    plain = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    plain = COLOUR.sub("", str(error))
     line = re.search(rf'{re.escape(file)}"?:(\d+)', plain)
-    return f"{file}:{line[1]}: {one_line(plain)}" if line else re.sub(r"\x1b\[[0-9;]*m", "", located(error, file))
+    return f"{file}:{line[1]}: {one_line(plain)}" if line else COLOUR.sub("", located(error, file))
 
 
 def compile_kernel(question: Json) -> Json:
@@ -161,7 +172,9 @@ def compile_kernel(question: Json) -> Json:
         for name, value in compiler_options(question, ["opt_level", "ptxas_options"]).items():
             options.append(f"--{name.replace('_', '-')} '{value}'")
         with refusing(lambda error: explain(error, question["file"])):
-            compiled = cute.compile(function, *(named[name] for name in parameters), options=" ".join(options))
+            compiled = cute.compile(
+                function, *(named[name] for name in parameters), options=" ".join(options)
+            )
             launch = launch_of(compiled, list(arguments.values()), kernel)
             # Its PTX may be of a later release than the toolkit's ptxas, so its own cubin is taken.
             return launch | {"cubin": compiled.__cubin__.hex(), "ptx": compiled.__ptx__.rstrip("\0")}

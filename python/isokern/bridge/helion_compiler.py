@@ -1,4 +1,4 @@
-"""Compiles a Helion kernel with no GPU: to Triton, whose launch is then caught and compiled like any other."""
+"""Compiles a Helion kernel with no GPU: to Triton, whose launch is caught and compiled like any other."""
 
 import contextlib
 import inspect
@@ -83,7 +83,9 @@ def describe(value: Any, given: list[Any]) -> tuple[Json, Any]:
         dtype = "f32" if isinstance(value, float) else "i32" if abs(value) < 2**31 else "i64"
         return {"dtype": dtype, "value": value}, slots.scalar_bytes(dtype, value).hex()
     storage = value.untyped_storage()
-    index = next(i for i, one in enumerate(given) if torch.is_tensor(one) and one.untyped_storage() is storage)
+    index = next(
+        i for i, one in enumerate(given) if torch.is_tensor(one) and one.untyped_storage() is storage
+    )
     start, own_start = (one.storage_offset() * one.element_size() for one in (value, given[index]))
     layout = {"shape": list(value.shape), "strides": list(value.stride()), "offset": value.storage_offset()}
     return layout | {"dtype": DTYPE_NAMES[value.dtype]}, slots.pointer(index, start - own_start)
@@ -105,20 +107,35 @@ def explain(error: Exception, file: str) -> str:
     if isinstance(error, CompilationError):
         return f"{file}: in the Triton that Helion made of it: {summary(list(causes(error))[-1])}"
     line = re.search(rf'File "{re.escape(file)}", line (\d+)', str(error))
-    return f"{file}:{line[1]}: {one_line(str(error).partition('While processing')[0])}" if line else located(error, file)
+    return (
+        f"{file}:{line[1]}: {one_line(str(error).partition('While processing')[0])}"
+        if line
+        else located(error, file)
+    )
 
 
 @contextlib.contextmanager
 def pretended_gpu(arch: str) -> Iterator[None]:
     """As much of one as Helion and Inductor ask for while they trace. Its size only bounds the autotuner."""
     major, minor = divmod(arch_number(arch), 10)
-    sizes = {"multi_processor_count": 132, "regs_per_multiprocessor": 65536, "max_threads_per_multi_processor": 2048}
+    sizes = {
+        "multi_processor_count": 132,
+        "regs_per_multiprocessor": 65536,
+        "max_threads_per_multi_processor": 2048,
+    }
     properties = SimpleNamespace(major=major, minor=minor, warp_size=32, **sizes)
     hardware = HardwareInfo("cuda", arch, str(torch.version.cuda), f"sm{major}{minor}")
-    answers = {"_lazy_init": None, "device_count": 1, "current_device": 0, "_get_device_properties": properties}
-    answers["get_device_capability"] = (major, minor)
+    answers = {
+        "_lazy_init": None,
+        "device_count": 1,
+        "current_device": 0,
+        "_get_device_properties": properties,
+        "get_device_capability": (major, minor),
+    }
     with (
-        mock.patch.multiple(torch.cuda, create=True, **{name: mock.Mock(return_value=one) for name, one in answers.items()}),
+        mock.patch.multiple(
+            torch.cuda, create=True, **{name: mock.Mock(return_value=one) for name, one in answers.items()}
+        ),
         mock.patch.object(helion._hardware, "get_hardware_info", return_value=hardware),
         mock.patch.object(helion._compat, "_supports_tensor_descriptor", lambda: arch_number(arch) >= HOPPER),
     ):
@@ -139,7 +156,9 @@ def compile_kernel(question: Json) -> Json:
     with triton_compiler.own_knobs() as scratch, port_module(question) as module:
         function = find_kernel(module, question["kernel"], helion.Kernel, "@helion.kernel")
         parameters = inspect.signature(function.fn, eval_str=True).parameters
-        kernel = Kernel(function.fn, [name for name, one in parameters.items() if one.annotation is hl.constexpr])
+        kernel = Kernel(
+            function.fn, [name for name, one in parameters.items() if one.annotation is hl.constexpr]
+        )
         given = {name: stand_in(one) for name, one in kernel.arguments(question["arguments"]).items()}
         named = given | kernel.constants(question["constants"], TORCH_DTYPES.__getitem__)
         values = [named[name] for name in parameters]

@@ -110,7 +110,9 @@ def locate_triton() -> Installation:
     files = matching(package_folder("triton"), TRITON_FILES)
     files += [Path(os.environ[name]) for name in TRITON_OVERRIDES if name in os.environ]
     version = version_of("triton", "pytorch-triton")
-    return Installation(f"Triton {version}", files, settings_hash(TRITON_VARIABLES, "triton_compiler", "gluon_compiler"))
+    return Installation(
+        f"Triton {version}", files, settings_hash(TRITON_VARIABLES, "triton_compiler", "gluon_compiler")
+    )
 
 
 def locate_cutile() -> Installation:

@@ -63,7 +63,8 @@ def serve() -> None:
 
 
 def work(library: str, device: str) -> None:
-    # Global, and before PyTorch makes CUDA's runtime so: extensions must find the worker's default stream first.
+    # Global, and before PyTorch makes CUDA's runtime so: extensions must find the worker's default stream
+    # first.
     worker = ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
     use_own_torch_cache()
     # Imported now, while the helpers compile and before the worker takes the GPU's lock.

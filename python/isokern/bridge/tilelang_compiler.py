@@ -47,10 +47,16 @@ def type_of(argument: Buffer | Scalar) -> Any:
 def check_parameters(function: Any, arguments: list[Buffer | Scalar], kernel: Kernel) -> None:
     """As TileLang's launcher would. A kernel that has other sizes than its buffers would stray from them."""
     if len(function.params) != len(arguments):
-        raise kernel.refuse(f"launch gives {len(arguments)} arguments, but its kernel takes {len(function.params)}")
+        raise kernel.refuse(
+            f"launch gives {len(arguments)} arguments, but its kernel takes {len(function.params)}"
+        )
     for parameter, argument in zip(function.params, arguments, strict=True):
         buffer = function.buffer_map.get(parameter)
-        taken = f"{parameter.dtype}" if buffer is None else f"{buffer.dtype} {[str(size) for size in buffer.shape]}"
+        taken = (
+            f"{parameter.dtype}"
+            if buffer is None
+            else f"{buffer.dtype} {[str(size) for size in buffer.shape]}"
+        )
         given = f"{dtype_named(argument.dtype)}"
         if isinstance(argument, Buffer):
             given += f" {[str(size) for size in argument.shape]}"
@@ -127,7 +133,9 @@ def build(factory: FunctionType, settings: Json, question: Json, scratch: Path) 
         raise kernel.refuse(f"{factory.__name__} must take the plan's constants, and return a @T.prim_func")
     check_parameters(function, arguments, kernel)
 
-    settings |= {PASS_OPTIONS[name]: value for name, value in compiler_options(question, PASS_OPTIONS).items()}
+    settings |= {
+        PASS_OPTIONS[name]: value for name, value in compiler_options(question, PASS_OPTIONS).items()
+    }
     arch = question["arch"]
     target = tvm.target.Target({"kind": "cuda", "arch": with_features(arch)})
     with tvm.transform.PassContext(opt_level=3, config=settings), target:
@@ -136,14 +144,19 @@ def build(factory: FunctionType, settings: Json, question: Json, scratch: Path) 
     flags = PASS_OPTIONS["device_compile_flags"]
     keeping = {flags: [*settings.get(flags, []), "--keep", f"--keep-dir={scratch}"]}
     cubin = tilelang_callback_cuda_compile(lowered.kernel_source, target, settings | keeping)
-    return launch | {"cubin": bytes(cubin).hex(), "ptx": "".join(file.read_text() for file in scratch.glob("*.ptx"))}
+    return launch | {
+        "cubin": bytes(cubin).hex(),
+        "ptx": "".join(file.read_text() for file in scratch.glob("*.ptx")),
+    }
 
 
 def compile_kernel(question: Json) -> Json:
     with scratch_folder() as scratch, port_module(question) as module:
         settings: Json = {}
         if isinstance(jitted := vars(module).get(question["kernel"]), JITImpl):
-            settings = {getattr(key, "value", key): value for key, value in (jitted.pass_configs or {}).items()}
+            settings = {
+                getattr(key, "value", key): value for key, value in (jitted.pass_configs or {}).items()
+            }
             settings[PASS_OPTIONS["device_compile_flags"]] = list(jitted.compile_flags or [])
             vars(module)[question["kernel"]] = jitted.func.orig_func
         factory = find_kernel(module, question["kernel"], FunctionType, "no decorator or @tilelang.jit")

@@ -122,7 +122,9 @@ def slots_of(arguments: dict[str, Buffer | Scalar], source: Any, metadata: Any) 
     for i, (name, argument) in enumerate(arguments.items()):
         if isinstance(argument, Buffer) and argument.box:
             chosen = next(descriptors)
-            found.append(slots.tensor_map(i, argument.shape, argument.strides, chosen["block_size"], chosen["swizzle"]))
+            found.append(
+                slots.tensor_map(i, argument.shape, argument.strides, chosen["block_size"], chosen["swizzle"])
+            )
             found += [slots.scalar_bytes("i32", size).hex() for size in argument.shape]
             found += [slots.scalar_bytes("i64", stride).hex() for stride in argument.strides]
         elif source.signature[name] != "constexpr":  # An integer that is 1 has become a constant.

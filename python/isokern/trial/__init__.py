@@ -1,4 +1,4 @@
-"""One call of `compare` or `assert_matches`: writes its patterns and ports, and has the service judge them."""
+"""One call of `compare` or `assert_matches`: writes its patterns and ports for the service to judge."""
 
 import os
 import re
@@ -31,7 +31,9 @@ def name_of(function: Any, otherwise: str) -> str:
 def named_candidates(candidates: Any) -> dict[str, Any]:
     if not isinstance(candidates, Mapping):
         name = name_of(candidates, "candidate").lstrip("_")
-        candidates = {f"my_{name}" if name in ("eager", "compile", "floor", "generic", "cublas") else name: candidates}
+        candidates = {
+            f"my_{name}" if name in ("eager", "compile", "floor", "generic", "cublas") else name: candidates
+        }
     if not candidates:
         raise Error("there are no candidates; write them as {'mine': my_kernel}")
     for name, candidate in candidates.items():
@@ -58,7 +60,9 @@ class Trial:
         self.device = device_of(self.calls, device)
 
     @staticmethod
-    def narrowing(finite: bool | Collection[str], stress: bool, keep: Collection[str], tf32: bool) -> Narrowing:
+    def narrowing(
+        finite: bool | Collection[str], stress: bool, keep: Collection[str], tf32: bool
+    ) -> Narrowing:
         return Narrowing(finite if isinstance(finite, bool) else listed(finite), stress, listed(keep), tf32)
 
     def service_options(self, options: Sequence[str], timed: bool) -> list[str]:
@@ -80,7 +84,9 @@ class Trial:
             ports.append({"name": name, "file": os.path.abspath(candidate)})
         return ports, carriers
 
-    def notes(self, judge: Service, points: list[Point], narrowing: Narrowing, carriers: list[str]) -> list[str]:
+    def notes(
+        self, judge: Service, points: list[Point], narrowing: Narrowing, carriers: list[str]
+    ) -> list[str]:
         held = list(dict.fromkeys(name for point in points for name in point.held))
         notes = [f"These kept their values in every draw: {', '.join(held)}."] if held else []
         if carriers and any(point.parameters for point in points):

@@ -6,6 +6,7 @@ Each tensor that it refers to is either a Place among the pattern's inputs, or i
 import hashlib
 import io
 import linecache
+import operator
 import os
 import pickle
 import sys
@@ -83,15 +84,19 @@ class Packed:
 
     def pack_call(self, candidate: Any, point: "Point") -> tuple[bytes, list[str]]:
         call = (candidate, point.call.args, point.call.kwargs)
-        return dump(call, lambda tensor: self.place_of(tensor, point) or self.carry(tensor)).data, point.whole.updated
+        packed = dump(call, lambda tensor: self.place_of(tensor, point) or self.carry(tensor))
+        return packed.data, point.whole.updated
 
     def place_of(self, tensor: torch.Tensor, point: "Point") -> Place | None:
-        for is_found in (lambda given: given is tensor, lambda given: lies_in(tensor, given)):
-            if name := next((name for name, given in point.tensors.items() if is_found(given)), None):
+        for is_found in (operator.is_, lies_in):
+            if name := next((name for name, given in point.tensors.items() if is_found(tensor, given)), None):
                 return Place.of(name, tensor)
         # A module's weight stands for the reference's if it is a copy of the namesake, or of just one.
         namesake = point.keys.get(self.keys.get(id(tensor), ""))
-        for names in ([namesake] if namesake else [], point.parameters if isinstance(tensor, torch.nn.Parameter) else []):
+        for names in (
+            [namesake] if namesake else [],
+            point.parameters if isinstance(tensor, torch.nn.Parameter) else [],
+        ):
             originals = [name for name in names if is_copy_of(tensor, point.tensors[name])]
             if len(originals) == 1:
                 return Place.of(originals[0], point.tensors[originals[0]])

@@ -17,7 +17,6 @@ import torch
 from ..bridge.pytorch.imports import is_extension, is_own
 from . import reducers
 
-
 WITHOUT_REFERENCES = 2  # The last version of marshal's format that gives the same bytes for the same code.
 
 

@@ -87,7 +87,9 @@ class Point:
         self.tensors = self.whole.tensors
         arguments = set(map(id, arguments_of(call)))
         self.weights = [name for name, tensor in self.tensors.items() if id(tensor) not in arguments]
-        self.parameters = [name for name in self.weights if isinstance(self.tensors[name], torch.nn.Parameter)]
+        self.parameters = [
+            name for name in self.weights if isinstance(self.tensors[name], torch.nn.Parameter)
+        ]
         self.keys = {key: self.whole.names[id(tensor)] for key, tensor in weights_of(call.model).items()}
         self.held: list[str] = []
         self.pattern: Json = {}
@@ -122,7 +124,9 @@ class Point:
         """Writes the pattern and the examples' values, and gives the point as the service takes it."""
         self.held = self.choose_held(narrowing.keep, holds_parameters)
         region = self.whole.printed(folder.name, Samples(), self.name)
-        Entry(region.kind, region.source, [{"shape_hash": self.name, "inputs": region.arguments}]).write(folder)
+        Entry(region.kind, region.source, [{"shape_hash": self.name, "inputs": region.arguments}]).write(
+            folder
+        )
         try:
             text = judge.ask({"ask": "convert", "folder": str(folder)})["pattern"]
         except Error as error:

@@ -68,14 +68,18 @@ def reduce_triton_kernel(kernel: Any) -> Reduction:
     if not is_a(kernel, "triton", "JITCallable"):
         return None
     function = kernel.fn
-    if getattr(sys.modules.get(function.__module__), function.__name__, None) is kernel and not is_own_function(function):
+    if getattr(
+        sys.modules.get(function.__module__), function.__name__, None
+    ) is kernel and not is_own_function(function):
         return installed, (function.__module__, function.__name__)
     options = {name: getattr(kernel, name) for name in JIT_OPTIONS if hasattr(kernel, name)}
     scope = globals_in_source(function, kernel.src)
     return jit_kernel, (type(kernel), function, kernel.raw_src, kernel.src, scope, options)
 
 
-def jit_kernel(kind: type, function: FunctionType, lines: list[str], source: str, scope: Json, options: Json) -> Any:
+def jit_kernel(
+    kind: type, function: FunctionType, lines: list[str], source: str, scope: Json, options: Json
+) -> Any:
     """From the text that it was defined with, which its file may no longer have."""
     function.__globals__.update(scope)
     file, first = function.__code__.co_filename, function.__code__.co_firstlineno
@@ -97,7 +101,8 @@ def interpreted_kernel(function: FunctionType) -> Any:
 def reduce_tile_kernel(kernel: Any) -> Reduction:
     if not is_a(kernel, "cuda.tile", "kernel"):
         return None
-    return functools.partial(type(kernel), **vars(kernel._compiler_options)), (kernel._pyfunc,)
+    kind: Any = type(kernel)
+    return functools.partial(kind, **vars(kernel._compiler_options)), (kernel._pyfunc,)
 
 
 def digest_of(file: str) -> str:
@@ -140,7 +145,8 @@ def reduce_compiled_function(function: Any) -> Reduction:
     if is_a(function, "torch", "OptimizedModule"):
         context, original = function.dynamo_ctx, function._orig_mod
     elif isinstance(function, FunctionType) and function.__code__.co_name == "compile_wrapper":
-        context, original = inspect.getclosurevars(function).nonlocals["self"], function._torchdynamo_orig_callable
+        context = inspect.getclosurevars(function).nonlocals["self"]
+        original = vars(function)["_torchdynamo_orig_callable"]
     else:
         return None
     backend = context.callback

@@ -1,7 +1,7 @@
 #include "runner/devices/cuda/tensor_maps.hpp"
 
-#include "runner/devices/device.hpp"
 #include "runner/devices/cuda/driver.hpp"
+#include "runner/devices/device.hpp"
 
 namespace isokern {
 namespace {

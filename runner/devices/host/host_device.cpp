@@ -81,7 +81,8 @@ class HostDevice : public Device {
   /// A port's warps take their turns in another order each time.
   void launch(const Executable& executable) override {
     if (!executable.handle) return run_sequence(executable.sequence, &chance_);
-    if (const char* reason = (*static_cast<const HostWork*>(executable.handle.get()))()) throw DeviceFault(reason);
+    if (const char* reason = (*static_cast<const HostWork*>(executable.handle.get()))())
+      throw DeviceFault(reason);
   }
 
   std::unique_ptr<Timer> make_timer(const Instruments& /*instruments*/,

@@ -1,6 +1,6 @@
-// A PyTorch extension often launches with `kernel<<<grid, block>>>`, on CUDA's default stream, which cannot be
-// captured. nvcc turns every such launch into a call of one function of the runtime library. Python loads this
-// library first and globally, so whatever is loaded later calls the stand-in below.
+// A PyTorch extension often launches with `kernel<<<grid, block>>>`, on CUDA's default stream, which cannot
+// be captured. nvcc turns every such launch into a call of one function of the runtime library. Python loads
+// this library first and globally, so whatever is loaded later calls the stand-in below.
 #include <dlfcn.h>
 
 #include <cstddef>

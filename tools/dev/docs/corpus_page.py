@@ -30,7 +30,7 @@ def point_text(name: str, values: dict[str, Any]) -> str:
 
 def row_of(folder: Path, pattern: dict[str, Any]) -> str:
     files = sorted(
-        path for path in folder.iterdir() if path.suffix in (".cu", ".py") and path.name[0] not in "._"
+        path for path in folder.iterdir() if path.suffix in (".cu", ".py", ".rs") and path.name[0] not in "._"
     )
     rungs = [f"`{path.stem}`" for path in files if path.stem not in STANDARD_PORTS]
     lacking = [f"no `{port}`" for port in STANDARD_PORTS if port not in {path.stem for path in files}]
@@ -59,7 +59,7 @@ def page() -> str:
     ]
     for family in sorted(rows, key=list(FAMILIES).index):
         lines += ["", f"## `{family}`", "", FAMILIES[family], ""]
-        lines += ["| pattern | computes | points | other rungs |", "| --- | --- | --- | --- |", *rows[family]]
+        lines += ["| pattern | computes | points | other ports |", "| --- | --- | --- | --- |", *rows[family]]
     return "\n".join(lines) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""Runs a series on the CPU. There is no graph to capture, so the host device calls back for each execution."""
+"""Runs a series on the CPU. With no graph to capture, the host device calls back for each execution."""
 
 import contextlib
 import ctypes

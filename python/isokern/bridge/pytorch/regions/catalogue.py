@@ -52,7 +52,7 @@ class Catalogue:
                     self.changed.add(name)
 
     def drop(self, names: Iterable[str]) -> None:
-        """A region's name is a hash of it. A whole function keeps its name when it changes, and starts anew."""
+        """A region is named by its hash. A whole function keeps its name when it changes, and starts anew."""
         for name in names:
             self.entries.pop(name, None)
 

@@ -31,7 +31,9 @@ def read_workloads(file: Path) -> list[Json]:
     for number, line in enumerate(file.read_text("utf-8-sig").splitlines() if file.exists() else [], 1):
         try:
             records = [json.loads(line)] if line.strip() else []
-            workloads += [{"axes": one["axes"]} | one for one in (one.get("workload", one) for one in records)]
+            workloads += [
+                {"axes": one["axes"]} | one for one in (one.get("workload", one) for one in records)
+            ]
         except (ValueError, KeyError, AttributeError, TypeError) as error:
             raise Failure("crashed", f"{file}:{number}: this is no workload: {summary(error)}") from error
     return workloads
@@ -76,7 +78,9 @@ class Definition:
             if wanted["shape"] is None:
                 raise Failure("crashed", f"{self.file}: a workload gives no value for {name}")
             shape = [sizes[axis] if axis in sizes else int(axis) for axis in wanted["shape"]]
-            values[name] = torch.empty(shape, dtype=getattr(torch, PAIRS.get(wanted["dtype"], wanted["dtype"])))
+            values[name] = torch.empty(
+                shape, dtype=getattr(torch, PAIRS.get(wanted["dtype"], wanted["dtype"]))
+            )
         return [values[name] for name in self.inputs]
 
     def point_name(self, workload: Json) -> str:
@@ -98,7 +102,7 @@ class Definition:
 
 
 def print_definition(file: str, pattern: str, operators: set[str]) -> list[Printed]:
-    """A point for each distinct workload. Those that trace to other steps than the first are other patterns."""
+    """A point for each distinct workload. Those that trace to other steps make other patterns."""
     definition = Definition(file)
     workloads = read_workloads(workloads_file(Path(file)))
     if not workloads:
@@ -116,7 +120,9 @@ def print_definition(file: str, pattern: str, operators: set[str]) -> list[Print
         region = definition.trace(workload, pattern, definition.point_name(workload), operators)
         steps = re.sub(r': "[^"]*"', "", region.source)
         name = patterns.setdefault(steps, f"{pattern}_{region.point}" if patterns else pattern)
-        namesakes = [other for other in regions if re.fullmatch(rf"{re.escape(region.point)}(_v\d+)?", other.point)]
+        namesakes = [
+            other for other in regions if re.fullmatch(rf"{re.escape(region.point)}(_v\d+)?", other.point)
+        ]
         if not any(other.name == name and other.arguments == region.arguments for other in namesakes):
             point = f"{region.point}_v{len(namesakes) + 1}" if namesakes else region.point
             regions.append(region._replace(name=name, point=point))

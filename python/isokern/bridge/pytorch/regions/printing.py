@@ -128,7 +128,9 @@ class Printer:
             if formal.name not in given or formal.name in PLACEMENT:
                 continue
             value = given[formal.name]
-            is_size = formal.name in SIZES or (name_of(node).startswith("slice") and formal.name in ("start", "end"))
+            is_size = formal.name in SIZES or (
+                name_of(node).startswith("slice") and formal.name in ("start", "end")
+            )
             # An exponent decides which fills and which code are right, so it is part of the region.
             is_factor = name_of(node) == "div" or (isinstance(value, float) and name_of(node) != "pow")
             keyword = "" if position < len(node.args) else f"{formal.name}="
