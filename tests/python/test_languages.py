@@ -7,7 +7,6 @@ import harness
 import pytest
 from harness import ROOT, SCALE, needs
 
-PATTERNS = ROOT / "corpus/patterns"
 FIVE = {"bias_gelu", "neighbor_aggregation", "softmax", "layer_norm_backward", "transpose"}
 PORTED = {
     **dict.fromkeys(["gluon", "tilelang", "cute", "helion"], FIVE | {"gemm_bf16", "attention"}),
@@ -86,7 +85,7 @@ def test_the_cache_serves_a_machine_without_it_which_is_told_how_to_get_it(proje
 
 
 def test_it_is_unsupported_on_the_host(project, language):
-    results = project.results("check", "--device", "host", "--port", language, code=2)
+    results = project.results("check", min(PORTED[language]), "--device", "host", "--port", language, code=2)
     assert {one["status"] for one in results} == {"unsupported"}
 
 
