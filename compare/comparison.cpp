@@ -1,5 +1,7 @@
 #include "compare/comparison.hpp"
 
+#include <set>
+
 #include "compare/grades.hpp"
 #include "corpus/support/error.hpp"
 
@@ -20,9 +22,21 @@ bool stored_minima(const Side& side) {
          });
 }
 
+/// A median can be had of any result's rounds, so one that stored another estimator turns the choice to that.
+bool stored_midmeans(const Sides& sides) {
+  std::set<std::string_view> stored;
+  for (const Side* side : {&sides.base, &sides.other}) {
+    for (const Result& result : side->results) {
+      if (result.status == Status::ok) stored.insert(result.conditions.estimator);
+    }
+  }
+  return stored.contains("midmean") && !stored.contains("median") && !stored.contains("min");
+}
+
 TimeChoice choose_time(const Sides& sides, const Request& request) {
   TimeChoice choice;
   if (has_only_spans(sides.base) || has_only_spans(sides.other)) choice.metric = "span";
+  if (stored_midmeans(sides)) choice.estimator = "midmean";
   if (stored_minima(sides.base) && stored_minima(sides.other)) choice.estimator = "min";
   if (!request.metric.empty()) choice.metric = request.metric;
   if (!request.estimator.empty()) choice.estimator = request.estimator;
@@ -84,8 +98,7 @@ std::string why_not_valid(const Entry& entry, const std::string& name, const Tim
   if (time.metric == "kernel" && !entry.result->kernel_us && entry.result->span_us) {
     return name + ": no kernel time under the events timer (--metric span compares spans)";
   }
-  return fmt::format("{}: no {} of the {} time", name, time.estimator == "min" ? "minimum" : "median",
-                     time.metric);
+  return fmt::format("{}: no {} of the {} time", name, estimator_in_words(time), time.metric);
 }
 
 }  // namespace
@@ -108,7 +121,7 @@ Comparison compare_sides(Sides sides, const Request& request) {
 }
 
 Comparison compare(const Store& store, const Request& request) {
-  const bool with_samples = request.estimator == "min";
+  const bool with_samples = request.estimator == "min" || request.estimator == "midmean";
   Comparison comparison =
       compare_sides(select_sides(store, request.base, request.other, request.scope, with_samples), request);
   grade(comparison, store, request);

@@ -12,6 +12,13 @@ std::optional<double> paired_time(const Result* rival, const Result& result, con
   return time_of(*rival, rules.time);
 }
 
+/// A yardstick may come from an older run than the sides, which stored medians.
+PairingRules shared_with(const Result* rival, PairingRules rules) {
+  if (rival && rules.time.estimator == "midmean" && !time_of(*rival, rules.time))
+    rules.time.estimator = "median";
+  return rules;
+}
+
 }  // namespace
 
 Yardstick::Yardstick(std::vector<Result> results) : owned_(std::move(results)) {
@@ -43,7 +50,8 @@ const Result* Yardstick::beside(const Result& result) const {
 }
 
 std::optional<double> Yardstick::time_beside(const Result& result, const PairingRules& rules) const {
-  return paired_time(beside(result), result, rules);
+  const Result* rival = beside(result);
+  return paired_time(rival, result, shared_with(rival, rules));
 }
 
 GivenGrade grade_of(const Result& result, const Yardstick& baseline, const Yardstick& compiled,
@@ -55,8 +63,9 @@ GivenGrade grade_of(const Result& result, const Yardstick& baseline, const Yards
   }
   const Result* rival = baseline.beside(result);
   if (!rival || (rival->port == result.port && rival->run == result.run)) return {};
-  const std::optional<double> own_us = time_of(result, rules.time);
-  const std::optional<double> rival_us = paired_time(rival, result, rules);
+  const PairingRules shared = shared_with(rival, rules);
+  const std::optional<double> own_us = time_of(result, shared.time);
+  const std::optional<double> rival_us = paired_time(rival, result, shared);
   if (!own_us || !rival_us) return {};
   const GradeIndex grade = within(*own_us, *rival_us, kAtFloorShare) ? kAtFloor
                            : *own_us < *rival_us                     ? kGood

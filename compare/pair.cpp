@@ -1,6 +1,7 @@
 #include "compare/pair.hpp"
 
 #include <cmath>
+#include <set>
 
 namespace isokern {
 namespace {
@@ -55,7 +56,8 @@ Entry entry_of(const Result* result, const TimeChoice& choice) {
   return result ? Entry{result, timing_of(*result, choice), control_of(*result), result->given} : Entry{};
 }
 
-/// The results of each side at one point: more than one only if it was measured on several kinds of device.
+/// The results of each side at one point: one for each kind of device, and for each series that may be
+/// fastest.
 struct Candidates {
   std::vector<const Result*> base;
   std::vector<const Result*> other;
@@ -71,6 +73,22 @@ const Result* take(std::vector<const Result*>& results, const std::string* devic
   const Result* result = *found;
   results.erase(found);
   return result;
+}
+
+/// Leaves one result for each kind of device. A time that no rival pairs with, such as one of an earlier
+/// pattern, does not hide those that do pair.
+void keep_fastest(std::vector<const Result*>& own, const std::vector<const Result*>& rivals,
+                  const PairingRules& rules) {
+  std::ranges::stable_sort(own, {}, [&](const Result* result) {
+    const std::optional<double> us = time_of(*result, rules.time);
+    const bool pairs = std::ranges::any_of(rivals, [&](const Result* rival) {
+      return time_of(*rival, rules.time) &&
+             obstacle_between(*result, *rival, rules.mix_conditions) == Obstacle::none;
+    });
+    return std::tuple(!us, !pairs, us, result->status == Status::unsupported);
+  });
+  std::set<std::string_view> devices;
+  std::erase_if(own, [&](const Result* result) { return !devices.insert(result->conditions.device).second; });
 }
 
 }  // namespace
@@ -138,7 +156,7 @@ Pair make_pair_of(const Result* base, const Result* other, const PairingRules& r
   return pair;
 }
 
-bool pairs_by_port(const Sides& sides) { return sides.base.ports.size() > 1 || sides.other.ports.size() > 1; }
+bool pairs_by_port(const Sides& sides) { return !sides.base.is_one_series() || !sides.other.is_one_series(); }
 
 std::vector<Pair> pair_up(const Sides& sides, const PairingRules& rules) {
   const bool by_port = pairs_by_port(sides);
@@ -158,6 +176,8 @@ std::vector<Pair> pair_up(const Sides& sides, const PairingRules& rules) {
   std::vector<Pair> pairs;
   pairs.reserve(points.size());
   for (auto& [key, candidates] : points) {
+    if (sides.base.takes_fastest) keep_fastest(candidates.base, candidates.other, rules);
+    if (sides.other.takes_fastest) keep_fastest(candidates.other, candidates.base, rules);
     std::vector<const Result*> unmatched;
     for (const Result* base : candidates.base) {
       if (const Result* other = take(candidates.other, &base->conditions.device)) {

@@ -21,8 +21,8 @@ Names distinct(const Series& series, std::string SeriesEntry::* member) {
 
 bool is_automatic(const std::string& device) { return device.empty() || device == "auto"; }
 
-[[noreturn]] void fail_on_unknown_port(const Store& store, const Selection& selection, const Series& known) {
-  const std::string& port = selection.port;
+[[noreturn]] void fail_on_unknown_port(const Store& store, const Selection& selection,
+                                       const std::string& port, const Series& known) {
   const std::string hint = selection.runs.empty() && store.find_run(port)
                                ? fmt::format("; the run of that name is written '{}:'", port)
                                : suggestion(port, distinct(known, &SeriesEntry::port));
@@ -39,13 +39,21 @@ Series series_in_runs(const Store& store, const Names& runs) {
   return known;
 }
 
+/// An imported port may have commas in its own name, as `sort<int,4>` does.
+Names ports_named(const Selection& selection, const Series& known, const Store& store) {
+  const Names stored = distinct(known, &SeriesEntry::port);
+  const Names ports = contains(stored, selection.port) ? Names{selection.port} : split(selection.port, ',');
+  for (const std::string& port : ports) {
+    if (!contains(stored, port)) fail_on_unknown_port(store, selection, port, known);
+  }
+  return ports;
+}
+
 Series selected(const Series& known, const Store& store, const Selection& selection, const Scope& scope) {
+  const Names ports = selection.port.empty() ? scope.ports : ports_named(selection, known, store);
   Series chosen = known;
-  std::erase_if(chosen, [&](const SeriesEntry& entry) {
-    if (!selection.port.empty()) return entry.port != selection.port;
-    return !scope.ports.empty() && !contains(scope.ports, entry.port);
-  });
-  if (chosen.empty() && !selection.port.empty()) fail_on_unknown_port(store, selection, known);
+  std::erase_if(chosen,
+                [&](const SeriesEntry& entry) { return !ports.empty() && !contains(ports, entry.port); });
   return chosen;
 }
 
@@ -85,13 +93,15 @@ NewestVersion read_union(const Store& store, const Names& runs, ResultQuery quer
 
 Side read_side(const Store& store, const Selection& selection, const Series& own, const Series& shared,
                const Scope& scope, bool with_samples) {
+  const Names ports = distinct(own, &SeriesEntry::port);
   Side side{.selection = selection,
             .query = {.patterns = scope.patterns,
-                      .ports = selection.port.empty() ? scope.ports : Names{selection.port},
+                      .ports = selection.port.empty() ? scope.ports : ports,
                       .points = scope.points,
                       .newest_only = true,
                       .with_samples = with_samples},
-            .ports = distinct(own, &SeriesEntry::port)};
+            .ports = ports,
+            .takes_fastest = !selection.port.empty() && ports.size() > 1};
   if (!is_automatic(scope.device)) {
     side.query.device = choose_device(own, scope.device);
   } else if (selection.runs.empty()) {
@@ -172,6 +182,12 @@ Sides select_sides(const Store& store, const Selection& base, const Selection& o
   });
   Sides sides{read_side(store, base, base_series, shared, scope, with_samples), other_side.get()};
   require_matches(sides, scope);
+  for (const auto& [side, rival] : {std::tie(sides.base, sides.other), std::tie(sides.other, sides.base)}) {
+    if (side.takes_fastest && !rival.is_one_series()) {
+      fail("{} is the fastest of several series, and needs one port on the other side, as in {}{}",
+           side.selection.text(), rival.selection.text(), rival.ports.front());
+    }
+  }
   pair_lone_tables(store, sides);
   return sides;
 }

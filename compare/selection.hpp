@@ -4,7 +4,8 @@
 
 namespace isokern {
 
-/// One side of a comparison as a user names it: `PORT`, `RUN:PORT`, `RUN:` or `OLD+NEW:PORT`.
+/// One side of a comparison as a user names it: `PORT`, `RUN:PORT`, `RUN:` or `OLD+NEW:PORT`. A PORT of
+/// `a,b` is the fastest of those series at each point.
 struct Selection {
   Names runs;        ///< later ones win; with none, the port's newest version in any run
   std::string port;  ///< empty for every port of the runs
@@ -30,6 +31,9 @@ struct Side {
   std::vector<Result> results;
   std::vector<Result> outdated;  ///< at the points that lack a result of the port's newest version
   std::string pattern_alias;     ///< what its one pattern is called, where two lone tables are compared
+  bool takes_fastest = false;    ///< of its `ports`, at each point
+
+  bool is_one_series() const { return takes_fastest || ports.size() <= 1; }
 };
 
 struct Sides {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compare/statistics.hpp"
+#include "corpus/support/estimators.hpp"
+#include "corpus/support/strings.hpp"
 
 namespace isokern {
 namespace {
@@ -32,16 +34,21 @@ const std::vector<double>& round_medians_of(const Result& result, const TimeChoi
   return choice.metric == "span" ? result.round_span_us : result.round_kernel_us;
 }
 
+std::string estimator_in_words(const TimeChoice& choice) {
+  return choice.estimator == "min" ? "minimum" : choice.estimator;
+}
+
 std::optional<double> time_of(const Result& result, const TimeChoice& choice) {
   if (result.status != Status::ok) return std::nullopt;
-  // Another tool's time, whatever its estimator, stands in for a median and never for a minimum.
-  const bool stored_minimum = result.conditions.estimator == "min";
-  const bool wants_minimum = choice.estimator == "min";
-  if (stored_minimum == wants_minimum)
+  const std::string& stored = result.conditions.estimator;
+  // Another tool's time, whatever its estimator, stands in for a typical time and never for a minimum.
+  const bool stands_in = !contains(Names{"midmean", "median", "min"}, stored) && choice.estimator != "min";
+  if (stored == choice.estimator || stands_in)
     return usable(choice.metric == "span" ? result.span_us : result.kernel_us);
-  if (!wants_minimum) return median_of_rounds(round_medians_of(result, choice));
+  if (choice.estimator == "median") return median_of_rounds(round_medians_of(result, choice));
   const std::vector<float>& samples = samples_in(result.samples, choice);
-  return samples.empty() ? std::nullopt : usable(std::ranges::min(samples));
+  if (samples.empty() || !std::ranges::all_of(samples, is_usable_time)) return std::nullopt;
+  return choice.estimator == "min" ? std::ranges::min(samples) : midmean(samples);
 }
 
 std::optional<Timing> timing_of(const Result& result, const TimeChoice& choice) {

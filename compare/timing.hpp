@@ -6,8 +6,9 @@ namespace isokern {
 
 /// Which of a result's times to use.
 struct TimeChoice {
-  std::string metric = "kernel";     ///< or "span"
-  std::string estimator = "median";  ///< or "min", which needs the samples unless it is what was stored
+  std::string metric = "kernel";  ///< or "span"
+  std::string estimator =
+      "median";  ///< or "midmean" or "min", which need the samples unless they were stored
 };
 
 struct Timing {
@@ -18,6 +19,9 @@ struct Timing {
 
 /// Whether a time may enter a ratio: positive, and of a size that keeps every ratio finite.
 inline bool is_usable_time(double us) { return us > 1e-9 && us < 1e15; }
+
+/// "minimum" for "min".
+std::string estimator_in_words(const TimeChoice& choice);
 
 /// Nothing, unless the result is `ok` and has a usable time of that kind.
 std::optional<double> time_of(const Result& result, const TimeChoice& choice);

@@ -54,7 +54,8 @@ Json row_json(const AuditedPair* pair) {
        {"fairness", name_of(pair->audit->verdict)},
        {"findings", json_list(pair->audit->findings, [](const Finding& finding) { return finding.rule; })},
        {"flags", flags_of(*pair)},
-       {"likely_cause", cause_json(*pair)}});
+       {"likely_cause", cause_json(*pair)},
+       {"base_port", pair->base.result->port}});
 }
 
 std::vector<const AuditedPair*> pairs_where(const Comparison& comparison,

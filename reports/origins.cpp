@@ -12,8 +12,9 @@ std::string compiler_text(const std::string& label, const std::string& version) 
 }
 
 std::string origin_line(const Side& side, const Origin& origin) {
-  const std::string name =
-      side.selection.port.empty() ? side.selection.text() + join(origin.ports) : side.selection.text();
+  const std::string name = side.selection.port.empty() || side.takes_fastest
+                               ? Selection{side.selection.runs, join(origin.ports)}.text()
+                               : side.selection.text();
   const std::string runs =
       fmt::format("{} from the run{} {}", counted(static_cast<long long>(origin.results), "result"),
                   origin.runs.size() == 1 ? "" : "s", join(origin.runs));
@@ -51,6 +52,7 @@ void add_origin_columns(Table& table) {
     for (const char* fact : {"run", "compiler", "options"})
       table.columns.push_back({fmt::format("{}_{}", side, fact)});
   }
+  table.columns.push_back({"base_port"});
 }
 
 void add_origin_cells(Row& row, const Result* base, const Result* other) {
@@ -60,6 +62,7 @@ void add_origin_cells(Row& row, const Result* base, const Result* other) {
     row.emplace_back(compiler_text(result->build.compiler, result->build.compiler_version));
     row.emplace_back(join(result->build.options, " "));
   }
+  row.emplace_back((base ? *base : none).port);
 }
 
 }  // namespace isokern

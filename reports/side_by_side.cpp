@@ -98,7 +98,8 @@ Paragraph take_out_constant(Table& table, const std::string& column, std::string
 
 /// The usual series, and then those that have times at the most points.
 Names leading_ports(const std::vector<Result>& results, size_t most) {
-  static const Names kUsual{"tuned", "triton", "cutile", "compile", "cublas", "auto_cuda", "naive", "floor"};
+  static const Names kUsual{"tuned",  "triton", "cutile",    "compile", "compile_tuned",
+                            "vendor", "cublas", "auto_cuda", "naive",   "floor"};
   std::map<std::string, int> points;
   for (const Result& result : results) points[result.port] += result.kernel_us || result.span_us ? 1 : 0;
   Names ports;

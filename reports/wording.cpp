@@ -86,6 +86,22 @@ void add_figure_cautions(Names& cautions, const Summary& summary) {
   }
 }
 
+/// A series that lacks a time cannot win, so the reader is told how many each has.
+std::string fastest_caution(const Judgement& judgement, const Side& side, Entry Pair::* member) {
+  Names shares;
+  for (const std::string& port : side.ports) {
+    const auto wins = std::ranges::count_if(
+        judgement.summary.ranked, [&](const Pair* pair) { return (pair->*member).result->port == port; });
+    const auto timed = std::ranges::count_if(side.results, [&](const Result& result) {
+      return result.port == port && time_of(result, judgement.comparison.rules.time);
+    });
+    shares.push_back(fmt::format("{} at {} (timed at {})", port, wins, timed));
+  }
+  return fmt::format(
+      "One side is the fastest series at each point, so this compares ports, not compilers: {}.",
+      join(shares));
+}
+
 }  // namespace
 
 std::string ratio_text(double ratio) {
@@ -133,8 +149,9 @@ std::string measurement_text(const Judgement& judgement) {
   const bool own = std::ranges::any_of(judgement.summary.ranked, [](const Pair* pair) {
     return !pair->base.result->conditions.estimator.empty();
   });
-  Names parts{own ? fmt::format("{} {} time", time.estimator == "min" ? "Minimum" : "Median", time.metric)
-                  : "Times as imported"};
+  std::string estimator = estimator_in_words(time);
+  estimator[0] = static_cast<char>(std::toupper(estimator[0]));
+  Names parts{own ? fmt::format("{} {} time", estimator, time.metric) : "Times as imported"};
   for (const auto& [label, member] :
        {std::pair("device", &Conditions::device), std::pair("timer", &Conditions::timer),
         std::pair("cache", &Conditions::cache_state)}) {
@@ -169,6 +186,11 @@ Names cautions_about(const Judgement& judgement) {
     cautions.push_back(fmt::format("The runs of {} differ in a port's source, checks, compiler or options.",
                                    side->selection.text()));
   }
+  const Comparison& comparison = judgement.comparison;
+  if (comparison.sides.base.takes_fastest)
+    cautions.push_back(fastest_caution(judgement, comparison.sides.base, &Pair::base));
+  if (comparison.sides.other.takes_fastest)
+    cautions.push_back(fastest_caution(judgement, comparison.sides.other, &Pair::other));
   const Coverage& coverage = summary.coverage;
   if (!within(static_cast<double>(coverage.points), static_cast<double>(coverage.comparable),
               kNotableShare)) {

@@ -23,4 +23,20 @@ double median(std::vector<Number> values) {
   return median_in_place(std::span(values));
 }
 
+/// The mean of the middle half. Like a median it ignores the outliers, but it can fall between two steps of a
+/// clock. A value that straddles a quartile counts by its part inside.
+template <typename Number = double>
+double midmean(std::vector<Number> values) {
+  std::ranges::sort(values);
+  const double quarter = static_cast<double>(values.size()) / 4;
+  const double middle = values[values.size() / 2];  // Adding only differences keeps equal values exact.
+  double sum = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto start = static_cast<double>(i);
+    const double inside = std::min(start + 1, 3 * quarter) - std::max(start, quarter);
+    if (inside > 0) sum += inside * (values[i] - middle);
+  }
+  return middle + sum / (2 * quarter);
+}
+
 }  // namespace isokern

@@ -60,14 +60,14 @@ TimerReadings take_readings(Device& device, const Instruments& instruments, Time
       {&TimerReadings::read_clinging, reading(l2_bytes / 64, 1), flush}};
   std::vector<Executable> executables;
   for (const Subject& subject : subjects) executables.push_back(device.instantiate(subject.sequence));
-  std::vector<std::vector<double>> medians(subjects.size());
+  std::vector<std::vector<double>> rounds(subjects.size());
   for (int round = 0; round < kRounds; ++round) {
     for (size_t i = 0; i < subjects.size(); ++i) {
-      medians[i].push_back(
-          median(timer.time({executables[i], {subjects[i].flush}, std::vector<const Sequence*>(40)}).best()));
+      rounds[i].push_back(midmean(
+          timer.time({executables[i], {subjects[i].flush}, std::vector<const Sequence*>(40)}).best()));
     }
   }
-  for (size_t i = 0; i < subjects.size(); ++i) readings.*subjects[i].reading = median(medians[i]);
+  for (size_t i = 0; i < subjects.size(); ++i) readings.*subjects[i].reading = median(rounds[i]);
   return readings;
 }
 
@@ -76,16 +76,24 @@ std::vector<SelftestCheck> judge_readings(const TimerReadings& readings, const D
   constexpr double kAny = std::numeric_limits<double>::infinity();
   const bool host = &kind_of(device) == &host_kind();
   // Events, and the host's clock, also see the launch itself.
-  const double error_us = host ? 20 : settings.timer == "events" ? 8 : 0.7;
+  const bool sees_launch = host || settings.timer == "events";
+  const double launch_us = host ? 20 : sees_launch ? 8 : 0.7;
+  // Every kernel reads long by what an empty one reads. That is the card's cost, and not the timer's error.
+  const double error_us = sees_launch ? launch_us : 0.1;
+  const auto spin_error = [&](int spin_us, double reading) {
+    return between(fmt::format("error on a {} µs spin, less the empty kernel", spin_us),
+                   reading - spin_us - readings.empty, "µs", sees_launch ? -0.7 - readings.empty : -error_us,
+                   error_us);
+  };
   const double peak = device.record.peak_gb_per_s;
   const double gb_per_s = 1e-3 * static_cast<double>(readings.copy_bytes) / readings.copy;
   const auto percent_off = [&](double us) { return 100 * (us / readings.read_cold - 1); };
   const double noise = host ? 50 : 2;
 
   std::vector<SelftestCheck> checks{
-      between("floor: an empty kernel", readings.empty, "µs", 0, 2 * error_us),
-      between("error on a 10 µs spin", readings.spin_10 - 10, "µs", -0.7, error_us),
-      between("error on a 100 µs spin", readings.spin_100 - 100, "µs", -0.7, error_us),
+      between("floor: an empty kernel", readings.empty, "µs", 0, 2 * launch_us),
+      spin_error(10, readings.spin_10),
+      spin_error(100, readings.spin_100),
       between("copy bandwidth", gb_per_s, "GB/s", peak / 2, host ? kAny : peak),
       between("a memset adds", readings.with_memset - readings.spin_10, "µs", host ? 1 : readings.copy / 4,
               kAny),

@@ -5,9 +5,9 @@
 namespace isokern {
 
 struct TimerSettings {
-  std::string timer = "cupti";       ///< or "events"
-  std::string cache_state = "cold";  ///< or "warm"
-  std::string estimator = "median";  ///< or "min"
+  std::string timer = "cupti";        ///< or "events"
+  std::string cache_state = "cold";   ///< or "warm"
+  std::string estimator = "midmean";  ///< or "median" or "min"
   int warmup = 10;
   int rep = 40;  ///< samples in a round
   int rounds = 5;

@@ -17,7 +17,8 @@ const std::vector<SeriesKind>& generated_kinds() {
   static const std::vector<SeriesKind> kKinds = [] {
     std::vector<SeriesKind> kinds;
     for (const std::string& language : mirror_languages()) kinds.push_back(mirror_kind(language));
-    kinds.insert(kinds.end(), {eager_kind(), compile_kind(), cublas_kind(), generic_kind(), floor_kind()});
+    kinds.insert(kinds.end(), {eager_kind(), compile_kind(), compile_tuned_kind(), cublas_kind(),
+                               generic_kind(), floor_kind()});
     return kinds;
   }();
   return kKinds;

@@ -95,6 +95,7 @@ SeriesKind torch_port_kind();
 SeriesKind callable_kind();
 SeriesKind eager_kind();
 SeriesKind compile_kind();
+SeriesKind compile_tuned_kind();
 SeriesKind mirror_kind(const std::string& language);
 SeriesKind cublas_kind();
 SeriesKind generic_kind();

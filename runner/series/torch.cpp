@@ -1,5 +1,5 @@
-// The series that PyTorch runs: `eager`, `compile`, and ports with compiler(torch). Python captures their
-// launches in the worker, on the worker's own inputs.
+// The series that PyTorch runs: `eager`, `compile`, `compile_tuned`, and ports with compiler(torch). Python
+// captures their launches in the worker, on the worker's own inputs.
 #include "runner/compilers/variables.hpp"
 #include "runner/series/build.hpp"
 #include "runner/series/torch_request.hpp"
@@ -135,6 +135,14 @@ SeriesKind compile_kind() {
                     .options = [](const BuildRequest& request) {
                       return with_tf32(code_variables("torch"), request.pattern);
                     }});
+}
+
+/// It times candidates as it compiles. So it is never compiled ahead, beside other work on the GPU.
+SeriesKind compile_tuned_kind() {
+  return in_python(
+      {.name = "compile_tuned", .plan = plan_compile, .options = [](const BuildRequest& request) {
+         return Names{"max_autotune", "coordinate_descent_tuning"} + compile_kind().options(request);
+       }});
 }
 
 SeriesKind torch_port_kind() {

@@ -22,6 +22,7 @@ bool is_precise(const std::vector<Round>& rounds, double precision) {
 std::optional<double> estimate(const std::vector<float>& samples, const std::vector<double>& medians,
                                const TimerSettings& settings) {
   if (samples.empty()) return std::nullopt;
+  if (settings.estimator == "midmean") return midmean(samples);
   return settings.estimator == "min" ? *std::ranges::min_element(samples) : median(medians);
 }
 

@@ -227,3 +227,21 @@ def test_the_real_worker_loads_beside_pytorch_and_ends_when_asked_no_more():
         ]
         done = subprocess.run(["bash", "-c", *command], stdin=theirs, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(("kind", "is_tuned"), [("compile", False), ("compile_tuned", True)])
+def test_inductor_tunes_for_compile_tuned_alone(described, memory, monkeypatch, kind, is_tuned):
+    from torch._inductor import compile_fx
+
+    from isokern.bridge.pytorch import series
+
+    seen = {}
+
+    def note(module, examples, config_patches, **more):
+        seen.update(config_patches)
+        return module
+
+    monkeypatch.setattr(compile_fx, "compile_fx", note)
+    with series.loaded(described(kind), torch.device("cpu")) as run:
+        assert run({"x": memory[:6].view(2, 3)})[0].tolist() == [[0, 3, 6], [9, 12, 15]]
+    assert seen == ({"max_autotune": True, "coordinate_descent_tuning": True} if is_tuned else {})

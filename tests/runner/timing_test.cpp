@@ -50,14 +50,16 @@ TEST_CASE("a missing record is an error and not a shorter time") {
                     mentions("without its times"));
 }
 
-TEST_CASE("the time is the median of the rounds' medians, or the least sample") {
+TEST_CASE("the time is the samples' midmean, the median of the rounds' medians, or the least sample") {
   const std::vector<Round> script{round_of({1, 2, 9}), round_of({8, 8, 8}), round_of({3, 3, 9})};
   size_t calls = 0;
-  const Measurement result = played(script, {.rounds = 3}, calls);
+  const Measurement result = played(script, {.estimator = "median", .rounds = 3}, calls);
   CHECK((result.kernel_us == 3 && result.round_kernel_us == std::vector<double>{2, 8, 3} &&
          result.samples.kernel_us.size() == 9));
   calls = 0;
   CHECK(played(script, {.estimator = "min", .rounds = 3}, calls).kernel_us == 1);
+  calls = 0;
+  CHECK(played(script, {.rounds = 3}, calls).kernel_us == Approx((1.75 * 3 + 2.75 * 8) / 4.5));
 }
 
 TEST_CASE("a round in which the control drifts is run again") {
@@ -99,15 +101,37 @@ TEST_CASE("a time below what the memory bus allows is flagged") {
   CHECK((flagged(4.9, "warm") && !flagged(5.1, "warm")));
 }
 
+TEST_CASE("the midmean falls between a clock's steps, and ignores a quarter of outliers on each side") {
+  const auto of = [](size_t short_ones, size_t long_ones, size_t outliers) {
+    std::vector<double> samples(short_ones, 1216);
+    samples.insert(samples.end(), long_ones, 1248);
+    samples.insert(samples.end(), outliers, 1e9);
+    return midmean(samples);
+  };
+  CHECK(of(102, 98, 0) == Approx(1216 + 32 * 0.48));
+  CHECK(of(98, 102, 0) == Approx(1216 + 32 * 0.52));
+  CHECK(of(150, 0, 50) == 1216);
+  CHECK(midmean({7}) == 7);
+  CHECK(midmean({1, 3}) == 2);
+  CHECK(midmean({9, 1, 2, 3, 6}) == Approx((0.75 * 2 + 3 + 0.75 * 6) / 2.5));
+}
+
 TEST_CASE("selftest fails for each reading that is off") {
-  const TimerReadings good{0.6, 10.5, 100.5, 800'000'000, 230, 3, 6, 6.03, 6.05, 2, 2, 130};
+  const TimerReadings good{0.58, 10.56, 100.58, 800'000'000, 230, 3, 6, 6.03, 6.05, 2, 2, 130};
   const auto failures = [](const TimerReadings& readings) {
     return std::ranges::count(judge_readings(readings, kGpu, {}), false, &SelftestCheck::passed);
   };
   CHECK(failures(good) == 0);
+  const auto with_launch_cost = [&](double us) {
+    TimerReadings readings = good;
+    std::tie(readings.empty, readings.spin_10, readings.spin_100) = std::tuple(us, 10.01 + us, 100 + us);
+    return readings;
+  };
+  CHECK(failures(with_launch_cost(0.9)) == 0);  // As on an H100.
+  CHECK(failures(with_launch_cost(2.3)) == 1);
   const auto [reading, value] =
-      GENERATE(table<double TimerReadings::*, double>({{&TimerReadings::empty, 2.3},
-                                                       {&TimerReadings::spin_10, 10.8},
+      GENERATE(table<double TimerReadings::*, double>({{&TimerReadings::spin_10, 10.45},
+                                                       {&TimerReadings::spin_10, 10.7},
                                                        {&TimerReadings::spin_100, 99},
                                                        {&TimerReadings::copy, 150},
                                                        {&TimerReadings::read_warm, 5.9},

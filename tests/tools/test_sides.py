@@ -131,3 +131,13 @@ def test_any_port_can_claim_to_mirror_another(swept):
     swept.run("report", "--out", "page")
     comparisons = json.loads((swept.folder / "page/report.json").read_text())["comparisons"]
     assert (comparisons[-1]["base"], comparisons[-1]["other"]) == ("a", "c")
+
+
+def test_a_median_of_an_older_run_meets_a_median_and_keeps_its_grade(swept):
+    assert swept.json("compare", "b", "a")["estimator"] == "midmean"
+    swept.run(*SWEEP, "--name", "old", "--port", "a", "--port", "floor", "--estimator", "median")
+    mixed = swept.json("compare", "old:a", "first:a")
+    assert (mixed["estimator"], mixed["comparable"]) == ("median", 2)
+    assert swept.json("compare", "old:a", "first:a", "--estimator", "midmean")["comparable"] == 2
+    graded = swept.json("compare", "first:a", "first:b", "--baseline", "old:floor")
+    assert (graded["estimator"], sum(graded["grades"]["other"].values())) == ("midmean", 2)

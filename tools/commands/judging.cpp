@@ -35,7 +35,7 @@ Options PairArguments::ratio_options() {
        "How samples become a time; by default as the sweeps did",
        &unfinished.estimator,
        "ESTIMATOR",
-       {"median", "min"}},
+       {"midmean", "median", "min"}},
       {"--baseline", "What to grade against; by default compile, else floor", &unfinished.baseline, "PORT"},
       {"--mix-conditions", "Also pair times from different GPUs, timers or cache states, flagged",
        &unfinished.mix_conditions}};

@@ -31,9 +31,8 @@ def name_of(function: Any, otherwise: str) -> str:
 def named_candidates(candidates: Any) -> dict[str, Any]:
     if not isinstance(candidates, Mapping):
         name = name_of(candidates, "candidate").lstrip("_")
-        candidates = {
-            f"my_{name}" if name in ("eager", "compile", "floor", "generic", "cublas") else name: candidates
-        }
+        is_taken = name in ("eager", "compile", "compile_tuned", "floor", "generic", "cublas")
+        candidates = {f"my_{name}" if is_taken else name: candidates}
     if not candidates:
         raise Error("there are no candidates; write them as {'mine': my_kernel}")
     for name, candidate in candidates.items():

@@ -22,10 +22,15 @@ sys.modules["isokern_bridge.pytorch.oracles"] = oracles
 Inputs = dict[str, torch.Tensor]
 Run = Callable[[Inputs], list[Any]]
 
+# The mode "max-autotune" without its CUDA graphs, since isokern captures its own.
+MODES = {"compile": None, "compile_tuned": "max-autotune-no-cudagraphs"}
 
-def compile_statically(function: Callable[..., Any], backend: Any = "inductor") -> Any:
+
+def compile_statically(
+    function: Callable[..., Any], backend: Any = "inductor", mode: str | None = None
+) -> Any:
     """Each reference is new code to Dynamo, so no limit on recompiling can send it back to eager PyTorch."""
-    return torch.compile(function, backend=backend, fullgraph=True, dynamic=False)
+    return torch.compile(function, backend=backend, mode=mode, fullgraph=True, dynamic=False)
 
 
 def in_order(returned: Any, series: Json) -> list[Any]:
@@ -111,8 +116,8 @@ def loaded(series: Json, device: torch.device) -> Iterator[Loaded]:
                 yield Loaded(run, settings)
             return
         function = generator.generate(series, device)
-        if series["kind"] == "compile":
-            function = compile_statically(function)
+        if series["kind"] in MODES:
+            function = compile_statically(function, mode=MODES[series["kind"]])
         yield Loaded(lambda inputs: function(*inputs.values()), settings)
 
 
