@@ -72,7 +72,7 @@ std::set<std::string> PlanScope::sizes_behind(const Expr& expr) const {
 }
 
 std::optional<Value> PlanScope::call(const Call& call) {
-  static const Parameters kView("view(buffer, dims)");
+  static const Parameters kView("view(buffer, dims, strides=[])");
   static const Parameters kTensorMap("tma(buffer, box, swizzle=0)");
   static const Parameters kStorage("storage(buffer)");
   static const Parameters kPadding("pad(bytes)");
@@ -102,9 +102,14 @@ Value PlanScope::scalar(DType dtype, const Call& call) {
 Value PlanScope::view(const Arguments& args) {
   View view = buffer(args["buffer"]);
   if (!is_row_major(view.layout)) fail("view() needs a row-major buffer, and '{}' is not", view.name);
-  const int64_t offset = view.layout.offset;
-  view.layout = row_major(view.layout.dtype, infer_shape(args["dims"].as_ints(), numel(view.layout.shape)));
-  view.layout.offset = offset;
+  const Layout whole = view.layout;
+  view.layout = row_major(whole.dtype, infer_shape(args["dims"].as_ints(), numel(whole.shape)));
+  view.layout.offset = whole.offset;
+  if (const Shape strides = args["strides"].as_ints(); !strides.empty()) {
+    view.layout.strides = strides;
+    if (extent(view.layout) > extent(whole))
+      fail("the strides {} reach past the end of '{}'", shape_text(strides), view.name);
+  }
   return add({view});
 }
 

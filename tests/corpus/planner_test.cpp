@@ -120,14 +120,19 @@ TEST_CASE("a tensor map is an argument that the device completes") {
   CHECK((argument.bytes.size() == 128 && argument.relocations.at(0).buffer == 2));
   const TensorMap made = argument.relocations.at(0).tensor_map.value();
   CHECK((made.layout.strides == Shape{72, 1} && made.box == Shape{8, 64}));
-  const auto [map, cause] =
-      GENERATE(table<std::string, std::string>({{"tma(x, [1, 4])", "start on a multiple of 16"},
-                                                {"tma(odd, [1, 8])", "one is 24"},
-                                                {"tma(w, [8])", "does not fit the shape [9, 72]"},
-                                                {"tma(w, [257, 8])", "from 1 to 256"},
-                                                {"tma(w, [8, 4])", "not 8"},
-                                                {"tma(w, [8, 64], 64)", "more than the swizzle's 64"},
-                                                {"tma(w, [8, 8], 16)", "not 16"}}));
+  const Argument panels =
+      with_map("tma(view(w, [9, 9, 8], strides=[8, 72, 1]), [2, 8, 8])").plan.launches.at(0).arguments.at(0);
+  CHECK(panels.relocations.at(0).tensor_map.value().layout.strides == Shape{8, 72, 1});
+  const auto [map, cause] = GENERATE(
+      table<std::string, std::string>({{"tma(x, [1, 4])", "start on a multiple of 16"},
+                                       {"tma(odd, [1, 8])", "one is 24"},
+                                       {"tma(view(w, [9, 72], [80, 1]), [1, 8])", "reach past the end"},
+                                       {"tma(view(w, [9, 72], [1]), [1, 8])", "differ in length"},
+                                       {"tma(w, [8])", "does not fit the shape [9, 72]"},
+                                       {"tma(w, [257, 8])", "from 1 to 256"},
+                                       {"tma(w, [8, 4])", "not 8"},
+                                       {"tma(w, [8, 64], 64)", "more than the swizzle's 64"},
+                                       {"tma(w, [8, 8], 16)", "not 16"}}));
   CHECK_THAT(with_map(map).verdict.reason, mentions("p.cu:3: ") && mentions(cause));
 }
 

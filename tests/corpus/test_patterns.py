@@ -66,6 +66,20 @@ def test_a_plan_keeps_within_the_devices_clusters_and_shared_memory(project, pat
     assert built["status"] == "ok"
 
 
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("histogram", {"T": "i32", "N": 30011, "BINS": 120_001}),
+        ("batch_norm_relu_nhwc", {"B": 2, "C": 1621, "H": 3, "W": 1}),
+    ],
+)
+def test_tuned_takes_what_is_too_wide_for_one_block(project, device, name, sizes):
+    pattern = json.loads((PATTERNS / name / "pattern.json").read_text()) | {"checks": {"wide": sizes}}
+    project.add(name, pattern, tuned=(PATTERNS / name / "tuned.cu").read_text())
+    (result,) = project.results("check", "--device", device, "--port", "tuned", "--point", "wide")
+    assert result["status"] == "ok"
+
+
 @pytest.mark.parametrize("compiler", ["nvcc", "clang"])
 def test_the_tuned_ports_compile_with_the_other_compilers(project, compiler):
     needs(compiler)

@@ -1,14 +1,17 @@
 // One block for each multiprocessor counts in shared memory, and a second launch adds the blocks' counts, so
 // nothing in global memory is cleared or atomic. Bytes arrive faster than atomics with bank conflicts could
-// count them, so for those each lane has a copy of the bins in a bank of its own.
+// count them, so for those each lane has a copy of the bins in a bank of its own. Bins that do
+// not fit shared memory are cut into slices, whose blocks each read all of the input.
 //@ BLOCK = tune(512 if N < 2**20 else 1024, 512, 1024)
 //@ DEPTH = tune(4 if BINS > 1024 else 2, 2, 3, 4)
 //@ COPIES = 32 if itemsize(T) == 1 else 1
-//@ BLOCKS = min(SMS, cdiv(N * itemsize(T), 16 * DEPTH * BLOCK))
-//@ require(BINS <= 56 * 1024 and N < 2**31)
-//@ constants(T, N, BINS, BLOCK, DEPTH, COPIES, BLOCKS)
+//@ SLICES = cdiv(BINS, MAX_SHARED // (4 * COPIES))
+//@ SPAN = cdiv(BINS, SLICES)
+//@ BLOCKS = min(max(1, SMS // SLICES), cdiv(N * itemsize(T), 16 * DEPTH * BLOCK))
+//@ require(N < 2**31)
+//@ constants(T, N, BINS, SPAN, BLOCK, DEPTH, COPIES, BLOCKS)
 //@ partial = scratch(i32, [BLOCKS, BINS])
-//@ launch(count, grid=BLOCKS, block=BLOCK, shared=4 * BINS * COPIES, args=[x, partial])
+//@ launch(count, grid=[BLOCKS, SLICES], block=BLOCK, shared=4 * SPAN * COPIES, args=[x, partial])
 //@ launch(add_blocks, grid=cdiv(BINS, 32), block=256, args=[partial, counts], overlap=True)
 #include <isokern/overlap.cuh>
 #include <isokern/pack.cuh>
@@ -31,7 +34,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK) count(const T* x, unsigned* 
   let_next_start();
   unsigned* bins = dynamic_shared<unsigned>();
   unsigned* own = bins + threadIdx.x % COPIES;
-  const auto tally = [&](unsigned value) { atomicAdd(own + value * COPIES, 1); };
+  const int lowest = SPAN == BINS ? 0 : blockIdx.y * SPAN;
+  const auto tally = [&](unsigned value) {
+    if (SPAN == BINS || value - lowest < SPAN) atomicAdd(own + (value - lowest) * COPIES, 1);
+  };
   const int thread = blockIdx.x * BLOCK + threadIdx.x;
 
   Words ahead[DEPTH] = {};
@@ -41,8 +47,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK) count(const T* x, unsigned* 
 #pragma unroll
   for (int k = 0; k < DEPTH; ++k) load(k, thread + k * THREADS);
 #pragma unroll
-  for (int i = 0; i < BINS * COPIES; i += BLOCK) {
-    if (i + BLOCK <= BINS * COPIES || i + threadIdx.x < BINS * COPIES) bins[i + threadIdx.x] = 0;
+  for (int i = 0; i < SPAN * COPIES; i += BLOCK) {
+    if (i + BLOCK <= SPAN * COPIES || i + threadIdx.x < SPAN * COPIES) bins[i + threadIdx.x] = 0;
   }
   __syncthreads();
 
@@ -59,11 +65,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK) count(const T* x, unsigned* 
   if (thread < N % WIDTH) tally(x[PACKS * WIDTH + thread]);
   __syncthreads();
 
-  for (int bin = threadIdx.x; bin < BINS; bin += BLOCK) {
+  for (int bin = threadIdx.x; bin < min(SPAN, BINS - lowest); bin += BLOCK) {
     unsigned total = 0;
 #pragma unroll
     for (int copy = 0; copy < COPIES; ++copy) total += bins[bin * COPIES + (copy + bin) % COPIES];
-    partial[blockIdx.x * BINS + bin] = total;
+    partial[blockIdx.x * BINS + lowest + bin] = total;
   }
 }
 
