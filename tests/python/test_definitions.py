@@ -44,7 +44,7 @@ def lines(*records):
 @pytest.fixture(scope="module")
 def imported(new_project):
     project = new_project()
-    workloads = [workload(2), workload(5), workload(5), workload(5, 0.25)]
+    workloads = [workload(2), workload(5.0), workload("5"), workload(5, 0.25)]
     files = {
         "trace/definitions/gemm/projects.json": json.dumps(PROJECTS),
         "trace/workloads/gemm/projects.jsonl": "\ufeff" + lines(*({"workload": one} for one in workloads)),
@@ -58,6 +58,8 @@ def imported(new_project):
         "samples/sample/workload.jsonl": lines(workload(3)),
         "samples/sizeless/definition.json": json.dumps(DOUBLES),
         "samples/sizeless/workload.jsonl": lines({"axes": {}}),
+        "samples/halved/definition.json": json.dumps(DOUBLES),
+        "samples/halved/workload.jsonl": lines({"axes": {"n": 2.5}}),
         "samples/garbled/definition.json": json.dumps(DOUBLES),
         "samples/garbled/workload.jsonl": lines({"axes": {"n": 3}}) + "[1",
     }
@@ -99,6 +101,7 @@ def test_the_pattern_computes_the_definition_under_its_names(imported, dump_refe
         ("unscaled", "it has no workloads to give a value for scale"),
         ("cut", "cut.json: this is no definition"),
         ("sizeless", "a workload gives no size for n"),
+        ("halved", "the size of n is 2.5, not a whole number"),
         ("garbled", "workload.jsonl:3: this is no workload"),
     ],
 )

@@ -26,14 +26,24 @@ def workloads_file(definition: Path) -> Path:
     return tree.with_name("workloads") / definition.relative_to(tree).with_suffix(".jsonl")
 
 
+def size_of(axis: str, value: Any) -> int:
+    """A table that was saved as JSON may have 64.0 or "64"."""
+    if digits := re.fullmatch(r"(\d+)(\.0*)?", str(value)):
+        return int(digits[1])
+    raise ValueError(f"the size of {axis} is {json.dumps(value)}, not a whole number")
+
+
+def workload_of(record: Json) -> Json:
+    workload: Json = record.get("workload", record)
+    return workload | {"axes": {axis: size_of(axis, value) for axis, value in workload["axes"].items()}}
+
+
 def read_workloads(file: Path) -> list[Json]:
     workloads = []
     for number, line in enumerate(file.read_text("utf-8-sig").splitlines() if file.exists() else [], 1):
         try:
-            records = [json.loads(line)] if line.strip() else []
-            workloads += [
-                {"axes": one["axes"]} | one for one in (one.get("workload", one) for one in records)
-            ]
+            if line.strip():
+                workloads.append(workload_of(json.loads(line)))
         except (ValueError, KeyError, AttributeError, TypeError) as error:
             raise Failure("crashed", f"{file}:{number}: this is no workload: {summary(error)}") from error
     return workloads
