@@ -81,9 +81,8 @@ std::vector<SelftestCheck> judge_readings(const TimerReadings& readings, const D
   // Every kernel reads long by what an empty one reads. That is the card's cost, and not the timer's error.
   const double error_us = sees_launch ? launch_us : 0.1;
   const auto spin_error = [&](int spin_us, double reading) {
-    return between(fmt::format("error on a {} µs spin, less the empty kernel", spin_us),
-                   reading - spin_us - readings.empty, "µs", sees_launch ? -0.7 - readings.empty : -error_us,
-                   error_us);
+    return between(fmt::format("error on a {} µs spin", spin_us), reading - spin_us - readings.empty, "µs",
+                   sees_launch ? -0.7 - readings.empty : -error_us, error_us);
   };
   const double peak = device.record.peak_gb_per_s;
   const double gb_per_s = 1e-3 * static_cast<double>(readings.copy_bytes) / readings.copy;

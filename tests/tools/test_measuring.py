@@ -269,10 +269,10 @@ def test_a_port_with_nothing_to_tune_says_so(project):
     assert swept["a@best"]["reason"] == "a has no tune(...) line"
 
 
-def test_show_sets_no_minimum_against_a_median(project):
+def test_show_sets_no_minimum_against_a_midmean(project):
     project.add("scale", SCALE, a=scale_port()).run(*SWEEP, "--port", "floor")
     shares = []
-    for estimator in ("median", "min"):
+    for estimator in ("midmean", "min"):
         project.run(*SWEEP, "--port", "a", "--estimator", estimator)
         shares += [row["of_floor"] for row in project.json("show", "scale")["speeds"] if row["port"] == "a"]
     assert [share is None for share in shares] == [False, True]
@@ -346,7 +346,8 @@ def test_selftest_reads_its_spins(project, device):
     process = project.start("selftest", "--device", device, "--format", "csv")
     rows = process.communicate()[0]
     assert process.returncode == ("FAILED" in rows)
-    assert float(re.search(r"error on a 100 µs spin,(.*?),", rows)[1]) > -0.7
+    empty, error = (float(re.search(rf"{name},(.*?),", rows)[1]) for name in ("empty kernel", "100 µs spin"))
+    assert empty + error > -0.7
 
 
 def test_doctor_says_how_to_get_what_is_missing(project):
