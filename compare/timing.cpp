@@ -4,7 +4,6 @@
 
 #include "compare/statistics.hpp"
 #include "corpus/support/estimators.hpp"
-#include "corpus/support/strings.hpp"
 
 namespace isokern {
 namespace {
@@ -42,7 +41,8 @@ std::optional<double> time_of(const Result& result, const TimeChoice& choice) {
   if (result.status != Status::ok) return std::nullopt;
   const std::string& stored = result.conditions.estimator;
   // Another tool's time, whatever its estimator, stands in for a typical time and never for a minimum.
-  const bool stands_in = !contains(Names{"midmean", "median", "min"}, stored) && choice.estimator != "min";
+  const bool is_foreign = stored != "midmean" && stored != "median" && stored != "min";
+  const bool stands_in = is_foreign && choice.estimator != "min";
   if (stored == choice.estimator || stands_in)
     return usable(choice.metric == "span" ? result.span_us : result.kernel_us);
   if (choice.estimator == "median") return median_of_rounds(round_medians_of(result, choice));

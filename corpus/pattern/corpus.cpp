@@ -40,6 +40,24 @@ const fs::path* first_of(const PortFiles& files, const Names& extensions) {
   return nullptr;
 }
 
+/// The port that `port` defers to. What is wrong with it matters only where it is needed.
+Port load_substitute(const Port& port) {
+  fs::path file(port.file);
+  file.replace_filename(port.deferred + file.extension().string());
+  try {
+    if (contains(port.deferred, '/') || !fs::is_regular_file(file))
+      fail_at({port.file}, "it defers to '{}', and no such port lies beside it", port.deferred);
+    Port substitute = parse_port(file.string(), read_text(file, limits::kSourceBytes));
+    if (!substitute.deferred.empty())
+      fail_at({port.file}, "it defers to '{}', which defers too", port.deferred);
+    if (substitute.compiler != port.compiler || port.compiler == "binary")
+      fail_at({port.file}, "it defers to '{}', so both must be sources for one compiler", port.deferred);
+    return substitute;
+  } catch (const Error& error) {
+    return {.name = port.deferred, .error = error.what()};
+  }
+}
+
 Port load_port(const PortFiles& files) {
   const fs::path* path = first_of(files, {".plan", ".cu", ".py", ".ptx", ".rs"});
   if (!path)
@@ -58,6 +76,7 @@ Port load_port(const PortFiles& files) {
     port.image = read_file(*image, limits::kBinaryBytes);
     if (image->extension() == ".ptx") port.image = decode_text(port.image);
   }
+  if (!port.deferred.empty()) port.substitute = std::make_shared<Port>(load_substitute(port));
   return port;
 }
 

@@ -20,11 +20,17 @@ struct Language {
   Names compilers;  ///< their kinds, the default first
   /// It is given the buffer in place of a plan's `tma(...)`, so that a mirror can keep the other's plan.
   bool makes_own_tensor_maps = false;
+  /// It has no __launch_bounds__, so its compiler gets each kernel's largest block as an option.
+  bool lacks_launch_bounds = false;
+  /// `isokern setup` installs it alone.
+  bool is_optional = false;
 
   bool is_built_for_each_launch() const { return dialect == Dialect::tiles || dialect == Dialect::launcher; }
 };
 
 const std::vector<Language>& languages();
+
+Names optional_languages();
 
 /// The language that this kind of compiler builds; null for one that builds no ports.
 const Language* language_of(std::string_view compiler);

@@ -24,7 +24,7 @@ PlanScope::PlanScope(const Point& point, const Signature& signature, const Targe
   scope_.functions = {"size", "stride",    "numel",   "i32",      "i64",       "f32",
                       "f64",  "view",      "tune",    "require",  "constants", "scratch",
                       "zero", "overwrite", "launch",  "gpu_only", "arch",      "compiler",
-                      "copy", "tma",       "storage", "struct",   "pad"};
+                      "copy", "tma",       "storage", "struct",   "pad",       "defer_to"};
 }
 
 Value PlanScope::add(Object object) {

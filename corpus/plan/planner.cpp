@@ -15,12 +15,15 @@ class Planner {
     plan().buffers = signature.buffers;
   }
 
-  void run() {
+  /// Gives the port that is to be planned in this one's place, if any.
+  const Port* run() {
     for (const Statement& statement : port_.plan) {
       locating(statement.where, [&] { apply(statement); });
-      if (!planned_.verdict.ok()) return;
+      if (defers_) return port_.substitute.get();
+      if (!planned_.verdict.ok()) return nullptr;
     }
     finish();
+    return nullptr;
   }
 
  private:
@@ -43,6 +46,7 @@ class Planner {
         {"copy(to, source, when=True)", &Planner::copy},
         {"overwrite(output, input)", &Planner::overwrite},
         {"require(condition)", &Planner::require},
+        {"defer_to(port, when=True)", &Planner::defer_to},
         {"gpu_only()", &Planner::gpu_only},
         {"arch(name)", &Planner::arch}};
     const Expr& expr = statement.value;
@@ -160,11 +164,10 @@ class Planner {
       plan().programs[0].kernels.push_back(launch.kernel);
     }
     launch.program = plan().programs.size() - 1;
-    if (language().name == "rust") bound_threads(launch);
+    if (language().lacks_launch_bounds) bound_threads(launch);
     plan().launches.push_back(std::move(launch));
   }
 
-  /// Rust cannot say __launch_bounds__, so its compiler gets each kernel's largest block as an option.
   void bound_threads(const Launch& launch) {
     Value& most =
         plan().programs[0].options.try_emplace(launch.kernel + ".maxntid", int64_t{1}).first->second;
@@ -232,6 +235,11 @@ class Planner {
     if (!line.value("condition").as_bool()) unsupported("requires " + to_text(line.expr("condition")));
   }
 
+  void defer_to(const PlanLine& line) {
+    if (!port_.substitute || line.word("port") != port_.deferred) fail("a plan can defer to only one port");
+    defers_ = !line.skipped();
+  }
+
   void gpu_only(const PlanLine& /*line*/) {
     if (!target_.backend().runs_ptx) unsupported(kOnlyOnGpu);
   }
@@ -273,6 +281,7 @@ class Planner {
   Bindings constants_;
   std::set<std::string> fixed_sizes_;
   std::string arch_;
+  bool defers_ = false;
 };
 
 }  // namespace
@@ -282,7 +291,8 @@ PlannedPort plan_port(const Port& port, const Point& point, const Signature& sig
   if (!port.error.empty()) return {{Status::compile_error, port.error}};
   PlannedPort planned;
   try {
-    Planner(port, point, signature, target, tuning, planned).run();
+    if (const Port* substitute = Planner(port, point, signature, target, tuning, planned).run())
+      return plan_port(*substitute, point, signature, target, tuning);
   } catch (const Error& error) {
     planned.verdict = {Status::compile_error, error.what()};
   }

@@ -55,12 +55,14 @@ std::vector<Statement> parse_plan(const std::string& file, const std::string& so
   return plan;
 }
 
-/// The one word of the plan's `directive(word)`, with or without quotes, and where it stands.
-std::optional<std::pair<std::string, Location>> declared(const Port& port, std::string_view directive) {
+/// The first word of the plan's `directive(word)`, with or without quotes, and where it stands.
+std::optional<std::pair<std::string, Location>> declared(const Port& port, std::string_view directive,
+                                                         size_t most_operands = 1) {
   for (const Statement& statement : port.plan) {
     const Expr& call = statement.value;
     if (call.kind != Expr::Kind::call || call.name != directive) continue;
-    if (call.operands.size() != 1) fail_at(statement.where, "write {}(NAME), with one name", directive);
+    if (call.operands.empty() || call.operands.size() > most_operands)
+      fail_at(statement.where, "write {}(NAME), with one name", directive);
     std::string word = to_text(call.operands[0]);
     std::erase(word, '\'');
     return std::pair(word, statement.where);
@@ -106,6 +108,7 @@ Port parse_port(const std::string& file, const std::string& source) {
   port.plan = parse_plan(file, source, *kind);
   port.compiler = find_compiler(port, kind->name);
   if (const auto mirrored = declared(port, "mirrors")) port.mirrored = mirrored->first;
+  if (const auto deferred = declared(port, "defer_to", 2)) port.deferred = deferred->first;
   return port;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "corpus/language/syntax.hpp"
 
 namespace isokern {
@@ -17,6 +19,9 @@ struct Port {
   /// Why the file could not be read or parsed, which makes it a `compile_error` at every point.
   std::string error;
   std::string mirrored;  ///< the port that its `mirrors(...)` line names, if it has one
+  std::string deferred;  ///< likewise for `defer_to(...)`
+  /// That port, as it was found beside this one.
+  std::shared_ptr<const Port> substitute;
 };
 
 /// Parses the plan and finds the compiler. Throws if either is at fault.

@@ -199,6 +199,15 @@ struct TiledProductArgs {
   Operand group_numbers;
 };
 
+/// A contraction seen as products of matrices, as a convolution's positions and filters are. Operand 2 of the
+/// product's walk, which is over whole matrices, is the result.
+struct TiledContractionArgs {
+  ProductArgs product;
+  /// Over the left factor's rows and the right one's columns. Operand 0 is that factor, and 1 the result.
+  Walk sides[2];
+};
+static_assert(sizeof(TiledContractionArgs) <= 4096, "the most that a kernel takes on every GPU");
+
 struct IndexedDimension {
   Operand index;
   i64 size, stride;

@@ -75,6 +75,12 @@ struct ProductSum {
   }
 };
 
+/// How many of a sum's additions can round. A tensor core adds up to 32 terms at a time, and loses nothing if
+/// all of them are zero.
+__device__ inline double rounding_terms(const ProductArgs& args, i64 nonzero) {
+  return fmin(double(args.terms.count), 32 * double(nonzero));
+}
+
 /// One thread for each element of the result.
 extern "C" __global__ void isokern_product(const __grid_constant__ ProductArgs args) {
   for (i64 i = thread_index(); i < args.walk.count; i += thread_count()) {
@@ -88,10 +94,7 @@ extern "C" __global__ void isokern_product(const __grid_constant__ ProductArgs a
       total.add(a, b);
       nonzero += a.value != 0 && b.value != 0;
     }
-    // A tensor core adds up to this many terms at a time, and loses nothing if all of them are zero.
-    constexpr double kTermsAtOnce = 32;
-    const double rounding = fmin(double(args.terms.count), kTermsAtOnce * double(nonzero));
-    store(args.out, i, total.finish(args, at.of[0], at.of[1], rounding));
+    store(args.out, i, total.finish(args, at.of[0], at.of[1], rounding_terms(args, nonzero)));
   }
 }
 

@@ -28,14 +28,35 @@ void launch_plainly(Lowering& to, const Node& node, const oracle::Walk& results,
   to.launch("isokern_product", args, results.count);
 }
 
+void launch_tiles(Lowering& to, const char* kernel, const Argument& argument, int64_t matrices, int64_t rows,
+                  int64_t columns) {
+  const int64_t tiles = matrices * cdiv(rows, oracle::kProductTile) * cdiv(columns, oracle::kProductTile);
+  if (tiles > 0)
+    to.plan.launches.push_back(block_launch(kernel, argument, tiles * oracle::kBlockThreads, to.target));
+}
+
 void launch_in_tiles(Lowering& to, const Node& node, Packed<oracle::TiledProductArgs>& args,
                      Precision precision) {
   bind_factors(to, args, args->product, node, precision);
-  const int64_t tiles = args->product.walk.count * cdiv(args->sizes[0], oracle::kProductTile) *
-                        cdiv(args->sizes[1], oracle::kProductTile);
-  if (tiles == 0) return;
-  to.plan.launches.push_back(
-      block_launch("isokern_tiled_product", args.argument(), tiles * oracle::kBlockThreads, to.target));
+  launch_tiles(to, "isokern_tiled_product", args.argument(), args->product.walk.count, args->sizes[0],
+               args->sizes[1]);
+}
+
+/// Sorts the result's dimensions by which factors vary along them. Both have the result's shape.
+oracle::TiledContractionArgs as_matrices(const Layout& left, const Layout& right, const oracle::Walk& terms) {
+  const Shape result = row_major(left.dtype, left.shape).strides;
+  Shape matrices = left.shape;
+  Shape rows(matrices.size(), 1);
+  Shape columns = rows;
+  for (size_t d = 0; d < matrices.size(); ++d) {
+    if (right.strides[d] == 0) {
+      std::swap(matrices[d], rows[d]);
+    } else if (left.strides[d] == 0) {
+      std::swap(matrices[d], columns[d]);
+    }
+  }
+  return {{make_walk(matrices, {left.strides, right.strides, result}), terms},
+          {make_walk(rows, {left.strides, result}), make_walk(columns, {right.strides, result})}};
 }
 
 }  // namespace
@@ -49,8 +70,17 @@ void lower(Lowering& to, const Node& node, const step::Contraction& contraction)
   };
   const Tensor& left = node.operands[0];
   const Tensor& right = node.operands[1];
-  launch_plainly(to, node, walk_both(kept(left), kept(right)), walk_both(summed(left), summed(right)),
-                 contraction.precision);
+  const Shape shape = broadcast_shape({kept(left), kept(right)});
+  const oracle::Walk terms = walk_both(summed(left), summed(right));
+  Packed<oracle::TiledContractionArgs> args;
+  *args = as_matrices(broadcast_to(kept(left), shape).layout, broadcast_to(kept(right), shape).layout, terms);
+  const int64_t rows = args->sides[0].count;
+  const int64_t columns = args->sides[1].count;
+  // Locating a term costs a lone thread so much that even a quarter of a tile pays.
+  if (rows < oracle::kProductTile || columns < oracle::kProductTile / 4 || terms.count == 0)
+    return launch_plainly(to, node, walk_both(kept(left), kept(right)), terms, contraction.precision);
+  bind_factors(to, args, args->product, node, contraction.precision);
+  launch_tiles(to, "isokern_tiled_contraction", args.argument(), args->product.walk.count, rows, columns);
 }
 
 void lower(Lowering& to, const Node& node, const step::Product& product) {

@@ -10,11 +10,6 @@ std::string setup_of(const std::string& language) { return fmt::format("run 'iso
 
 }  // namespace
 
-const Names& optional_languages() {
-  static const Names kNames{"gluon", "tilelang", "cute", "helion", "rust", "cutlass"};
-  return kNames;
-}
-
 const std::vector<CompilerKind>& compiler_kinds() {
   static const std::vector<CompilerKind> kKinds = [] {
     const std::string extras = "run 'isokern setup extras'";
@@ -24,8 +19,7 @@ const std::vector<CompilerKind>& compiler_kinds() {
         {"clang", true, extras, make_clang}};
     for (const Language& language : languages()) {
       if (language.extension != ".py") continue;
-      const std::string cure =
-          contains(optional_languages(), language.name) ? setup_of(language.name) : extras;
+      const std::string cure = language.is_optional ? setup_of(language.name) : extras;
       kinds.push_back(
           {language.name, false, cure + ", or install it for isokern's Python", make_python_compiler});
     }

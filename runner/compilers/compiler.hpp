@@ -53,9 +53,6 @@ struct CompilerKind {
 
 const std::vector<CompilerKind>& compiler_kinds();
 
-/// Those that `isokern setup` installs one by one.
-const Names& optional_languages();
-
 std::unique_ptr<Compiler> make_nvrtc(const CompilerSpec& spec, Cache& cache);
 std::unique_ptr<Compiler> make_nvcc(const CompilerSpec& spec, Cache& cache);
 std::unique_ptr<Compiler> make_clang(const CompilerSpec& spec, Cache& cache);

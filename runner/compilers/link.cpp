@@ -112,7 +112,11 @@ void link_launch(Launch& launch, Plan& plan, const Binary& binary) {
 void link(Plan& plan, const std::vector<Binary>& binaries, const std::string& plan_file) {
   for (Launch& launch : plan.launches) {
     if (launch.kind != Launch::Kind::kernel) continue;
-    locating({plan_file, launch.line}, [&] { link_launch(launch, plan, binaries[launch.program]); });
+    // A source holds its own plan, and is another file than the port's if that defers to it.
+    const Program& program = plan.programs[launch.program];
+    const bool holds_plan = program.compiler != "binary" && !program.file.empty();
+    locating({holds_plan ? program.file : plan_file, launch.line},
+             [&] { link_launch(launch, plan, binaries[launch.program]); });
   }
 }
 

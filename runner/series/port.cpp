@@ -34,7 +34,13 @@ Verdict build_port(const BuildRequest& request, Built& built) {
 
 std::string hash_of_port(const Series& series, Toolchain& toolchain) {
   const Port& port = *series.port;
-  return Hasher().add(toolchain.source_hash(port.file, port.source)).add(port.image).add(port.error).hex();
+  Hasher hasher;
+  hasher.add(toolchain.source_hash(port.file, port.source)).add(port.image).add(port.error);
+  if (const auto& substitute = port.substitute) {
+    hasher.add(substitute->error.empty() ? toolchain.source_hash(substitute->file, substitute->source)
+                                         : substitute->error);
+  }
+  return hasher.hex();
 }
 
 }  // namespace

@@ -11,8 +11,11 @@ namespace {
 
 /// What tells a launch at one point as the same at another: its plan line in a file. A mirror has another
 /// text at each point, but names its kernels for their schedules.
-std::string identity_of(const Launch& launch, const Series& series) {
-  return series.kind->is_port && !series.port ? launch.kernel : std::to_string(launch.line);
+std::string identity_of(const Launch& launch, const Plan& plan, const Series& series) {
+  if (series.kind->is_port && !series.port) return launch.kernel;
+  const Port* substitute = series.port ? series.port->substitute.get() : nullptr;
+  const bool is_deferred = substitute && plan.programs.front().file == substitute->file;
+  return fmt::format("{}{}", is_deferred ? "deferred " : "", launch.line);
 }
 
 std::set<std::string> reached_launches(const Series& series, const std::vector<FutureBuild>& builds) {
@@ -20,7 +23,8 @@ std::set<std::string> reached_launches(const Series& series, const std::vector<F
   for (const FutureBuild& build : builds) {
     if (is_failure(build.get().verdict.status)) return {};
     if (!build.get().verdict.ok()) continue;
-    for (const Launch& launch : build.get().series.plan.launches) reached.insert(identity_of(launch, series));
+    const Plan& plan = build.get().series.plan;
+    for (const Launch& launch : plan.launches) reached.insert(identity_of(launch, plan, series));
   }
   return reached;
 }
@@ -195,7 +199,7 @@ bool Checks::cover(const Series& series, const Plan& plan) {
   const Entry& known = entry(series);
   const auto is_ok = [](const Outcome& outcome) { return outcome.verdict.ok(); };
   const auto is_reached = [&](const Launch& launch) {
-    return launch.kind != Launch::Kind::kernel || known.reached.contains(identity_of(launch, series));
+    return launch.kind != Launch::Kind::kernel || known.reached.contains(identity_of(launch, plan, series));
   };
   return std::ranges::any_of(known.outcomes, is_ok) && std::ranges::all_of(plan.launches, is_reached);
 }

@@ -57,6 +57,12 @@ def test_the_cuda_ports_compile_for_turing_or_say_what_they_need(project):
     }
 
 
+@pytest.mark.parametrize("arch", ["sm_80", "sm_120"])
+def test_every_tuned_port_builds_beyond_hopper_at_every_point(project, arch):
+    built = project.results("build", "--arch", arch, "--port", "tuned")
+    assert [(one["pattern"], one["point"], one["reason"]) for one in built if one["status"] != "ok"] == []
+
+
 @pytest.mark.parametrize("arch", ["sm_75", "sm_120"])
 @pytest.mark.parametrize(
     ("pattern", "point"), [("cross_entropy", "gpt2"), ("residual_chain_sums", "past_a_tile")]

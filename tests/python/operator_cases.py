@@ -40,6 +40,8 @@ INPUTS = {
     "photo": given([2, 4, 7, 6], strides="PHOTO"),
     "pooled": given([2, 4, 4, 3]),
     "filters": given([6, 2, 3, 2]),
+    "scene": given([2, 6, 7, 6]),
+    "bank": given([34, 3, 3, 2]),
     "volume": given([2, 4, 5, 4, 6]),
     "cubes": given([4, 2, 2, 3, 3]),
     "six": given([6]),
@@ -369,6 +371,9 @@ CASES = [
             *each("2 3,2,1,[1,1,2],True [2,3,2],1,[1,0,1]", "2 max_pool3d_with_indices(relu(volume), {})"),
             *each("2 3,2,1,True,False [2,3,2],1,0,False,True,5", "avg_pool3d(volume, {})"),
             "_adaptive_avg_pool3d(volume, [2, 3, 4])",
+            # With these many positions and filters, the reference works in tiles.
+            *each("scene scene+1", "convolution({}, bank, None, 1, 1, 1, False, 0, 2)"),
+            "convolution(scene, view(bank, [6, 17, 3, 2]), None, 2, 0, 1, True, 0, 1)",
             # On a CPU, PyTorch adds a transposed convolution's taps in 16 bits.
             *each(
                 "1,0,1,True,0,1 [2,3],[1,0],1,True,[1,2],2 [4,2],[3,1],[2,2],True,[3,0],1",

@@ -388,6 +388,15 @@ def test_the_users_interpreter_is_left_as_it_was():
     assert (x.tolist(), torch.get_rng_state().tolist(), dict(os.environ), list(sys.path)) == before
 
 
+@pytest.mark.parametrize("name", ["eager", "auto_cuda"])
+def test_a_lone_candidate_does_not_take_the_name_of_one_of_isokerns_series(name):
+    def candidate(x):
+        return x * 3
+
+    candidate.__name__ = name
+    assert statuses(isokern.compare(triple, candidate, torch.randn(5))) == {f"my_{name}": "ok"}
+
+
 def test_a_name_stays_text_in_a_notebook():
     page = isokern.compare(triple, {"<b>&": triple}, torch.randn(5))._repr_html_()
     assert "<td>&lt;b&gt;&amp;</td>" in page and "<b>" not in page

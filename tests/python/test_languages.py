@@ -89,6 +89,25 @@ def test_it_is_unsupported_on_the_host(project, language):
     assert {one["status"] for one in results} == {"unsupported"}
 
 
+OWN_DESCRIPTORS = """#@ compiler(triton)
+#@ launch(k, grid=N // 1024, args=[x, y], constants=dict(ROWS=N // 64))
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def k(x, y, ROWS: tl.constexpr):
+    source = tl.make_tensor_descriptor(x, [ROWS, 64], [64, 1], [16, 64])
+    target = tl.make_tensor_descriptor(y, [ROWS, 64], [64, 1], [16, 64])
+    target.store([16 * tl.program_id(0), 0], 3 * source.load([16 * tl.program_id(0), 0]))
+"""
+
+
+def test_a_triton_kernel_may_make_its_own_descriptors(project, gpu):
+    project.add("scale", SCALE | {"checks": {"small": {"N": 4096}}}, **{"own.py": OWN_DESCRIPTORS})
+    assert project.by_port("check", "--device", gpu, "--port", "own")["own"]["status"] == "ok"
+
+
 def test_rust_keeps_within_the_registers_of_its_block(project):
     needs("rust")
     arguments = ("layer_norm_backward", "neighbor_aggregation", "--port", "rust")

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <memory>
 
+#include "corpus/plan/languages.hpp"
 #include "corpus/support/error.hpp"
-#include "runner/compilers/compiler.hpp"
 #include "runner/system/locations.hpp"
 #include "tools/command.hpp"
 

@@ -55,6 +55,10 @@ std::vector<PackedFile> sources_to_pack(const BundleRequest& request, const Tool
       own_files.insert(series.port->file);
       if (!series.port->image_file.empty()) own_files.insert(series.port->image_file);
       headers.merge(headers_of(*series.port, toolchain, hasher));
+      if (const auto& substitute = series.port->substitute; substitute && substitute->error.empty()) {
+        own_files.insert(substitute->file);
+        headers.merge(headers_of(*substitute, toolchain, hasher));
+      }
     }
     for (const fs::path& file : own_files)
       packed.push_back({plain(file), fs::path("patterns") / chosen.pattern->name / file.filename()});

@@ -1,4 +1,4 @@
-// Pairs of bf16 as words, and 4-bit weights unpacked into them.
+// Pairs of bf16 as words, and narrower numbers unpacked into them.
 #pragma once
 #include <cuda_bf16.h>
 
@@ -49,6 +49,17 @@ __device__ inline __nv_bfloat162 tiny_fp4_pair(unsigned word, int i) {
   constexpr unsigned kSignsAndMagnitudes = 0x81c081c0;
   const unsigned nibbles = word >> i / 2 * 8 & 0x000f000f << i % 2 * 4;
   return pair_of(nibbles * (kTwoCopies >> i % 2 * 4) & kSignsAndMagnitudes);
+}
+
+/// Bytes i and i + 2 of a word of four f8e4m3, exactly. Placed as in tiny_fp4_pair(), they are 2 ^ 120 too
+/// small. Only a NaN has all seven bits, and the carry out of those fills the rest of its exponent.
+__device__ inline __nv_bfloat162 fp8_pair(unsigned word, int i) {
+  constexpr unsigned kSigns = 0x80008000;
+  const unsigned high_bytes = word << 8 * (1 - i);
+  const unsigned magnitudes = high_bytes & 0x7f007f00;
+  const unsigned carries = magnitudes + 0x01000100 & kSigns;
+  const unsigned tiny = high_bytes & kSigns | magnitudes >> 4 | carries - (carries >> 4);
+  return __hmul2(pair_of(tiny), __float2bfloat162_rn(0x1p120f));
 }
 
 }  // namespace isokern

@@ -127,4 +127,22 @@ __device__ inline void mma_16x8x16(float (&sums)[4], const unsigned (&a)[4], uns
 #endif
 }
 
+/// The same over 32 f8e4m3, of which a register has four. Before sm_89 they are widened, and either half of a
+/// register goes where the other factor's does.
+__device__ inline void mma_fp8_16x8x32(float (&sums)[4], const unsigned (&a)[4], unsigned b_left,
+                                       unsigned b_right) {
+#if __CUDA_ARCH__ >= 890
+  asm("mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+      "{%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b_left), "r"(b_right));
+#else
+#pragma unroll
+  for (int half = 0; half < 2; ++half) {
+    const auto widen = [=](unsigned word) { return bits_of(fp8_pair(word, half)); };
+    mma_16x8x16(sums, {widen(a[0]), widen(a[1]), widen(a[2]), widen(a[3])}, widen(b_left), widen(b_right));
+  }
+#endif
+}
+
 }  // namespace isokern

@@ -2,6 +2,7 @@
 // far above all before it, which after the first keys is rare. Queries HELD in registers are read from shared
 // memory only once.
 //@ gpu_only()
+//@ defer_to(mma, when=ARCH != 90)
 //@ arch(sm_90a)
 //@ require(D == 64 or D == 128)
 //@ ROWS = tune(192 if D == 64 else 128, 128, 192)

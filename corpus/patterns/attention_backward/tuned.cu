@@ -4,6 +4,7 @@
 // through shared memory. It is computed a step late, so that neither waits for the other, and added to sums
 // in f32.
 //@ gpu_only()
+//@ defer_to(mma, when=ARCH != 90)
 //@ arch(sm_90a)
 //@ require(D == 64 or D == 128)
 //

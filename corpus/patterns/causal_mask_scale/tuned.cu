@@ -1,6 +1,7 @@
-// A pack that lies wholly above the diagonal is never loaded, which saves a quarter of the traffic.
+// A pack that lies wholly above the diagonal is never loaded, which saves a quarter of the traffic. Packs are
+// aligned whatever the rows' length, so one may run on into the next row.
 //@ COUNT = numel(x)
-//@ WIDTH = 8 if S % 8 == 0 else 1
+//@ WIDTH = 8 if S >= 8 else 1
 //@ SCALE = rsqrt(D)
 //@ BYTES = 3 * COUNT
 //@ BLOCK = tune(128, 256)
@@ -10,16 +11,35 @@
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
+
+constexpr int LEFT_OVER = COUNT % WIDTH;
+using Own = Stream<COUNT - LEFT_OVER, BLOCK, PACKS, WIDTH, BYTES>;
+
+struct Mask {
+  int row, column;  // of a pack's first element
+
+  __device__ explicit Mask(Own::Index at) : row(at / S % S), column(at % S) {}
+
+  __device__ bool is_in_next_row(int i) const { return S % WIDTH != 0 && column + i >= S; }
+  __device__ bool hides_all() const { return column > row && !is_in_next_row(WIDTH - 1); }
+  __device__ bool hides(int i) const {
+    return is_in_next_row(i) ? column + i - S > (row == S - 1 ? 0 : row + 1) : i > row - column;
+  }
+};
 
 extern "C" __global__ void __launch_bounds__(BLOCK)
     causal_mask_scale(const __nv_bfloat16* x, __nv_bfloat16* y) {
-  const auto last_visible = [](Own::Index at) { return int(at / S % S) - int(at % S); };
   Pack<__nv_bfloat16, WIDTH> scores[PACKS] = {};
   Own::each([&](int k, Own::Index at) {
-    if (last_visible(at) >= 0) scores[k] = load_streamed<WIDTH, BYTES>(x + at);
+    if (!Mask(at).hides_all()) scores[k] = load_streamed<WIDTH, BYTES>(x + at);
   });
   Own::each([&](int k, Own::Index at) {
-    store_pack<WIDTH>(y + at, [&](int i) { return i > last_visible(at) ? -INFINITY : scores[k][i] * SCALE; });
+    const Mask mask(at);
+    store_pack<WIDTH>(y + at, [&](int i) { return mask.hides(i) ? -INFINITY : scores[k][i] * SCALE; });
   });
+  // What is left over lies in a last row, which hides nothing.
+  if (blockIdx.x == 0 && int(threadIdx.x) < LEFT_OVER) {
+    const long long at = COUNT - 1 - (long long)threadIdx.x;
+    y[at] = __nv_bfloat16(float(x[at]) * SCALE);
+  }
 }

@@ -2,13 +2,14 @@
 // one, loading the next tile while it scans this one. Where long rows are too few to fill the device, a
 // cluster holds each in registers, and its blocks pass their totals on through shared memory.
 //@ SPLIT = tune(1 if M < 2 * SMS else 0, 0, 1)
-//@ BLOCK = tune(128, 256, 512)
 //
 // Packs of four are aligned, so those of a row may begin up to three elements before it.
 //@ SPAN = N if N % 4 == 0 else N + 3
 //
-// A row goes to a cluster if it is long, and yet fits in the cluster's registers.
+// A row goes to a cluster if it is long, and yet fits in the registers of blocks as large as it needs.
 //@ MOST_PER_THREAD = 64
+//@ NEEDED = next_pow2(cdiv(N + 3, MAX_CLUSTER * MOST_PER_THREAD))
+//@ BLOCK = tune(max(128, min(NEEDED, 512)) if SPLIT else 128, 128, 256, 512)
 //@ FITS_CLUSTER = N + 3 <= MAX_CLUSTER * BLOCK * MOST_PER_THREAD
 //@ PARTS = MAX_CLUSTER if SPLIT and N >= 16384 and FITS_CLUSTER else 1
 //

@@ -16,7 +16,11 @@
 //@ SHORT = L * D <= MOST_CLUSTERED * 2**15
 //@ CHUNK = split_chunk(L, min(WANTED, MOST_CLUSTERED) if SHORT else WANTED, WARP_KEYS * WARPS)
 //@ PARTS = cdiv(L, CHUNK)
-//@ CLUSTER = PARTS if PARTS <= MOST_CLUSTERED else 1
+//
+// A cluster lies within one group of multiprocessors, so those of more than two blocks cannot fill the
+// device.
+//@ CLUSTERS_FIT = PARTS <= 2 or 4 * GROUPS * PARTS <= 3 * BLOCKS_PER_SM * SMS
+//@ CLUSTER = PARTS if PARTS <= MOST_CLUSTERED and CLUSTERS_FIT else 1
 //@ require(ARCH >= 80)
 //@ require(G <= 8 and (D == 64 or D == 128) and L * D < 2**31)
 //@ constants(G, D, L, CHUNK, PARTS, WARPS, CLUSTER)

@@ -1,7 +1,7 @@
 // A thread keeps the filters of a few channels in registers and slides down a strip of the image, loading
 // some rows ahead. Each row is widened once and added to every output that it touches.
-//@ STRIP = tune(14 if S == 1 else 4, 4, 14)
-//@ COLUMNS = 2 if K <= 3 else 1
+//@ STRIP = tune(14 if S == 1 else 4, 4, 7, 14)
+//@ COLUMNS = tune(2 if K <= 3 else 1, 1, 2, 4)
 //@ AHEAD = tune(4 if S > 1 else 3, 2, 3, 4)
 //@ BLOCK = 128
 //@ OH = (H + 2 * P - K) // S + 1

@@ -2,6 +2,7 @@
 // first steps of the next. The tile is the narrowest that needs no more waves than the widest, and half as
 // high if that fits the waves better. Where tiles are too few to fill the device, a cluster splits K.
 //@ gpu_only()
+//@ defer_to(mma, when=ARCH != 90)
 //@ arch(sm_90a)
 //@ require(K % 8 == 0 and N % 8 == 0)
 //

@@ -2,6 +2,7 @@
 // scale that part and add it in f32. This also keeps the tensor cores' short FP8 sums from growing. While one
 // of the two warpgroups adds, the other multiplies. The rest is as in gemm_bf16.
 //@ gpu_only()
+//@ defer_to(mma, when=ARCH != 90)
 //@ arch(sm_90a)
 //@ require(N % 8 == 0)
 //@ SIDE = 128

@@ -6,7 +6,7 @@
 //@ SIZE = tune(256 if M < SMS else 128, 128, 256, 512)
 //@ THREADS = next_pow2(cdiv(N, PER_THREAD))
 //@ BLOCK = max(SIZE, THREADS // min(8, MAX_CLUSTER))
-//@ require(BLOCK <= 1024)
+//@ defer_to(read_twice, when=BLOCK > 1024)
 //@ constants(T, C, G, M, N, THREADS, BLOCK, PIXELS=H * W)
 //@ launch(group_norm, grid=cdiv(M * THREADS, BLOCK), block=BLOCK, cluster=cdiv(THREADS, BLOCK),
 //@        args=[x, weight, bias, y])

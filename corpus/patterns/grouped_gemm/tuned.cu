@@ -1,6 +1,7 @@
 // One wave of blocks draws the groups' tiles from a counter. With few rows to a group the time goes on
 // reading the weights, and narrower tiles share that out more evenly.
 //@ gpu_only()
+//@ defer_to(mma, when=ARCH != 90)
 //@ arch(sm_90a)
 //@ require(K % 8 == 0 and N % 8 == 0 and E <= 2048)
 //@ TILE_N = tune(128 if M <= 32 * E else 256, 64, 128, 256)

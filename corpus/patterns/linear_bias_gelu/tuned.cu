@@ -1,6 +1,7 @@
 // The last rung of gemm_bf16, in which a finished tile waits in registers while the next is multiplied. GELU
 // is applied there, by units that the tensor cores leave idle, so it costs next to nothing.
 //@ gpu_only()
+//@ defer_to(mma, when=ARCH != 90)
 //@ arch(sm_90a)
 //@ require(K % 8 == 0 and N % 8 == 0)
 //

@@ -4,7 +4,7 @@
 //@ SIZE = tune(128, 256)
 //@ THREADS = next_pow2(cdiv(N, PER_THREAD))
 //@ BLOCK = max(SIZE, THREADS // min(8, MAX_CLUSTER))
-//@ require(BLOCK <= 1024)
+//@ defer_to(read_twice, when=BLOCK > 1024)
 //@ constants(T, M, N, THREADS, BLOCK)
 //@ launch(log_softmax, grid=cdiv(M * THREADS, BLOCK), block=BLOCK, cluster=cdiv(THREADS, BLOCK),
 //@        args=[x, y])

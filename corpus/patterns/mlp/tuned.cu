@@ -1,6 +1,7 @@
 // Two products of gemm_bf16's last rung, each with its epilogue. The second starts early and asks for its
 // weights while the first still runs. It is narrow and deep, so a cluster often splits its depth.
 //@ gpu_only()
+//@ defer_to(mma, when=ARCH != 90)
 //@ arch(sm_90a)
 //@ require(D % 8 == 0)
 //@ H = 4 * D

@@ -19,6 +19,7 @@ from .points import Narrowing, Point, calls_of, device_of, trace_points
 ON_A_GPU = ("compile", "floor")
 # The host's times only show that something ran, and gating each of hundreds of samples would take it long.
 HOST_TIMER = {"--warmup": "1", "--rep": "3", "--rounds": "2"}
+OWN_SERIES = r"eager|compile(_tuned)?|floor|generic|cublas|auto_(cuda|triton|cutile)"
 
 
 def name_of(function: Any, otherwise: str) -> str:
@@ -31,7 +32,7 @@ def name_of(function: Any, otherwise: str) -> str:
 def named_candidates(candidates: Any) -> dict[str, Any]:
     if not isinstance(candidates, Mapping):
         name = name_of(candidates, "candidate").lstrip("_")
-        is_taken = name in ("eager", "compile", "compile_tuned", "floor", "generic", "cublas")
+        is_taken = re.fullmatch(OWN_SERIES, name)
         candidates = {f"my_{name}" if is_taken else name: candidates}
     if not candidates:
         raise Error("there are no candidates; write them as {'mine': my_kernel}")

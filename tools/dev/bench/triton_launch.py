@@ -1,29 +1,33 @@
 """Does isokern's launch of a Triton port take the time that Triton's own does? Needs a GPU.
 
-    python3 tools/dev/bench/triton_launch.py [PATTERN...] [--isokern BINARY] [--cache DIR]
+    python3 tools/dev/bench/triton_launch.py [PATTERN...] [--port tilelang] [--point NAME] [--cache DIR]
 
 isokern compiles a port ahead of time and replays it as a graph. Here the same port also goes through Triton's
 JIT launcher, on PyTorch's tensors, and torch.profiler times it from CUPTI's records after the same kind of
-flush. "same code" compares the two cubins instruction by instruction.
+flush. "same code" compares the two cubins instruction by instruction, where the launcher shows its own.
+--port does the same for Gluon, Helion, TileLang or the CuTe DSL.
 """
 
 import argparse
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
 import triton
 import triton.language as tl
+from launchers import LAUNCHERS, Step
 from torch_points import ROOT, Point, points_of
 from triton_plan import launches_of
+
+from isokern.bridge.installations import reach
 
 WARM_UP, SAMPLES = 10, 100
 FLUSH_BLOCK = 4096
@@ -37,7 +41,7 @@ def flush_l2(zeros: tl.tensor, BLOCK: tl.constexpr) -> None:
     tl.store(places, 1, tl.load(places, cache_modifier=".cg") != 0)
 
 
-def time_us(steps: list[Callable[[], Any]], zeros: torch.Tensor) -> float:
+def time_us(steps: list[Step], zeros: torch.Tensor) -> float:
     """The median time from a run's first start to its last end."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         torch.cuda._sleep(HEAD_START_CYCLES)  # So that no launch has to wait for Python.
@@ -73,10 +77,10 @@ def disassemble(nvdisasm: str, cubin: bytes) -> str:
         )
 
 
-def prepare(point: Point) -> list[Callable[[], Any]]:
+def prepare(point: Point, port: str) -> list[Step]:
     outputs = {name: torch.empty_like(like, device="cuda") for name, like in point.outputs().items()}
     sms = torch.cuda.get_device_properties().multi_processor_count
-    return launches_of(point.folder / "triton.py", point.values, outputs | point.inputs("cuda"), sms)
+    return launches_of(point.folder / f"{port}.py", point.values, outputs | point.inputs("cuda"), sms)
 
 
 def main() -> None:
@@ -85,6 +89,8 @@ def main() -> None:
     parser.add_argument("--isokern", default=os.environ.get("ISOKERN", ROOT / "build/bin/isokern"))
     parser.add_argument("--corpus", type=Path, default=ROOT / "corpus/patterns")
     parser.add_argument("--cache")
+    parser.add_argument("--port", choices=LAUNCHERS, default="triton")
+    parser.add_argument("--point", action="append", default=[])
     options = parser.parse_args()
     if not torch.cuda.is_available():
         sys.exit("this benchmark needs a GPU")
@@ -98,29 +104,33 @@ def main() -> None:
     nvdisasm = next((one["detail"] for one in components if one["name"] == "nvdisasm" and one["found"]), None)
     if nvdisasm is None:
         sys.exit("nvdisasm was not found; run 'isokern setup extras'")
+    os.environ.setdefault("ISOKERN_LANGUAGES", str(ROOT / ".deps/languages"))
+    os.environ.setdefault("ISOKERN_NVCC", shutil.which("nvcc") or "")
+    reach(options.port)
     torch.manual_seed(0)
     l2_words = torch.cuda.get_device_properties().L2_cache_size // 4
     zeros = torch.zeros(2 * l2_words, dtype=torch.int32, device="cuda")
     flush_l2[(1,)](zeros, FLUSH_BLOCK)
 
     with tempfile.TemporaryDirectory() as folder:
-        chosen = ["--corpus", options.corpus, "--port", "triton", "--db", Path(folder, "results.db")]
+        chosen = ["--corpus", options.corpus, "--port", options.port, "--db", Path(folder, "results.db")]
         chosen += ["--cache", options.cache] if options.cache else []
-        swept = json.loads(isokern("sweep", *options.patterns, *chosen, "--format", "json"))["results"]
+        asked = [*options.patterns, *(f"--point={name}" for name in options.point)]
+        swept = json.loads(isokern("sweep", *asked, *chosen, "--format", "json"))["results"]
         ours_us = {(one["pattern"], one["point"]): one["kernel_us"] for one in swept if one["status"] == "ok"}
-        print(f"{'pattern':22}{'point':14}{'isokern µs':>12}{'Triton µs':>12}{'ratio':>8}  same code")
+        print(f"{'pattern':22}{'point':14}{'isokern µs':>12}{'own µs':>12}{'ratio':>8}  same code")
         ratios = []
         for point in points_of(options.corpus, options.patterns, options.isokern):
             pattern = point.folder.name
             if (pattern, point.name) not in ours_us:
                 continue
-            steps = prepare(point)
+            steps = prepare(point, options.port)
             kernels = [kernel for kernel in (step() for step in steps) if hasattr(kernel, "asm")]
             theirs = instructions("".join(disassemble(nvdisasm, kernel.asm["cubin"]) for kernel in kernels))
             ours = instructions(isokern("show", pattern, *chosen, "--point", point.name, "--sass"))
             ours_time, their_time = ours_us[pattern, point.name], time_us(steps, zeros)
             ratios.append(ours_time / their_time)
-            same = "yes" if ours and ours == theirs else "NO"
+            same = "not shown" if not kernels else "yes" if ours and ours == theirs else "NO"
             print(f"{pattern:22}{point.name:14}{ours_time:12.2f}{their_time:12.2f}{ratios[-1]:8.3f}  {same}")
     print(f"geomean ratio {statistics.geometric_mean(ratios):.3f} on {torch.cuda.get_device_name()}")
 

@@ -1,19 +1,17 @@
-"""Launches a Triton port through Triton's own launcher. Its plan is nearly Python, and is run as such."""
+"""Launches a Python port through its language's own launcher. Its plan is nearly Python, and is run as such."""
 
 import functools
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
+from launchers import LAUNCHERS, Launch, Step, TensorMap
 from number_functions import NUMBER_FUNCTIONS
 from torch_points import ROOT  # It also puts the bridge on the path.
-from triton.tools.tensor_descriptor import TensorDescriptor
 
 from isokern.bridge.port_module import port_module
 from isokern.bridge.pytorch.tensors import TORCH_DTYPES
-from isokern.bridge.triton_compiler import dtype_named
 
 
 class DTypeName(str):
@@ -26,10 +24,10 @@ class DTypeName(str):
 class Plan:
     """Each public method is a word of a plan."""
 
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
+    def __init__(self, language: str, device: torch.device) -> None:
+        self.language, self.device = language, device
         self.shared: dict[str, Any] = {}
-        self.steps: list[Callable[[], Any]] = []
+        self.steps: list[Step] = []
 
     def tune(self, default: int, *others: int) -> int:
         return default
@@ -47,39 +45,29 @@ class Plan:
     def view(self, buffer: torch.Tensor, dims: list[int]) -> torch.Tensor:
         return buffer.view(dims)
 
-    def tma(self, buffer: torch.Tensor, box: list[int]) -> Any:
-        return TensorDescriptor.from_tensor(buffer, box)
+    def tma(self, buffer: torch.Tensor, box: list[int]) -> TensorMap:
+        return TensorMap(buffer, box)
 
     def zero(self, buffer: torch.Tensor, when: bool = True) -> None:
         self.steps += [buffer.zero_] if when else []
 
-    def launch(self, kernel: Any, grid: Any, args: list[Any], when: bool = True, **more: Any) -> None:
-        given = self.shared | more.get("constants", {})
-        parameters = kernel.fn.__annotations__
-        constants = {
-            name: dtype_named(v) if v in TORCH_DTYPES else v
-            for name, v in given.items()
-            if name in parameters
-        }
-        passed = dict(zip([name for name in kernel.arg_names if name not in constants], args, strict=True))
-        launcher = kernel[tuple(grid) if isinstance(grid, list) else (grid,)]
-        self.steps += (
-            [functools.partial(launcher, **passed, **constants, **more.get("options", {}))] if when else []
-        )
+    def launch(self, kernel: Any, args: list[Any], grid: Any = 1, when: bool = True, **more: Any) -> None:
+        constants = self.shared | more.get("constants", {})
+        blocks = tuple(grid) if isinstance(grid, list) else (grid,)
+        launch = Launch(kernel, blocks, args, constants, more.get("options", {}))
+        self.steps += [LAUNCHERS[self.language](launch)] if when else []
 
 
 def plan_text(source: str) -> str:
-    text = "\n".join(re.findall(r"^# ?@ ?(.*)", source, re.MULTILINE))
+    text = "\n".join(re.findall(r"^# ?@(?! ?(?:mirrors|arch)\() ?(.*)", source, re.MULTILINE))
     named = functools.partial(re.sub, r"(?<=[(,])\s*(\w+)\s*(?=[,)])", r"\1=\1")
     return re.sub(r"^constants\([^()]*\)", lambda line: named(line[0]), text, flags=re.MULTILINE)
 
 
-def launches_of(
-    file: Path, values: dict[str, Any], tensors: dict[str, torch.Tensor], sms: int
-) -> list[Callable[[], Any]]:
-    """Calling each in turn runs the port. A launch gives back its compiled kernel."""
+def launches_of(file: Path, values: dict[str, Any], tensors: dict[str, torch.Tensor], sms: int) -> list[Step]:
+    """Calling each in turn runs the port, which is named after its language."""
     source = file.read_text()
-    plan = Plan(next(iter(tensors.values())).device)
+    plan = Plan(file.stem, next(iter(tensors.values())).device)
     words = {word: getattr(plan, word) for word in vars(Plan) if not word.startswith("_")}
     sizes: dict[str, Any] = {
         "size": torch.Tensor.size,
