@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "corpus/convert/size_relations.hpp"
 
@@ -78,6 +79,7 @@ class Shrinker {
       if (size > kPastTwoWarps && best_.largest / small * kPastTwoWarps <= kAimedElements)
         attempt(with(size, kPastTwoWarps));
     }
+    if (best_.largest > kMostElements) shrink_inputs_alone();
     if (best_.largest > kMostElements) return std::nullopt;
     Sample check = changed_sample(point_, relations_, changes_);
     check.name = "small";
@@ -118,6 +120,53 @@ class Shrinker {
       next += 2;
       return;
     }
+  }
+
+  /// Windows make sizes that no relation foresees, and need room. So each free size of the inputs takes the
+  /// least value that works, and the others are whatever then comes out.
+  void shrink_inputs_alone() {
+    static const Shape kCandidates{3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 16, 17, 24, 32, 48};
+    changes_.clear();
+    best_ = real_;
+    const std::set<int64_t> given = sizes_of_inputs();
+    const Shape free = relations_.free_sizes();
+    for (const int64_t size : free | std::views::reverse) {
+      if (!given.contains(size)) continue;
+      for (const int64_t small : kCandidates) {
+        if (small >= size || attempt(with_results(with(size, small), given))) break;
+      }
+    }
+  }
+
+  /// With those that they are made of.
+  std::set<int64_t> sizes_of_inputs() const {
+    std::set<int64_t> sizes;
+    for (const int64_t size : relations_.free_sizes()) {
+      const auto shows = [&](const Given& given) {
+        return std::ranges::any_of(given.layout.shape, [&](int64_t whole) {
+          return relations_.follow(whole, {{size, 0}}) != whole;
+        });
+      };
+      if (std::ranges::any_of(point_.tensors, shows)) sizes.insert(size);
+    }
+    return sizes;
+  }
+
+  /// Adds what the other free sizes become, as far as a trace shows, so that the views after them fit.
+  Changes with_results(Changes changes, const std::set<int64_t>& given) const {
+    const Shape free = relations_.free_sizes();
+    std::erase_if(changes, [&](const auto& change) { return !given.contains(change.first); });
+    for (size_t known = 0; std::exchange(known, changes.size()) < changes.size();) {
+      const Sample sample = changed_sample(point_, relations_, changes);
+      for (const auto& [name, tensor] : trace_as_far_as_possible(region_, sample)) {
+        const Shape& real = real_.named.at(name).shape();
+        for (size_t d = 0; d < std::min(real.size(), tensor.shape().size()); ++d) {
+          if (!given.contains(real[d]) && contains(free, real[d]))
+            changes.emplace(real[d], tensor.shape()[d]);
+        }
+      }
+    }
+    return changes;
   }
 
   Changes with(int64_t size, int64_t small) const {

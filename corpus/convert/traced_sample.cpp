@@ -89,9 +89,7 @@ std::string annotation_of(const Layout& layout) {
          shape_text(layout.shape);
 }
 
-}  // namespace
-
-TracedTensors trace_sample(const FxRegion& region, const Sample& sample) {
+Graph graph_of(const FxRegion& region, const Sample& sample, std::map<std::string, Tensor>& named) {
   Pattern pattern{.reference = region.lines, .outputs = region.outputs, .outputs_where = {region.file}};
   const auto fixed = [&](Value value) { return Formula{{.literal = std::move(value)}, sample.where}; };
   for (const auto& given : sample.tensors) {
@@ -100,8 +98,24 @@ TracedTensors trace_sample(const FxRegion& region, const Sample& sample) {
                               fixed(make_list(layout.strides)), fixed({layout.offset}), std::nullopt,
                               given.storage});
   }
+  return trace_graph(pattern, {sample.name, sample.where, false, sample.values}, &named);
+}
+
+}  // namespace
+
+std::map<std::string, Tensor> trace_as_far_as_possible(const FxRegion& region, const Sample& sample) {
+  std::map<std::string, Tensor> named;
+  try {
+    graph_of(region, sample, named);
+  } catch (const Error&) {
+    return named;
+  }
+  return named;
+}
+
+TracedTensors trace_sample(const FxRegion& region, const Sample& sample) {
   TracedTensors traced;
-  const Graph graph = trace_graph(pattern, {sample.name, sample.where, false, sample.values}, &traced.named);
+  const Graph graph = graph_of(region, sample, traced.named);
   traced.storages_read = buffers_read(graph);
   traced.bytes_read = total_bytes(reads_of(graph));
   for (const Storage& storage : graph.storages) traced.largest = std::max(traced.largest, storage.elements);

@@ -20,6 +20,9 @@ struct TracedTensors {
 
 TracedTensors trace_sample(const FxRegion& region, const Sample& sample);
 
+/// The tensors of the lines that can be traced, which may be only the first few.
+std::map<std::string, Tensor> trace_as_far_as_possible(const FxRegion& region, const Sample& sample);
+
 /// The tensor that an argument names; null if it is anything else.
 const Tensor* tensor_of(const Expr* argument, const TracedTensors& traced);
 

@@ -106,6 +106,9 @@ Graph trace_graph(const Pattern& pattern, const Point& point, std::map<std::stri
   names.insert(point.values.begin(), point.values.end());
 
   NameScope scope = operator_scope(trace, std::move(names));
+  const auto tell = [&](const std::string& name, const Value& value) {
+    if (named && value.is<Handle>()) (*named)[name] = trace.tensor(value);
+  };
   for (const Statement& statement : pattern.reference) {
     graph.file_lines.push_back(statement.where.line);
     at_point(statement.where, point, [&] {
@@ -114,15 +117,15 @@ Graph trace_graph(const Pattern& pattern, const Point& point, std::map<std::stri
       assign(statement.targets, evaluate(statement.value, scope), scope);
       name_storages(statement.targets, scope, trace);
     });
+    // At once, so that a trace that fails still tells how far it came.
+    for (const std::string& name : statement.targets) tell(name, scope.names.at(name));
   }
   at_point(pattern.outputs_where, point, [&] { declare_outputs(pattern, scope, trace); });
   graph.bytes_read = stated_count(pattern.bytes_read, "bytes", graph);
   graph.bytes_written = stated_count(pattern.bytes_written, "bytes", graph);
   graph.flops = stated_count(pattern.flops, "operations", graph);
 
-  for (const auto& [name, value] : scope.names) {
-    if (named && value.is<Handle>()) (*named)[name] = trace.tensor(value);
-  }
+  for (const auto& [name, value] : scope.names) tell(name, value);
   return std::move(graph);
 }
 

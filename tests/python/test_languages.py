@@ -105,7 +105,7 @@ def k(x, y, ROWS: tl.constexpr):
 
 def test_a_triton_kernel_may_make_its_own_descriptors(project, gpu):
     project.add("scale", SCALE | {"checks": {"small": {"N": 4096}}}, **{"own.py": OWN_DESCRIPTORS})
-    assert project.by_port("check", "--device", gpu, "--port", "own")["own"]["status"] == "ok"
+    assert project.by_port("check", "--device", gpu, "--point", "small")["own"]["status"] == "ok"
 
 
 def test_rust_keeps_within_the_registers_of_its_block(project):

@@ -15,6 +15,6 @@ extern "C" __global__ void k(Work work) {
 
 def test_its_members_reach_the_kernel_and_its_size_is_checked(project, device):
     project.add("scale", SCALE, whole=PORT, short=PORT.replace("struct(i32(0), x", "struct(x"))
-    results = project.by_port("check", "--device", device, code=1)
+    results = project.by_port("check", "--device", device, "--point", "ragged", code=1)
     assert (results["whole"]["status"], results["short"]["status"]) == ("ok", "compile_error")
     assert all(size in results["short"]["reason"] for size in ("32", "40"))

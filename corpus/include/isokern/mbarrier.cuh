@@ -34,12 +34,6 @@ class alignas(8) Mbarrier {
                  : "memory");
   }
 
-  /// Arrives once this thread's calls of copy_async() so far have landed.
-  __device__ void arrive_after_copies() {
-    asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(shared_address(this))
-                 : "memory");
-  }
-
   /// Arrives at this barrier's counterpart in a block of the cluster.
   __device__ void arrive_in_block(int rank) {
     asm volatile(

@@ -37,6 +37,8 @@ using namespace isokern;
 using Map = const TensorMap;
 
 constexpr int WARPS = SIDE / 16;
+constexpr int SCALE_WARPS = 3;
+static_assert(SCALE_WARPS <= STAGES, "a warp that skips steps must not fall two phases behind a barrier");
 constexpr int TILE_N = ACROSS * SIDE;
 constexpr int STEPS = K / SIDE / PARTS;
 
@@ -48,8 +50,8 @@ struct alignas(1024) Stage {
 };
 
 struct Shared {
-  /// The thread that asks TMA arrives at each stage, and so does each lane of its warp, with some scales.
-  Ring<Stage, STAGES, WARPS, STACK, 1 + 32> ring;
+  /// The thread that asks TMA arrives at each stage, and so does the warp that brings its scales.
+  Ring<Stage, STAGES, WARPS, STACK, 2> ring;
   Outbox<32, PARTS == 1 ? 3072 : 2048> outboxes[WARPS];
   Inbox<TILE_N, PARTS> inboxes[WARPS / PARTS];
 };
@@ -68,34 +70,50 @@ __device__ ISOKERN_INLINE inline void each_tile(Visit visit) {
   }
 }
 
-/// A whole warp, since the scales need not be aligned as TMA demands.
-__device__ inline void produce(Shared& shared, Map& a, Map& w, const float* a_scales, const float* w_scales) {
-  constexpr int BYTES = ((M < SIDE ? M : SIDE) + TILE_N) * SIDE;
-  const int lane = threadIdx.x % 32;
-  const int slice = rank() % STACK * (TILE_N / STACK);
+/// Calls `visit(n, corner, step)` for the block's n-th step, and gives their number.
+template <typename Visit>
+__device__ ISOKERN_INLINE inline unsigned each_step(Visit visit) {
   unsigned n = 0;
   each_tile([&](Corner corner) {
 #pragma unroll 1
-    for (int step = rank() / STACK * STEPS; step < (rank() / STACK + 1) * STEPS; ++step, ++n) {
-      Stage& stage = shared.ring.await_free(n);
-      Mbarrier& landed = shared.ring.landed(n);
-      if (elected()) {
-        landed.arrive_expecting(BYTES);
-        if (STACK == 1) w.load(stage.w, corner.column, step * SIDE, landed);
-        if (STACK > 1)
-          w.multicast(stage.w[slice], corner.column + slice, step * SIDE, landed, (1 << STACK) - 1);
-        a.load(stage.a, corner.row, step * SIDE, landed);
-      }
-#pragma unroll
-      for (int row = lane; row < lane + SIDE; row += 32)
-        copy_async<4>(&stage.a_scales[row], a_scales + step * M + min(corner.row + row, M - 1));
-      if (lane < ACROSS)
-        copy_async<4>(&stage.w_scales[lane],
-                      w_scales + min(corner.column / SIDE + lane, (N - 1) / SIDE) * (K / SIDE) + step);
-      landed.arrive_after_copies();
-    }
+    for (int step = rank() / STACK * STEPS; step < (rank() / STACK + 1) * STEPS; ++step)
+      visit(n++, corner, step);
   });
-  if (STACK > 1) shared.ring.drain(n);
+  return n;
+}
+
+__device__ inline void load_factors(Shared& shared, Map& a, Map& w) {
+  constexpr int BYTES = ((M < SIDE ? M : SIDE) + TILE_N) * SIDE;
+  const int slice = rank() % STACK * (TILE_N / STACK);
+  const unsigned steps = each_step([&](unsigned n, Corner corner, int step) {
+    Stage& stage = shared.ring.claim(n, BYTES);
+    Mbarrier& landed = shared.ring.landed(n);
+    if (STACK == 1) w.load(stage.w, corner.column, step * SIDE, landed);
+    if (STACK > 1) w.multicast(stage.w[slice], corner.column + slice, step * SIDE, landed, (1 << STACK) - 1);
+    a.load(stage.a, corner.row, step * SIDE, landed);
+  });
+  if (STACK > 1) shared.ring.drain(steps);
+}
+
+/// The scales need not be aligned as TMA demands. So some warps take turns, and each has a step's scales in
+/// registers before its stage is free.
+__device__ inline void load_scales(Shared& shared, int turn, const float* a_scales, const float* w_scales) {
+  const int lane = threadIdx.x % 32;
+  each_step([&](unsigned n, Corner corner, int step) {
+    if (n % SCALE_WARPS != turn) return;
+    float of_rows[SIDE / 32];
+#pragma unroll
+    for (int i = 0; i < SIDE / 32; ++i)
+      of_rows[i] = a_scales[step * M + min(corner.row + 32 * i + lane, M - 1)];
+    const float of_columns =
+        w_scales[min(corner.column / SIDE + lane % ACROSS, (N - 1) / SIDE) * (K / SIDE) + step];
+    Stage& stage = shared.ring.await_free(n);
+#pragma unroll
+    for (int i = 0; i < SIDE / 32; ++i) stage.a_scales[32 * i + lane] = of_rows[i];
+    if (lane < ACROSS) stage.w_scales[lane] = of_columns;
+    __syncwarp();
+    if (lane == 0) shared.ring.landed(n).arrive();
+  });
 }
 
 /// A warpgroup's product over one block of scales.
@@ -179,7 +197,8 @@ extern "C" __global__ void __launch_bounds__(384, 1)
   CLUSTER > 1 ? cluster_sync() : __syncthreads();
   if (warp >= WARPS) {
     give_registers<LOADER_REGISTERS>();
-    if (warp == WARPS) produce(shared, a, w, a_scales, w_scales);
+    if (warp > WARPS) load_scales(shared, warp - WARPS - 1, a_scales, w_scales);
+    if (warp == WARPS && elected()) load_factors(shared, a, w);
   } else {
     take_registers<WORKER_REGISTERS>();
     consume(shared, warp, c);

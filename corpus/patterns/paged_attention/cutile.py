@@ -34,7 +34,8 @@ def load_keys(cache, table, group, heads, first, count):
     if count > page_size:
         upper = load_keys(cache, table, group, heads, first, count // 2)
         return ct.cat((upper, load_keys(cache, table, group, heads, first + count // 2, count // 2)), 0)
-    page = ct.load(table, (group // heads, first // page_size), (), padding_mode=ct.PaddingMode.ZERO)
+    # ct.load() of one element ignores its padding, and would read past the table.
+    page = ct.gather(table, (group // heads, first // page_size))
     return load_rows(cache, page * heads + group % heads, first % page_size // count, count)
 
 

@@ -31,6 +31,7 @@ REDUCTIONS = {
     "var_mean",
 }
 SIZES = {"size", "shape", "length", "split_size", "split_sizes"}  # Of ATen's arguments.
+MORE_SIZES = {"slice": ("start", "end"), "slice_scatter": ("start", "end"), "as_strided": ("stride",)}
 PLACEMENT = {"device", "layout", "pin_memory", "requires_grad"}
 
 
@@ -128,9 +129,7 @@ class Printer:
             if formal.name not in given or formal.name in PLACEMENT:
                 continue
             value = given[formal.name]
-            is_size = formal.name in SIZES or (
-                name_of(node).startswith("slice") and formal.name in ("start", "end")
-            )
+            is_size = formal.name in SIZES or formal.name in MORE_SIZES.get(name_of(node), ())
             # An exponent decides which fills and which code are right, so it is part of the region.
             is_factor = name_of(node) == "div" or (isinstance(value, float) and name_of(node) != "pow")
             keyword = "" if position < len(node.args) else f"{formal.name}="
