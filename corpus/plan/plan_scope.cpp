@@ -49,18 +49,29 @@ void PlanScope::define(const Statement& statement, const Value& value) {
   assign(statement.targets, value, scope_);
 }
 
+std::set<std::string> PlanScope::sizes_among(const Shape& used) const {
+  std::set<std::string> sizes;
+  for (const auto& [name, value] : point_.values) {
+    if (value.is<int64_t>() && contains(used, value.as_int())) sizes.insert(name);
+  }
+  return sizes;
+}
+
+std::set<std::string> PlanScope::sizes_behind(const View& view) const {
+  for (const auto* views : {&signature_.inputs, &signature_.outputs}) {
+    const auto whole = std::ranges::find(*views, view.buffer, &View::buffer);
+    if (whole != views->end()) return sizes_among(whole->layout.shape);
+  }
+  return sizes_among(view.layout.shape);
+}
+
 std::set<std::string> PlanScope::sizes_behind(const Expr& expr) const {
   std::set<std::string> sizes;
   if (expr.kind == Expr::Kind::name && sizes_behind_.contains(expr.name)) return sizes_behind_.at(expr.name);
   if (expr.kind == Expr::Kind::call && (expr.name == "size" || expr.name == "numel") &&
       !expr.operands.empty()) {
-    // A buffer's sizes are known here only as numbers, so they are traced back by value.
-    const Shape used =
-        expr.name == "size" ? evaluate(expr).as_ints() : buffer(evaluate(expr.operands[0])).layout.shape;
-    for (const auto& [name, value] : point_.values) {
-      if (value.is<int64_t>() && contains(used, value.as_int())) sizes.insert(name);
-    }
-    return sizes;
+    return sizes_among(expr.name == "size" ? evaluate(expr).as_ints()
+                                           : buffer(evaluate(expr.operands[0])).layout.shape);
   }
   if (expr.kind == Expr::Kind::conditional) {
     sizes = sizes_behind(expr.operands[1]);

@@ -33,8 +33,12 @@ class PlanScope {
 
   /// The point's names that the expression's value is computed from.
   std::set<std::string> sizes_behind(const Expr& expr) const;
+  /// Likewise for the shape of the whole buffer that this is a view of.
+  std::set<std::string> sizes_behind(const View& view) const;
 
  private:
+  /// A buffer's sizes are known here only as numbers, so they are traced back by value.
+  std::set<std::string> sizes_among(const Shape& used) const;
   std::optional<Value> call(const Call& call);
   Value scalar(DType dtype, const Call& call);
   Value view(const Arguments& args);

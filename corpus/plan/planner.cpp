@@ -149,6 +149,9 @@ class Planner {
       }
       PlanScope::Object object = scope_.object(value);
       if (language().makes_own_tensor_maps) object.tensor_map.reset();
+      // Host code is compiled for its tensors' shapes.
+      if (language().dialect == Dialect::launcher && !object.scalar)
+        fixed_sizes_.merge(scope_.sizes_behind(object.view));
       if (object.structure && is_python()) fail("{} takes no struct(); pass its members", language().name);
       for (const Relocation& relocation : launch.arguments.emplace_back(to_argument(object)).relocations) {
         if (relocation.tensor_map) admit_tensor_map(*relocation.tensor_map);

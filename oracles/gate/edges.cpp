@@ -215,6 +215,16 @@ std::vector<Group> turns_of(const Group& inputs) {
   return turns;
 }
 
+/// A transposed convolution with a stride is sums that are then copied to every few places. An honest port
+/// may put zeros between its inputs instead, and through those an infinite weight spreads NaN.
+bool spreads_sums(const Graph& graph) {
+  const auto is_spread = [&](const Node& sums, const Node& next) {
+    return std::holds_alternative<step::Contraction>(sums.step) && next.call == sums.call &&
+           numel(next.results[0].shape()) < graph.storages[next.results[0].storage].elements;
+  };
+  return std::ranges::adjacent_find(graph.nodes, is_spread) != graph.nodes.end();
+}
+
 void add_draws(const Edge& edge, const Reference& reference, const Group& altered, const Group& all,
                std::vector<Draw>& draws) {
   Draw draw{.kind = edge.kind, .cure = cure_for(edge, reference.graph)};
@@ -225,6 +235,7 @@ void add_draws(const Edge& edge, const Reference& reference, const Group& altere
     const std::optional<Alteration> alteration = edge.recipe(input);
     if (!alteration) continue;
     draw.alterations[i] = *alteration;
+    if (std::isinf(alteration->value) && spreads_sums(reference.graph)) draw.kind = Inputs::nans;
     names.push_back(input.name);
     if (edge.turns == Turns::each_axis) axes = std::max(axes, drawn_shape(input).size());
   }

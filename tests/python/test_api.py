@@ -366,7 +366,7 @@ torch::Tensor scale(torch::Tensor x) {
 }"""
     declared = "torch::Tensor scale(torch::Tensor x);"
     made = importlib.import_module("torch.utils.cpp_extension").load_inline(
-        "scales", declared, source, ["scale"], build_directory=str(tmp_path)
+        "scales", declared, source, functions=["scale"], build_directory=str(tmp_path)
     )
     assert isokern.compare(triple, made.scale, torch.randn(64, device="cuda"))["scale"].kernel_us > 0
 
@@ -395,6 +395,19 @@ def test_a_lone_candidate_does_not_take_the_name_of_one_of_isokerns_series(name)
 
     candidate.__name__ = name
     assert statuses(isokern.compare(triple, candidate, torch.randn(5))) == {f"my_{name}": "ok"}
+
+
+def test_a_transposed_convolution_may_put_zeros_between_its_inputs():
+    def spread(x, w):
+        return torch.nn.functional.conv_transpose1d(x, w, stride=2)
+
+    def with_zeros(x, w, filler=0.0):
+        stuffed = torch.stack([x, torch.full_like(x, filler)], -1).flatten(-2)[..., :-1]
+        return torch.nn.functional.conv1d(stuffed, w.transpose(0, 1).flip(-1), padding=2)
+
+    candidates = {"zeros": with_zeros, "nans": lambda x, w: with_zeros(x, w, math.nan)}
+    report = isokern.compare(spread, candidates, (torch.randn(2, 3, 9), torch.randn(3, 4, 3)))
+    assert statuses(report) == {"zeros": "ok", "nans": "wrong"}
 
 
 def test_a_name_stays_text_in_a_notebook():

@@ -37,6 +37,13 @@ def test_its_ports_build_at_every_point(project, language):
     assert [(one["pattern"], one["point"], one["reason"]) for one in others if one["status"] != "ok"] == []
 
 
+@pytest.mark.parametrize("language", ["cute", "helion"])
+def test_the_shapes_that_host_code_is_compiled_for_count_as_fixed(project, language):
+    needs(language)
+    project.run(*BUILD, "softmax", "--point", "context_1k", "--port", language, "--name", "built")
+    assert project.results("export", "built")[0]["fixed_sizes"] == ["M", "N"]
+
+
 def test_its_ports_pass_the_gate(project, language, gpu):
     results = project.results("check", "--device", gpu, "--port", language)
     assert {one["pattern"] for one in results if one["status"] == "ok"} == PORTED[language]

@@ -103,7 +103,9 @@ def test_a_port_that_caps_an_experts_tokens_is_refused(project, device):
         "checks": {"check": {}},
     }
     ports = {"roomy": CAPPED.replace("CAPACITY", "64"), "capped": CAPPED.replace("CAPACITY", "32")}
-    results = project.add("experts", described, **ports).by_port("check", "--device", device, code=1)
+    results = project.add("experts", described, **ports).by_port(
+        "check", "--device", device, "--point", "check", code=1
+    )
     assert (results["roomy"]["status"], results["capped"]["status"]) == ("ok", "wrong")
     assert "with every row of routes alike" in results["capped"]["reason"]
 

@@ -10,6 +10,7 @@ import subprocess
 import figures
 import pytest
 from harness import ISOKERN
+from language_figures import read_languages
 from real_figures import RealSweep
 from serving_figures import read_serving
 from study import Study
@@ -22,7 +23,8 @@ def study(tmp_path_factory):
 
 
 def test_every_table_is_what_the_sweep_gives(study, tmp_path):
-    blocks = figures.all_blocks(study, RealSweep(ISOKERN, tmp_path), Study(ISOKERN, tmp_path, read_serving()))
+    others = [Study(ISOKERN, tmp_path, rows) for rows in (read_serving(), read_languages())]
+    blocks = figures.all_blocks(study, RealSweep(ISOKERN, tmp_path), *others)
     asked = [block[2] for page in figures.PAGES for block in figures.BLOCK.finditer(page.read_text())]
     assert sorted(asked) == sorted(blocks)
     for page in figures.PAGES:

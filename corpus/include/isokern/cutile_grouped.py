@@ -50,13 +50,14 @@ def grouped_linear(
         return
     tile = ct.bid(0) - field_of(groups, own, 3) * tiles_across
     down, across = place_of(tile, ct.cdiv(end - start, ROWS), tiles_across)
-    group = x.slice(0, start, end)
+    # A slice would need a tensor map that the kernel makes, in memory that compute-sanitizer does not know.
+    from_any_row = x.tiled_view((ROWS, 64), padding_mode=ct.PaddingMode.ZERO, traversal_steps=(1, 64))
     sums, factors = ct.zeros((ROWS, COLUMNS), ct.float32), ct.zeros((ROWS, COLUMNS), ct.float32)
     for step in range(ct.cdiv(K, 64)):
-        rows = load_tile(group, (down, step), (ROWS, 64))
+        rows = from_any_row.load((start + down * ROWS, step))
         sums = ct.mma(rows, load_weights(w, (1 + GATED) * expert, across, step, COLUMNS), sums)
         if GATED:
             factors = ct.mma(rows, load_weights(w, 2 * expert + 1, across, step, COLUMNS), factors)
     if GATED:
         sums *= sigmoid(sums) * factors
-    ct.store(y.slice(0, start, end), (down, across), sums.astype(y.dtype))
+    ct.store(y.slice(0, start, end), (down, across), sums.astype(y.dtype), allow_tma=False)

@@ -50,8 +50,8 @@ struct alignas(1024) Stage {
 };
 
 struct Shared {
-  /// The thread that asks TMA arrives at each stage, and so does the warp that brings its scales.
-  Ring<Stage, STAGES, WARPS, STACK, 2> ring;
+  /// The thread that asks TMA arrives at each stage, and so does each lane that brings its scales.
+  Ring<Stage, STAGES, WARPS, STACK, 1 + 32> ring;
   Outbox<32, PARTS == 1 ? 3072 : 2048> outboxes[WARPS];
   Inbox<TILE_N, PARTS> inboxes[WARPS / PARTS];
 };
@@ -111,8 +111,7 @@ __device__ inline void load_scales(Shared& shared, int turn, const float* a_scal
 #pragma unroll
     for (int i = 0; i < SIDE / 32; ++i) stage.a_scales[32 * i + lane] = of_rows[i];
     if (lane < ACROSS) stage.w_scales[lane] = of_columns;
-    __syncwarp();
-    if (lane == 0) shared.ring.landed(n).arrive();
+    shared.ring.landed(n).arrive();
   });
 }
 

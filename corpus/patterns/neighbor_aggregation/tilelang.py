@@ -4,8 +4,11 @@
 #@ EDGES = tune(16 if E >= 16 * R else 8, 4, 8, 16)
 #@ WARPS = tune(1, 2)
 #@ COLUMNS = min(128, next_pow2(F))
-#@ constants(R, F, EDGES, WARPS, COLUMNS=max(COLUMNS, 32 * WARPS))
-#@ launch(aggregate, args=[offsets, neighbors, weights, features, y])
+#@ WIDTH = max(COLUMNS, 32 * WARPS)
+#@ constants(R, F, EDGES, WARPS, COLUMNS=WIDTH)
+# TileLang would test every gathered index, which only columns past the end need.
+#@ launch(aggregate, args=[offsets, neighbors, weights, features, y],
+#@        options=dict(disable_safe_memory_legalize=F % WIDTH == 0))
 import tilelang.language as T
 
 

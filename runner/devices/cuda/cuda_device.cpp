@@ -133,7 +133,8 @@ void CudaDevice::release_spare_memory() {
   size_t total = 0;
   check(driver().cuDeviceTotalMem(&total, device_), "reading the GPU's memory size");
   synchronize();
-  check(driver().cuMemPoolTrimTo(pool_.get(), total / 4), "releasing memory");
+  // What stays saves the next point an allocation, and is lost to other processes that take turns on the GPU.
+  check(driver().cuMemPoolTrimTo(pool_.get(), total / 16), "releasing memory");
 }
 
 Module CudaDevice::load(const Binary& binary) {

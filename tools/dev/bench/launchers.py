@@ -91,7 +91,8 @@ def tilelang_step(launch: Launch) -> Step:
 
     buffers = launch.buffers()
     types = [T.StridedTensor(one.shape, one.stride(), dtype_named(DTYPE_NAMES[one.dtype])) for one in buffers]
-    function = launch.kernel(types, **launch.constants_of(launch.kernel, dtype_named))
+    given = {"TYPES": types} if "TYPES" in inspect.signature(launch.kernel).parameters else {}
+    function = launch.kernel(**given, **launch.constants_of(launch.kernel, dtype_named))
     settings = {PASS_OPTIONS[name]: value for name, value in launch.options.items()}
     return functools.partial(tilelang.compile(function, pass_configs=settings), *buffers)
 

@@ -1,6 +1,6 @@
 """Launches a Python port through its language's own launcher. Its plan is nearly Python, and is run as such."""
 
-import functools
+import ast
 import re
 from pathlib import Path
 from typing import Any
@@ -58,10 +58,14 @@ class Plan:
         self.steps += [LAUNCHERS[self.language](launch)] if when else []
 
 
-def plan_text(source: str) -> str:
+def parsed_plan(source: str) -> ast.Module:
     text = "\n".join(re.findall(r"^# ?@(?! ?(?:mirrors|arch)\() ?(.*)", source, re.MULTILINE))
-    named = functools.partial(re.sub, r"(?<=[(,])\s*(\w+)\s*(?=[,)])", r"\1=\1")
-    return re.sub(r"^constants\([^()]*\)", lambda line: named(line[0]), text, flags=re.MULTILINE)
+    plan = ast.parse(text)
+    for call in ast.walk(plan):
+        if isinstance(call, ast.Call) and ast.unparse(call.func) == "constants":
+            call.keywords += [ast.keyword(ast.unparse(name), name) for name in call.args]
+            call.args = []
+    return ast.fix_missing_locations(plan)
 
 
 def launches_of(file: Path, values: dict[str, Any], tensors: dict[str, torch.Tensor], sms: int) -> list[Step]:
@@ -84,5 +88,6 @@ def launches_of(file: Path, values: dict[str, Any], tensors: dict[str, torch.Ten
     tensors = {name: t.view(torch.uint8) if t.dtype in packed else t for name, t in tensors.items()}
     folders = [str(file.parent), str(ROOT / "corpus/include")]
     with port_module({"file": str(file), "source": source, "folders": folders}) as module:
-        exec(plan_text(source), NUMBER_FUNCTIONS | vars(module) | words | sizes | scalars | values | tensors)
+        names = NUMBER_FUNCTIONS | vars(module) | words | sizes | scalars | values | tensors
+        exec(compile(parsed_plan(source), "its plan", "exec"), names)
     return plan.steps

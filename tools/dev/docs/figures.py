@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import language_figures
 import real_figures
 import serving_figures
 from corpus_page import FAMILIES
@@ -252,10 +253,14 @@ BLOCKS = {
 }
 
 
-def all_blocks(study: Study, real: real_figures.RealSweep, serving: Study) -> dict[str, str]:
+def all_blocks(
+    study: Study, real: real_figures.RealSweep, serving: Study, languages: Study
+) -> dict[str, str]:
     of_study = {name: make(study) for name, make in BLOCKS.items()}
     of_real = {name: make(real) for name, make in real_figures.BLOCKS.items()}
-    return of_study | of_real | {name: make(serving) for name, make in serving_figures.BLOCKS.items()}
+    of_serving = {name: make(serving) for name, make in serving_figures.BLOCKS.items()}
+    of_languages = {name: make(languages) for name, make in language_figures.BLOCKS.items()}
+    return of_study | of_real | of_serving | of_languages
 
 
 def filled(page: Path, blocks: dict[str, str]) -> str:
@@ -272,7 +277,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         measured = Study(isokern, Path(scratch), read_sweep())
         serving_sweep = Study(isokern, Path(scratch), serving_figures.read_serving())
-        figures = all_blocks(measured, real_figures.RealSweep(isokern, Path(scratch)), serving_sweep)
+        languages_sweep = Study(isokern, Path(scratch), language_figures.read_languages())
+        real_sweep = real_figures.RealSweep(isokern, Path(scratch))
+        figures = all_blocks(measured, real_sweep, serving_sweep, languages_sweep)
         for each in PAGES:
             each.write_text(filled(each, figures))
         plots.draw_all(measured, serving_sweep)
