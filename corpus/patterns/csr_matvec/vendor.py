@@ -1,5 +1,7 @@
 # cuSPARSE's product, on a sparse tensor that borrows the inputs.
 #@ compiler(torch)
+# It refuses more entries than the matrix has places, which repeated columns can make.
+#@ require(E <= R * C)
 import torch
 
 

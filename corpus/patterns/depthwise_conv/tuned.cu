@@ -1,7 +1,10 @@
 // A thread keeps the filters of a few channels in registers and slides down a strip of the image, loading
 // some rows ahead. Each row is widened once and added to every output that it touches.
-//@ STRIP = tune(14 if S == 1 else 4, 4, 7, 14)
-//@ COLUMNS = tune(2 if K <= 3 else 1, 1, 2, 4)
+//
+// A middling filter leaves registers for several columns, which then share their loads.
+//@ MIDDLING = S == 1 and 3 < K and K <= 5
+//@ STRIP = tune(7 if MIDDLING else 14 if S == 1 else 4, 4, 7, 14)
+//@ COLUMNS = tune(4 if MIDDLING else 2 if K <= 3 else 1, 1, 2, 4)
 //@ AHEAD = tune(4 if S > 1 else 3, 2, 3, 4)
 //@ BLOCK = 128
 //@ OH = (H + 2 * P - K) // S + 1

@@ -52,6 +52,8 @@ struct alignas(1024) Stage {
 struct Shared {
   /// The thread that asks TMA arrives at each stage, and so does each lane that brings its scales.
   Ring<Stage, STAGES, WARPS, STACK, 1 + 32> ring;
+  /// Every lane that reads a stage's scales arrives here itself, which compute-sanitizer can follow.
+  Mbarrier scales_read[STAGES];
   Outbox<32, PARTS == 1 ? 3072 : 2048> outboxes[WARPS];
   Inbox<TILE_N, PARTS> inboxes[WARPS / PARTS];
 };
@@ -108,6 +110,7 @@ __device__ inline void load_scales(Shared& shared, int turn, const float* a_scal
     const float of_columns =
         w_scales[min(corner.column / SIDE + lane % ACROSS, (N - 1) / SIDE) * (K / SIDE) + step];
     Stage& stage = shared.ring.await_free(n);
+    shared.scales_read[n % STAGES].wait(n / STAGES - 1);
 #pragma unroll
     for (int i = 0; i < SIDE / 32; ++i) stage.a_scales[32 * i + lane] = of_rows[i];
     if (lane < ACROSS) stage.w_scales[lane] = of_columns;
@@ -144,7 +147,11 @@ constexpr int RUN = ACROSS > 1 ? 1 : STEPS % 4 == 0 ? 4 : STEPS % 2 == 0 ? 2 : 1
 
 __device__ ISOKERN_INLINE inline void multiply_run(Shared& shared, float (&sums)[TILE_N / 2], int warp,
                                                    unsigned n) {
-  const auto release = [&](unsigned step) { __syncwarp(), shared.ring.release(step); };
+  const auto release = [&](unsigned step) {
+    shared.scales_read[step % STAGES].arrive();
+    __syncwarp();
+    shared.ring.release(step);
+  };
   if constexpr (ACROSS > 1) {
     const Stage& stage = shared.ring.await(n);
 #pragma unroll
@@ -192,6 +199,7 @@ extern "C" __global__ void __launch_bounds__(384, 1)
   const int warp = uniform_warp();
   if (warp == WARPS && elected()) a.prefetch(), w.prefetch(), c.prefetch();
   if (warp < WARPS / PARTS) shared.inboxes[warp].init();
+  if (threadIdx.x < STAGES) shared.scales_read[threadIdx.x].init(32 * WARPS);
   shared.ring.init();
   CLUSTER > 1 ? cluster_sync() : __syncthreads();
   if (warp >= WARPS) {

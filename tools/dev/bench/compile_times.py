@@ -2,8 +2,9 @@
 
     python3 tools/dev/bench/compile_times.py > docs/compile-times.csv
 
-Each port is built once, at the pattern's first point in the manual's table of languages, with nothing in
-the cache but isokern's own kernels. The time is that of the processors, and includes the compiler's start.
+Each port is built once, at the pattern's first point in the manual's table of languages. The cache starts
+empty, and gets first what each language needs only once, such as Rust's `core`. The time is that of the
+processors, and includes the compiler's start.
 """
 
 import csv
@@ -22,8 +23,8 @@ from language_figures import POINTS, ports_of  # noqa: E402
 ISOKERN = Path(os.environ.get("ISOKERN", ROOT / "build/bin/isokern"))
 
 
-def build(pattern: str, port: str, cache: Path) -> float:
-    chosen = [pattern, "--port", port, "--point", POINTS[pattern][0]]
+def build(pattern: str, point: str, port: str, cache: Path) -> float:
+    chosen = [pattern, "--port", port, "--point", point]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(
         [ISOKERN, "build", *chosen, "--arch", "sm_90", "--cache", cache], check=True, capture_output=True
@@ -37,13 +38,13 @@ def main() -> None:
     rows.writerow(["pattern", "port", "seconds"])
     with tempfile.TemporaryDirectory() as folder:
         cache = Path(folder)
-        build("softmax", "floor", cache)
-        for pattern in POINTS:
+        for port, pattern in {port: pattern for pattern in POINTS for port in ports_of(pattern)}.items():
+            build(pattern, POINTS[pattern][-1], port, cache)
+        for pattern, (point, *_) in POINTS.items():
             for port in ports_of(pattern):
                 # The second build finds everything in the cache, and so takes what is not compiling.
-                rows.writerow(
-                    [pattern, port, f"{build(pattern, port, cache) - build(pattern, port, cache):.1f}"]
-                )
+                first, second = (build(pattern, point, port, cache) for _ in range(2))
+                rows.writerow([pattern, port, f"{first - second:.1f}"])
 
 
 if __name__ == "__main__":

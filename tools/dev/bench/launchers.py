@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch_points import TORCH_DTYPES
+import torch_points  # noqa: F401  It puts the bridge on the path.
+
+from isokern.bridge.pytorch.tensors import DTYPE_NAMES, TORCH_DTYPES
 
 Step = Callable[[], Any]
 
@@ -59,7 +61,6 @@ def gluon_step(launch: Launch) -> Step:
     from triton.experimental.gluon.language import NVMMASharedLayout
     from triton.experimental.gluon.nvidia.hopper import TensorDescriptor
 
-    from isokern.bridge.pytorch.tensors import DTYPE_NAMES
     from isokern.bridge.triton_compiler import dtype_named
 
     def descriptor(buffer: torch.Tensor, box: list[int]) -> Any:
@@ -86,7 +87,6 @@ def tilelang_step(launch: Launch) -> Step:
     import tilelang
     import tilelang.language as T
 
-    from isokern.bridge.pytorch.tensors import DTYPE_NAMES
     from isokern.bridge.tilelang_compiler import PASS_OPTIONS, dtype_named
 
     buffers = launch.buffers()

@@ -1,4 +1,4 @@
-"""Launches a Python port through its language's own launcher. Its plan is nearly Python, and is run as such."""
+"""Launches a Python port through its own launcher. Its plan is nearly Python, and is run as such."""
 
 import ast
 import re
