@@ -97,6 +97,26 @@ def test_plain_capture_leaves_attention_out_whole(attends):
     assert not any("exp(" in file.read_text() for file in attends.folder.glob("regions/*/pattern.json"))
 
 
+GROUP_NORM = """
+import torch
+from torch import nn
+
+
+def build():
+    with torch.device("meta"):
+        model = nn.Sequential(nn.Conv2d(8, 32, 3), nn.MaxPool2d(2), nn.GroupNorm(8, 32))
+        return model, (torch.randn(64, 8, 128, 128),)
+"""
+
+
+def test_a_group_norm_after_windows_has_a_small_check(new_project):
+    project = new_project()
+    (project.folder / "normed.py").write_text(GROUP_NORM)
+    project.run("capture", "normed.py", "--whole", "--out", "corpus")
+    (result,) = project.results("check", "--device", "host", "--port", "generic")
+    assert (result["point"], result["status"]) == ("small", "ok")
+
+
 def test_whole_has_no_backward_pass(attends):
     refused = attends.run("capture", "attends.py", "--whole", "--backward", "--out", "corpus", code=2)
     assert "leave out --backward" in refused.stderr
