@@ -38,7 +38,8 @@ def main() -> None:
     rows.writerow(["pattern", "port", "seconds"])
     with tempfile.TemporaryDirectory() as folder:
         cache = Path(folder)
-        for port, pattern in {port: pattern for pattern in POINTS for port in ports_of(pattern)}.items():
+        last_pattern_of = {port: pattern for pattern in POINTS for port in ports_of(pattern)}
+        for port, pattern in last_pattern_of.items():
             build(pattern, POINTS[pattern][-1], port, cache)
         for pattern, (point, *_) in POINTS.items():
             for port in ports_of(pattern):
