@@ -129,16 +129,14 @@ class Shrinker {
     changes_.clear();
     best_ = real_;
     const std::set<int64_t> given = sizes_of_inputs();
-    const Shape free = relations_.free_sizes();
-    for (const int64_t size : free | std::views::reverse) {
-      if (!given.contains(size)) continue;
+    for (const int64_t size : given | std::views::reverse) {
       for (const int64_t small : kCandidates) {
         if (small >= size || attempt(with_results(with(size, small), given))) break;
       }
     }
   }
 
-  /// With those that they are made of.
+  /// The free sizes that the inputs have, or that theirs are made of.
   std::set<int64_t> sizes_of_inputs() const {
     std::set<int64_t> sizes;
     for (const int64_t size : relations_.free_sizes()) {

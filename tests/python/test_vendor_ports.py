@@ -59,4 +59,6 @@ def test_the_vendor_ports_meet_the_gate(project, gpu):
         (one["pattern"], one["status"]) for one in results if one["status"] not in ("ok", "unsupported")
     }
     # These kernels of PyTorch's round more than their patterns declare.
-    assert failed == {(name, "imprecise") for name in ("adamw", "batch_norm_backward_nchw", "group_norm")}
+    imprecise = {"adamw", "batch_norm_backward_nchw", "group_norm"}
+    assert failed == {(name, "imprecise") for name in imprecise}
+    assert {one["pattern"] for one in results if one["status"] == "ok"} | imprecise == set(PORTED)

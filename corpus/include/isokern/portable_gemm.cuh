@@ -1,7 +1,9 @@
 // A tile of a matrix product for any GPU from sm_80 on: gemm_bf16's `mma` rung, with the rows of both factors
 // and the end left to the caller. Launch `block=128, shared=3 * (TILE_M + TILE_N) * 128`.
 #pragma once
+#include "copy_ahead.cuh"
 #include "mma.cuh"
+#include "scan.cuh"
 #include "shared.cuh"
 #include "tile_order.cuh"
 
@@ -43,15 +45,8 @@ class PortableTile {
       start_copy<TILE_N>(stages[step % STAGES].w, w, step);
       commit_copies();
     };
-    for (int step = 0; step < STAGES - 1; ++step) fetch(step);
-#pragma unroll 1
-    for (int step = 0; step * STEP_BYTES < ROW_BYTES; ++step) {
-      wait_for_copies<STAGES - 2>();
-      __syncthreads();
-      fetch(step + STAGES - 1);
-      visit(step, stages[step % STAGES]);
-    }
-    wait_for_copies();
+    constexpr int STEPS = (ROW_BYTES + STEP_BYTES - 1) / STEP_BYTES;
+    copy_ahead<STAGES>(STEPS, fetch, [&](int step) { visit(step, stages[step % STAGES]); });
   }
 
   /// The factors are bf16, or f8e4m3. Either product takes 32 bytes of each row.
@@ -151,19 +146,22 @@ struct GroupTile {
   __device__ bool is_empty() const { return top >= end; }
 };
 
-/// Group g has the rows of tiles from `offsets[g] / TILE_M + g` on, which is room enough and needs no running
-/// sum. Launch `(M // TILE_M + GROUPS) * cdiv(N, TILE_N)` blocks.
+/// Each group's first row of tiles. This leaves room enough for every group, and needs no running sum.
+template <int TILE_M>
+struct FirstTiles {
+  const int* offsets;
+
+  __device__ int operator[](int group) const { return offsets[group] / TILE_M + group; }
+};
+
+/// Launch `(M // TILE_M + GROUPS) * cdiv(N, TILE_N)` blocks.
 template <int GROUPS, int M, int N, int TILE_M, int TILE_N>
 __device__ inline GroupTile own_group_tile(const int* offsets) {
   constexpr int DOWN = M / TILE_M + GROUPS;
   const auto [down, left] = corner_of<DOWN, N, 1, TILE_N, kPortableBand>(blockIdx.x);
-  const auto first_of_group = [&](int group) { return offsets[group] / TILE_M + group; };
-  int group = 0;
-  for (int end = GROUPS; end - group > 1;) {
-    const int middle = (group + end) / 2;
-    (first_of_group(middle) <= down ? group : end) = middle;
-  }
-  return {group, offsets[group] + (down - first_of_group(group)) * TILE_M, offsets[group + 1], left};
+  const FirstTiles<TILE_M> first_tiles{offsets};
+  const int group = last_at_most<GROUPS>(first_tiles, down);
+  return {group, offsets[group] + (down - first_tiles[group]) * TILE_M, offsets[group + 1], left};
 }
 
 /// A block's tile of each group's rows of x times the transpose of its N x K weights.

@@ -35,9 +35,10 @@ __device__ inline Prefix<T> scan_warps(T value, int turn) {
   return {__shfl_sync(~0u, prefix.before, warp), prefix.total};
 }
 
-/// The last of COUNT rising numbers that is at most `value`. The first must be.
-template <int COUNT>
-__device__ inline int last_at_most(const int* rising, int value) {
+/// The last of COUNT rising numbers that is at most `value`. The first must be. `rising` is anything that
+/// takes an index.
+template <int COUNT, typename Numbers>
+__device__ inline int last_at_most(const Numbers& rising, int value) {
   int found = 0;
 #pragma unroll
   for (int left = COUNT; left > 1; left -= left / 2) {

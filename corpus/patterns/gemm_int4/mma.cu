@@ -15,6 +15,7 @@
 //@ constants(M, N, K, GROUP, TOKENS, STAGES, DOWN, ROWS, ALONG)
 //@ launch(gemm, grid=cdiv(N, ROWS), block=32 * DOWN * ALONG,
 //@        shared=max(STAGES * STAGE_BYTES, ALONG * ROWS * TOKENS * 4), args=[x, words, scales, y])
+#include <isokern/copy_ahead.cuh>
 #include <isokern/shared.cuh>
 
 #include "_group.cuh"
@@ -61,19 +62,13 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   };
 
   float sums[SUMS] = {};
-  for (int step = 0; step < STAGES - 1; ++step) fetch(step);
-#pragma unroll 1
-  for (int step = 0; step * ALONG < GROUPS; ++step) {
-    wait_for_copies<STAGES - 2>();
-    __syncthreads();
-    fetch(step + STAGES - 1);
+  copy_ahead<STAGES>((GROUPS + ALONG - 1) / ALONG, fetch, [&](int step) {
     const Group group(stages[step % STAGES], warp % DOWN, warp / DOWN);
     if constexpr (M <= 8) group.add_correcting_sums(sums);
     if constexpr (M > 8) group.add_correcting_weights(sums);
-  }
+  });
 
   // Add up the warps along K, where the stages were.
-  wait_for_copies();
   __syncthreads();
   auto* of_warp = dynamic_shared<float[SUMS][32]>();
 #pragma unroll

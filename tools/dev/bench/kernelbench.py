@@ -25,7 +25,7 @@ Verdict = dict[str, str]
 
 
 def gate(arguments: argparse.Namespace, names: list[str], deadline: float) -> dict[str, Verdict]:
-    """Each problem's first result that is not `ok`, if it has one."""
+    """A problem is `ok` only if it is at its check and at its point."""
     flags = [
         "--corpus",
         arguments.corpus,

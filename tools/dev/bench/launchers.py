@@ -33,10 +33,11 @@ class Launch:
         return [one.buffer if isinstance(one, TensorMap) else one for one in self.args]
 
     def constants_of(self, function: Any, dtype_named: Callable[[str], Any]) -> dict[str, Any]:
+        """In the order of its parameters."""
+        names = [name for name in inspect.signature(function).parameters if name in self.constants]
+        values = {name: self.constants[name] for name in names}
         return {
-            name: dtype_named(value) if value in TORCH_DTYPES else value
-            for name, value in self.constants.items()
-            if name in inspect.signature(function).parameters
+            name: dtype_named(value) if value in TORCH_DTYPES else value for name, value in values.items()
         }
 
 
@@ -74,13 +75,9 @@ def helion_step(launch: Launch) -> Step:
     import helion
 
     constants = launch.constants_of(launch.kernel.fn, TORCH_DTYPES.__getitem__)
-    bound = launch.kernel.bind((*launch.buffers(), *constants_in_order(launch.kernel.fn, constants)))
+    bound = launch.kernel.bind((*launch.buffers(), *constants.values()))
     compiled = bound.compile_config(helion.Config(**launch.options))
     return functools.partial(compiled, *launch.buffers(), **constants)
-
-
-def constants_in_order(function: Any, constants: dict[str, Any]) -> list[Any]:
-    return [constants[name] for name in inspect.signature(function).parameters if name in constants]
 
 
 def tilelang_step(launch: Launch) -> Step:
