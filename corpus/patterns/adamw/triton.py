@@ -1,5 +1,5 @@
 # A block takes a flat tile, and loads all four tensors before its first store.
-#@ TILE = tune(512, 1024, 2048)
+#@ TILE = tune(1024 if M * N < 2**21 else 512, 512, 1024, 2048)
 #@ WARPS = tune(8, 4)
 #@ COUNT = M * N
 #@ RATE = 0.001 / (1 - 0.9**STEP)

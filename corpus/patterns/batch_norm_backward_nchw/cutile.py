@@ -1,8 +1,8 @@
 # A block sums a channel, then goes back over it in the opposite order, from what is still in L2. Where
 # channels are few they are split, and the same kernel is launched twice: for the partial sums, and to apply
 # them.
-#@ TILE = tune(4096 if B * H * W < 2**16 else 8192, 4096, 8192)
-#@ WAVES = tune(1, 2, 8)
+#@ TILE = tune(4096 if B * H * W < 2**14 else 8192, 4096, 8192)
+#@ WAVES = tune(2, 1, 8)
 #@ PLANE = H * W
 #@ COLUMNS = min(128 if PLANE % 256 else 256, next_pow2(PLANE))
 #@ ROWS = min(TILE // COLUMNS, next_pow2(B))

@@ -2,7 +2,7 @@
 # straddle two planes, so it folds the statistics of both into a scale and a shift, and each element picks
 # one.
 #@ TILE = tune(2048, 1024, 4096)
-#@ WARPS = tune(8, 4)
+#@ WARPS = tune(8 if numel(x) < 2**23 else 4, 4, 8)
 #@ PLANE = H * W
 #@ WIDTH = 8 if numel(x) % 8 == 0 and PLANE >= 8 else 1
 #@ PACKS = numel(x) // WIDTH

@@ -1,7 +1,7 @@
 # One pass, with the squares taken about the mean of four far-apart values of the channel: that is near enough
 # to its mean that the variance does not cancel. A second launch adds the parts of channels that were split.
 #@ TILE = tune(8192 if C >= SMS and H * W > 256 else 4096, 4096, 8192)
-#@ WAVES = tune(16384 // TILE, 2, 4, 8)
+#@ WAVES = tune(2 if TILE == 8192 else 8, 2, 4, 8)
 #@ PLANE = H * W
 #@ COLUMNS = min(128 if PLANE % 256 else 256, next_pow2(PLANE))
 #@ ROWS = min(TILE // COLUMNS, next_pow2(B))

@@ -1,7 +1,7 @@
 # One pass. All the blocks square about the same pivot, the mean of four far-apart pixels: it is near enough
 # to the mean that the variance does not cancel, and a second launch merges the parts by plain addition.
 #@ ROWS = tune(64, 128)
-#@ WAVES = tune(2 if B * H * W * C < 2**24 else 4, 2, 3, 4)
+#@ WAVES = tune(2 if B * H * W * C < 2**24 else 3, 2, 3, 4)
 #@ M = B * H * W
 #@ COLUMNS = min(64, next_pow2(C))
 #@ TILES = cdiv(C, COLUMNS)

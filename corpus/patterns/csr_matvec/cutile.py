@@ -1,7 +1,7 @@
 # A block takes a few short rows or one long one, and walks them together, SPAN entries of each at a time,
 # until the longest ends.
-#@ TILE = tune(512, 256, 1024)
-#@ WARPS = tune(4, 2)
+#@ TILE = tune(256 if E < 32 * R else 512, 256, 512, 1024)
+#@ WARPS = tune(2 if E < 32 * R else 4, 2, 4)
 #@ SPAN = min(TILE, next_pow2(cdiv(2 * E, R)))
 #@ ROWS = TILE // SPAN
 #@ constants(R, ROWS, SPAN)

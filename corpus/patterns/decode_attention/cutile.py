@@ -1,7 +1,7 @@
 # A block takes one part of one cache head's keys, with all its query heads as the rows of two matrix products
 # and a running softmax between them. A second launch merges the parts, by the log2 of their total weights.
-#@ KEYS = tune(64, 128)
-#@ WAVES = tune(2, 1, 4)
+#@ KEYS = tune(128 if D > 64 or L <= 1024 else 64, 64, 128)
+#@ WAVES = tune(1 if KEYS == 128 and B * KV * L >= 2**17 else 2, 1, 2, 4)
 #@ GROUPS = B * KV
 #@ CHUNK = split_chunk(L, split_parts(L, GROUPS, max(1, WAVES * SMS - GROUPS + 1), 256, 128), KEYS)
 #@ PARTS = cdiv(L, CHUNK)

@@ -1,6 +1,6 @@
 # A block gathers a few tokens' rows into one tile, and normalises them there.
 #@ M = B * S
-#@ TILE = tune(1024, 2048)
+#@ TILE = tune(1024 if B * S < 4096 else 2048, 1024, 2048)
 #@ PER_THREAD = tune(32, 8, 16)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)

@@ -1,6 +1,6 @@
 # A block takes a flat tile. The slope is a polynomial and two exponentials, with no erf.
 #@ TILE = tune(1024, 2048, 4096)
-#@ WARPS = tune(4, 8)
+#@ WARPS = tune(8 if M * N < 2**22 else 4, 4, 8)
 #@ COUNT = M * N
 #@ require(COUNT < 2**31)
 #@ constants(COUNT, TILE)

@@ -1,8 +1,8 @@
 # A block takes the largest tile that still leaves enough of them for the device, and K is split where even
 # small tiles are too few. The products are in full f32. There is no bias, so any vector stands in its place.
 #@ ROWS = 32 if M <= 32 or M * N <= 512 * 512 else 64
-#@ COLUMNS = tune(32 if M * N <= 256 * 256 else 128 if M <= 32 or M * N >= 4096 * 4096 else 64, 64, 128)
-#@ DEPTH = tune(32, 16)
+#@ COLUMNS = tune(32 if M * N <= 256 * 256 else 64 if M * N <= 512 * 512 else 128, 64, 128)
+#@ DEPTH = tune(16 if 512 * 512 < M * N and M * N <= 2048 * 2048 else 32, 16, 32)
 #@ TILES = cdiv(M, ROWS) * cdiv(N, COLUMNS)
 #@ CHUNK = split_chunk(K, split_parts(K, TILES, 4 * SMS - 16, 520, 256) if TILES < SMS // 2 else 1, DEPTH)
 #@ PARTS = cdiv(K, CHUNK)

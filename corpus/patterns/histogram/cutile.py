@@ -1,8 +1,8 @@
 # Neither language has atomics on shared memory. Up to 256 bins are counted in registers instead, and more
 # with atomics in global memory. Either way the counts go to several copies of the bins, so that few atomics
 # meet at one address, and a second launch adds the copies.
-#@ TILE = tune(512, 256, 1024)
-#@ WARPS = tune(1, 4)
+#@ TILE = tune(256 if BINS <= 1024 else 512, 256, 512, 1024)
+#@ WARPS = tune(1 if BINS <= 1024 else 4, 1, 4)
 #@ BLOCKS = min(32 // WARPS * SMS, cdiv(N, TILE))
 #@ COPIES = min(next_pow2(BLOCKS), 64 if BINS <= 256 else 8)
 #@ require(N < BLOCKS * 2**24)

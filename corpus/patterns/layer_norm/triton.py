@@ -1,7 +1,7 @@
 # A block holds whole rows in one tile, so each is read once. With the row at hand the variance is a second
 # pass about the mean, which does not cancel as E[x²] - E[x]² does.
 #@ TILE = tune(2048, 1024)
-#@ PER_THREAD = tune(16 if N <= 2048 else 32 if N <= 8192 else 64, 16, 32, 64)
+#@ PER_THREAD = tune(64 if itemsize(T) == 2 or N > 8192 else 32, 16, 32, 64)
 #@ COLUMNS = next_pow2(N)
 #@ ROWS = max(1, TILE // COLUMNS)
 #@ WARPS = min(32, cdiv(ROWS * COLUMNS, 32 * PER_THREAD))

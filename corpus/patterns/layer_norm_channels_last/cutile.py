@@ -1,6 +1,6 @@
 # A block holds many pixels' channels, so each is read once. A tile's width is a power of two, and one tile
 # would be over a third empty at 80, 144 or 640 channels; so the channels are held as several narrow tiles.
-#@ WARPS = tune(4, 2, 8)
+#@ WARPS = tune(8 if C > 512 else 2, 2, 4, 8)
 #@ M = B * H * W
 #@ COLUMNS = min(max(16, next_pow2(cdiv(C, 9))), next_pow2(C))
 #@ TILES = cdiv(C, COLUMNS)

@@ -1,6 +1,6 @@
 # A block takes a run of output pixels and channels, and loads one tile for each place in the window.
 #@ PACKS = tune(128, 256)
-#@ WIDEST = tune(2 if K > S else 4, 2, 4, 8)
+#@ WIDEST = tune(4 if K <= S else 2 if numel(x) < 2**24 else 8, 2, 4, 8)
 #@ OH = (H + 2 * P - K) // S + 1
 #@ OW = (W + 2 * P - K) // S + 1
 #@ WIDTH = WIDEST if C % WIDEST == 0 else 1

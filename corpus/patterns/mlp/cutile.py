@@ -2,7 +2,7 @@
 # splits its depth, and a third launch adds the parts.
 #@ H = 4 * D
 #@ ROWS = 32 if M <= 32 else 128 if M * D > 512 * 1024 else 64
-#@ UP = tune(128 if M > 64 else 32, 256 if M > 64 else 64)
+#@ UP = tune(128 if M > 64 else 64 if D > 1024 else 32, 256 if M > 64 else 64)
 #@ DOWN = tune(256 if M * D >= 2048 * 2048 else 128 if ROWS != 64 else 64, 64, 128)
 #@ TILES = cdiv(M, ROWS) * cdiv(D, DOWN)
 #@ CHUNK = split_chunk(H, split_parts(H, TILES, SMS, 1024, 256) if TILES < SMS // 2 else 1, 64)

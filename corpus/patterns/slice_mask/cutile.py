@@ -1,7 +1,7 @@
 # A block takes a tile of many rows by four. Rejected rows are loaded too, since waiting for the mask would
 # take a second trip to memory.
-#@ ROWS = tune(512 if M < 1e6 else 256, 256, 512, 1024)
-#@ WARPS = tune(4 if M < 1e6 else 8, 4, 8)
+#@ ROWS = tune(1024 if 1e6 <= M and M < 4e6 else 512, 256, 512, 1024)
+#@ WARPS = tune(4, 8)
 #@ constants(M, K, ROWS)
 #@ launch(slice_mask, grid=cdiv(M, ROWS), args=[x, keep, y], options=dict(num_worker_warps=WARPS))
 import cuda.tile as ct

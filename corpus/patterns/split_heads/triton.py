@@ -1,5 +1,5 @@
 # One launch: the first blocks write tiles of the queries, the next of the keys, and the last of the values.
-#@ TILE = tune(2048, 1024, 4096)
+#@ TILE = tune(1024, 2048, 4096)
 #@ WARPS = tune(4, 8)
 #@ Q_TILES = cdiv(numel(q), TILE)
 #@ K_TILES = cdiv(numel(k), TILE)

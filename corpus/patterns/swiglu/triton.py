@@ -1,6 +1,6 @@
 # A block takes a tile of the output, and the same tile of each half of the input.
 #@ TILE = tune(1024, 2048, 4096)
-#@ WARPS = tune(4, 8)
+#@ WARPS = tune(8 if M * N < 2**22 else 4, 4, 8)
 #@ COLUMNS = min(256, next_pow2(N))
 #@ ROWS = TILE // COLUMNS
 #@ constants(M, N, ROWS, COLUMNS)

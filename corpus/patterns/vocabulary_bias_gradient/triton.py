@@ -2,7 +2,7 @@
 # The blocks sum that wider matrix, in which a tile holds at most two tokens, and a second launch folds it
 # back.
 #@ ROWS = tune(8, 16)
-#@ WAVES = tune(8, 4, 16)
+#@ WAVES = tune(16 if M * N >= 2**27 else 8, 4, 8, 16)
 #@ COLUMNS = min(1024, next_pow2(N + 1) // 2)
 #@ FOLD = min(8 // min(8, N & -N), M & -M)
 #@ TILES = cdiv(FOLD * N, COLUMNS)
