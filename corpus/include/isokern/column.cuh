@@ -2,6 +2,9 @@
 // columns; the threads of a block meet in shared memory; and, if the rows were split among blocks, a second
 // launch adds their partial sums. No stage uses an atomic, so nothing has to be zeroed and every run gives
 // the same bits.
+//
+// Where packs do not divide a row, a few rows are folded into one that they do divide. The partial sums of
+// P x (FOLD * N) are then just those of (P * FOLD) x N.
 #pragma once
 #include "overlap.cuh"
 #include "pack.cuh"
@@ -76,13 +79,14 @@ __device__ inline float sum_parts(const float* column, int group) {
 
 /// For the second launch: blocks of 256 threads, each for LANES columns of COUNT matrices of PARTS x N. It
 /// waits for the first, and reads all the partial sums at once. The first LANES threads then call
-/// `store(column, totals)`.
-template <int COUNT, int PARTS, int N, int LANES, typename Store>
+/// `store(column, totals)`. The grid may span FOLD times N columns, and then each repeat gets the same
+/// totals.
+template <int COUNT, int PARTS, int N, int LANES, int FOLD = 1, typename Store>
 __device__ inline void finish_columns(const float* partial, Store store) {
   constexpr int GROUPS = 256 / LANES;
   __shared__ ColumnTable<GROUPS, LANES, 1> tables[COUNT];
   const int column = blockIdx.x * LANES + threadIdx.x % LANES;
-  partial += N % LANES == 0 ? column : min(column, N - 1);
+  partial += FOLD > 1 ? column % N : N % LANES == 0 ? column : min(column, N - 1);
   wait_for_previous();
   float sums[COUNT];
 #pragma unroll
@@ -91,7 +95,7 @@ __device__ inline void finish_columns(const float* partial, Store store) {
 #pragma unroll
   for (int k = 0; k < COUNT; ++k) tables[k].put({sums[k]});
   __syncthreads();
-  if (threadIdx.x >= LANES || column >= N) return;
+  if (threadIdx.x >= LANES || column >= FOLD * N) return;
 #pragma unroll
   for (int k = 0; k < COUNT; ++k) sums[k] = tables[k].total(threadIdx.x);
   store(column, sums);

@@ -296,13 +296,18 @@ __device__ ISOKERN_INLINE inline void attend(const Query* queries, const __nv_bf
   }
 }
 
-/// With LANES threads for each element of the result, of which each cache head has SIZE.
+/// By LANES neighbouring threads. Each cache head has SIZE elements of the result.
 template <int SIZE, int PARTS, int LANES, typename T>
-__device__ inline void merge_parts(const Attended* parts, T* y) {
-  const unsigned at = (blockIdx.x * blockDim.x + threadIdx.x) / LANES;
+__device__ inline void merge_element(const Attended* parts, T* y, unsigned at) {
   parts += at / SIZE * (PARTS * SIZE) + at % SIZE;
   const Attended merged = merge_attended<PARTS, LANES>([&](int p) { return parts[p * SIZE]; });
   if (threadIdx.x % LANES == 0) y[at] = T(merged.value);
+}
+
+/// With LANES threads of the grid for each element.
+template <int SIZE, int PARTS, int LANES, typename T>
+__device__ inline void merge_parts(const Attended* parts, T* y) {
+  merge_element<SIZE, PARTS, LANES>(parts, y, (blockIdx.x * blockDim.x + threadIdx.x) / LANES);
 }
 
 }  // namespace isokern

@@ -1,55 +1,12 @@
 // A row of a matrix, read once and held in the registers of a group of threads. Whatever is then computed
 // from it, in however many passes, costs no more memory traffic than a copy.
 #pragma once
-#include "cluster_reduce.cuh"
 #include "inline.cuh"
-#include "pack.cuh"
+#include "ragged.cuh"
+#include "row_group.cuh"
 #include "welford.cuh"
 
 namespace isokern {
-
-/// Each group of THREADS threads takes one of M rows. A group is part of a block, a block, or a cluster of
-/// blocks: launch `grid=cdiv(M * THREADS, BLOCK), block=BLOCK, cluster=cdiv(THREADS, BLOCK)`.
-template <long long M, int THREADS, int BLOCK>
-struct RowGroup {
-  static constexpr int ROWS = THREADS < BLOCK ? BLOCK / THREADS : 1;
-  static constexpr int BLOCKS = THREADS > BLOCK ? THREADS / BLOCK : 1;
-  static_assert(ROWS * THREADS == BLOCKS * BLOCK);
-
-  __device__ static long long index() {
-    return ROWS == 1 ? blockIdx.x / BLOCKS : blockIdx.x * (long long)ROWS + threadIdx.x / THREADS;
-  }
-  __device__ static int lane() {
-    return ROWS == 1 ? blockIdx.x % BLOCKS * BLOCK + threadIdx.x : threadIdx.x % THREADS;
-  }
-  /// The last block may have groups to spare. They touch no memory, but they do take part in reductions.
-  __device__ static bool exists() { return M % ROWS == 0 || index() < M; }
-
-  /// The row's element of a tensor that has one for each row.
-  template <typename T>
-  __device__ static T load_scalar(const T* of_row) {
-    return exists() ? of_row[index()] : T();
-  }
-  template <typename T>
-  __device__ static void store_scalar(T* of_row, T value) {
-    if (exists() && lane() == 0) of_row[index()] = value;
-  }
-
-  /// Once, before any reduce().
-  __device__ static void prepare() {
-    if constexpr (BLOCKS > 1) prepare_cluster_reductions();
-  }
-
-  /// A kernel numbers its reductions 0, 1 and so on with STEP.
-  template <int STEP = 0, typename Value, typename Op>
-  __device__ static Value reduce(Value own, Op op) {
-    if constexpr (BLOCKS > 1) {
-      return cluster_reduce<BLOCK, BLOCKS, STEP>(own, op);
-    } else {
-      return group_reduce<THREADS, STEP>(own, op);
-    }
-  }
-};
 
 /// Keeps the compiler from carrying the f32 values of one pass over to the next, in twice the registers.
 template <typename T, int WIDTH, int PACKS>
@@ -75,26 +32,35 @@ __device__ inline void issue_loads() {
 #endif
 }
 
+/// Packs that divide a row are worth halving for, but no more.
+template <typename T>
+__host__ __device__ constexpr int row_pack_width(long long length) {
+  return pack_width<T>(length) * sizeof(T) >= 8 ? pack_width<T>(length) : 16 / sizeof(T);
+}
+
 /// A row of an M x N matrix. Neighbouring threads hold neighbouring packs, so every access is coalesced. The
 /// row stays in its own dtype, which for bf16 halves the registers. BYTES is as for load_streamed().
+/// Packs are aligned in the matrix. Where they do not divide N, a row's first and last reach into its
+/// neighbours, whose elements count in no reduction and are not stored.
 ///
 /// Where a function takes `others`, each is another Row of the same group or a pointer to a vector of N, and
 /// the lambda gets that column's element of each after the row's own, all as floats.
 template <typename T, long long M, int N, int THREADS, int BLOCK, long long BYTES = 2 * M * N * sizeof(T),
-          int PACK_WIDTH = pack_width<T>(N)>
+          int PACK_WIDTH = row_pack_width<T>(N)>
 class Row : public RowGroup<M, THREADS, BLOCK> {
   using Group = RowGroup<M, THREADS, BLOCK>;
 
  public:
   static constexpr int WIDTH = PACK_WIDTH;
-  static constexpr int PACKS = (N / WIDTH + THREADS - 1) / THREADS;
+  static constexpr bool RAGGED = N % WIDTH != 0;
+  static constexpr int PACKS = (packs_over(N, WIDTH) + THREADS - 1) / THREADS;
   template <typename U>
   using Like = Row<U, M, N, THREADS, BLOCK, BYTES, WIDTH>;
 
   /// All the loads are issued before any is used. This prepares the group, so further rows come from
   /// beside().
   __device__ explicit Row(const T* matrix) {
-    each_pack([&](int k, int column) { packs_[k] = load_streamed<WIDTH, BYTES>(matrix + start() + column); });
+    each_pack([&](int k, int column) { packs_[k] = load(matrix, k, column); });
     Group::prepare();
   }
 
@@ -102,8 +68,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   template <typename U>
   __device__ static Like<U> beside(const U* matrix) {
     Like<U> row;
-    each_pack(
-        [&](int k, int column) { row.packs_[k] = load_streamed<WIDTH, BYTES>(matrix + start() + column); });
+    each_pack([&](int k, int column) { row.packs_[k] = load(matrix, k, column); });
     return row;
   }
 
@@ -111,7 +76,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   template <typename U>
   __device__ static Like<U> hold(const U* vector) {
     Like<U> row;
-    each_pack([&](int k, int column) { row.packs_[k] = load_reused<WIDTH>(vector + column); });
+    each_pack([&](int k, int column) { row.packs_[k] = pack_of(vector, k, column); });
     return row;
   }
 
@@ -144,7 +109,9 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
     each_pack([&](int k, int column) {
       const auto terms = zip(term, packs_[k], pack_of(others, k, column)...);
 #pragma unroll
-      for (int i = 0; i < WIDTH; ++i) own = op(own, terms(i));
+      for (int i = 0; i < WIDTH; ++i) {
+        if (!RAGGED || is_inner(k) || unsigned(column + i) < N) own = op(own, terms(i));
+      }
     });
     forget();
     return Group::template reduce<STEP>(own, op);
@@ -157,10 +124,14 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
 
   template <int STEP = 0>
   __device__ float maximum() {
-    float own = -INFINITY;
-    each_pack([&](int k, int) { own = max_or_nan(own, pack_maximum(packs_[k])); });
-    forget();
-    return Group::template reduce<STEP>(own, Max{});
+    if constexpr (RAGGED) {
+      return fold<STEP>(-INFINITY, Max{}, [](float v) { return v; });
+    } else {
+      float own = -INFINITY;
+      each_pack([&](int k, int) { own = max_or_nan(own, pack_maximum(packs_[k])); });
+      forget();
+      return Group::template reduce<STEP>(own, Max{});
+    }
   }
 
   struct Standardising {
@@ -171,7 +142,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   /// What gives the row mean 0 and variance 1; it takes STEPs 0 and 1. Neither way cancels as E[x²] - E[x]²
   /// does.
   __device__ Standardising standardising(float epsilon) {
-    if constexpr (Group::BLOCKS > 1) {
+    if constexpr (Group::BLOCKS > 1 && !RAGGED) {
       // Across a cluster, a second reduction costs more than the merging of moments does.
       const Moments all = Group::reduce(own_moments(), Merge{});
       return {all.mean, rsqrtf(all.squares * (1.0f / N) + epsilon)};
@@ -186,12 +157,18 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   template <typename U, typename Value, typename... Others>
   __device__ void store(U* matrix, Value value, const Others&... others) const {
     each_pack([&](int k, int column) {
-      store_pack<WIDTH>(matrix + start() + column, zip(value, packs_[k], pack_of(others, k, column)...));
+      store_at(matrix, k, column, zip(value, packs_[k], pack_of(others, k, column)...));
     });
   }
 
   __device__ void store(T* matrix) const {
-    each_pack([&](int k, int column) { write_pack(matrix + start() + column, packs_[k]); });
+    each_pack([&](int k, int column) { write(matrix, k, column, packs_[k]); });
+  }
+
+  /// Writes `value(i)` for each element of one of the packs that each_pack() visits.
+  template <typename U, typename Value>
+  __device__ static void store_at(U* matrix, int k, int column, Value value) {
+    write(matrix, k, column, make_pack<U, WIDTH>(value));
   }
 
   /// Calls `visit(k, column)` for each of the thread's packs: `row[k]`, at `start() + column` in the matrix.
@@ -199,9 +176,10 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   __device__ ISOKERN_INLINE static void each_pack(Visit visit) {
     // Where the sizes divide evenly, both tests vanish at compile time.
     if (!Group::exists()) return;
+    const int lead = RAGGED ? unsigned(start()) % WIDTH : 0;
 #pragma unroll
     for (int k = 0; k < PACKS; ++k) {
-      const int column = (k * THREADS + Group::lane()) * WIDTH;
+      const int column = (k * THREADS + Group::lane()) * WIDTH - lead;
       if ((k + 1) * THREADS * WIDTH <= N || column < N) visit(k, column);
     }
   }
@@ -217,6 +195,21 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
 
   Row() = default;
 
+  /// Whether every thread's k-th pack lies within the row, with a pack to spare.
+  __device__ static constexpr bool is_inner(int k) { return k > 0 && ((k + 1) * THREADS + 1) * WIDTH <= N; }
+
+  template <typename U>
+  __device__ static Pack<U, WIDTH> load(const U* matrix, int k, int column) {
+    if (!RAGGED || is_inner(k)) return load_streamed<WIDTH, BYTES>(matrix + start() + column);
+    return load_up_to_end<WIDTH, M * N, BYTES>(matrix, start() + column);
+  }
+
+  template <typename U>
+  __device__ static void write(U* matrix, int k, int column, const Pack<U, WIDTH>& pack) {
+    if (is_inner(k)) return write_pack(matrix + start() + column, pack);
+    write_within<N>(matrix + start(), column, pack);
+  }
+
   __device__ Moments own_moments() {
     ShiftedSums sums{0};
     float count = 0;
@@ -231,8 +224,14 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   }
 
   template <typename U>
-  __device__ static Pack<U, WIDTH> pack_of(const U* vector, int, int column) {
-    return load_reused<WIDTH>(vector + column);
+  __device__ static Pack<U, WIDTH> pack_of(const U* vector, int k, int column) {
+    if constexpr (RAGGED) {
+      if (is_inner(k) || (column >= 0 && column + 2 * WIDTH <= N))
+        return load_unaligned<WIDTH>(vector + column);
+      return gather_pack<U, WIDTH>([&](int i) { return vector[min(max(column + i, 0), N - 1)]; });
+    } else {
+      return load_reused<WIDTH>(vector + column);
+    }
   }
   template <typename U>
   __device__ static Pack<U, WIDTH> pack_of(const Like<U>& row, int k, int) {

@@ -11,24 +11,40 @@
 namespace isokern {
 
 /// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads (whole warps) works on
-/// ROWS of them in a step, a pack of WIDTH to a thread. Every queue needs STAGES * ROWS packs a thread of
-/// dynamic shared memory. What lies outside the matrices reads as zero. WRITTEN is the bytes of the kernel's
-/// outputs.
-template <int M, int N, int WIDTH, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES,
+/// ROWS of them in a step, OWN elements to a thread, in packs of WIDTH. Every queue needs STAGES * ROWS * OWN
+/// elements a thread of dynamic shared memory. What lies outside the matrices reads as zero. WRITTEN is the
+/// bytes of the kernel's outputs.
+template <int M, int N, int WIDTH, int OWN, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES,
           long long WRITTEN>
 class RowPipeline {
   static constexpr int BLOCK = GROUPS * THREADS;
   static constexpr int STEPS = (CHUNK + GROUPS * ROWS - 1) / (GROUPS * ROWS);
 
+  static constexpr int PACKS = OWN / WIDTH;
+
  public:
+  /// A thread's elements of one row.
+  template <typename T>
+  struct Share {
+    Pack<T, WIDTH> packs[PACKS];
+    __device__ float operator[](int i) const { return packs[i / WIDTH][i % WIDTH]; }
+  };
+
   template <typename T>
   struct Queue {
     const T* matrix;
-    Slots<T, WIDTH, BLOCK, STAGES * ROWS, (WRITTEN <= kOutputThatStaysBytes)> slots;
+    Slots<T, WIDTH, BLOCK, STAGES * ROWS * PACKS, (WRITTEN <= kOutputThatStaysBytes)> slots;
 
-    __device__ Pack<T, WIDTH> operator()(int step, int r) const { return slots[slot(step, r)]; }
+    __device__ Share<T> operator()(int step, int r) const {
+      Share<T> share;
+#pragma unroll
+      for (int k = 0; k < PACKS; ++k) share.packs[k] = slots[slot(step, r) * PACKS + k];
+      return share;
+    }
     __device__ void fetch(int step, int r) const {
-      slots.fetch(slot(step, r), matrix, offset(step, r), inside(step, r));
+#pragma unroll
+      for (int k = 0; k < PACKS; ++k)
+        slots.fetch(slot(step, r) * PACKS + k, matrix, offset(step, r, k), inside(step, r, k));
     }
   };
 
@@ -42,7 +58,7 @@ class RowPipeline {
       return __shfl_sync(~0u, slots[slot(step, r)][0], 0);
     }
     __device__ void fetch(int step, int r) const {
-      if (threadIdx.x % 32 == 0) slots.fetch(slot(step, r), vector, row(step, r), inside(step, r));
+      if (threadIdx.x % 32 == 0) slots.fetch(slot(step, r), vector, row(step, r), inside(step, r, 0));
     }
   };
 
@@ -55,10 +71,14 @@ class RowPipeline {
     return {vector, decltype(RowQueue::slots)(unused_)};
   }
 
-  /// The thread's pack of a vector with one value for each column.
+  /// The thread's share of a vector with one value for each column.
   template <typename T>
-  __device__ static Pack<T, WIDTH> load_columns(const T* vector) {
-    return has_columns() ? load_reused<WIDTH>(vector + column()) : Pack<T, WIDTH>{};
+  __device__ static Share<T> load_columns(const T* vector) {
+    Share<T> share;
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k)
+      share.packs[k] = has_pack(k) ? load_reused<WIDTH>(vector + column(k)) : Pack<T, WIDTH>{};
+    return share;
   }
 
   /// Calls `work(step)` for each step, once the queues hold its rows.
@@ -83,39 +103,48 @@ class RowPipeline {
 
   template <typename T, typename Value>
   __device__ static void store(T* matrix, int step, int r, Value value) {
-    if (inside(step, r)) store_pack<WIDTH>(matrix + offset(step, r), value);
+#pragma unroll
+    for (int k = 0; k < PACKS; ++k) {
+      if (inside(step, r, k))
+        store_pack<WIDTH>(matrix + offset(step, r, k), [&](int i) { return value(k * WIDTH + i); });
+    }
   }
 
   /// Writes the block's row of each matrix of partial sums, as finish_columns() reads them.
   template <int COUNT>
-  __device__ static void store_sums(float* partial, const float (&own)[COUNT][WIDTH]) {
+  __device__ static void store_sums(float* partial, const float (&own)[COUNT][OWN]) {
 #pragma unroll
-    for (int k = 0; k < COUNT; ++k) {
-      float* const sums = partial + (long long)(k * gridDim.x + blockIdx.x) * N;
+    for (int turn = 0; turn < COUNT * PACKS; ++turn) {
+      const int matrix = turn / PACKS;
+      const int k = turn % PACKS;
+      float* const sums = partial + (long long)(matrix * gridDim.x + blockIdx.x) * N;
+      const auto pack = make_pack<float, WIDTH>([&](int i) { return own[matrix][k * WIDTH + i]; });
       if constexpr (GROUPS == 1) {
-        if (has_columns()) store_pack<WIDTH>(sums + column(), [&](int i) { return own[k][i]; });
+        if (has_pack(k)) write_pack(sums + column(k), pack);
       } else {
         __shared__ ColumnTable<GROUPS, THREADS, WIDTH> table;
-        if (k > 0) __syncthreads();
-        table.put(own[k]);
+        if (turn > 0) __syncthreads();
+        table.put(pack.items);
         __syncthreads();
-        table.store_totals(sums, N);
+        table.store_totals(sums + k * THREADS * WIDTH, N - k * THREADS * WIDTH);
       }
     }
   }
 
  private:
-  __device__ static int column() { return threadIdx.x % THREADS * WIDTH; }
-  __device__ static bool has_columns() { return THREADS * WIDTH == N || column() < N; }
+  __device__ static int column(int k) { return (k * THREADS + threadIdx.x % THREADS) * WIDTH; }
+  __device__ static bool has_pack(int k) { return (k + 1) * THREADS * WIDTH <= N || column(k) < N; }
   __device__ static int slot(unsigned step, int r) { return step % STAGES * ROWS + r; }
-  __device__ static long long offset(int step, int r) { return (long long)row(step, r) * N + column(); }
+  __device__ static long long offset(int step, int r, int k) {
+    return (long long)row(step, r) * N + column(k);
+  }
 
   __device__ static int row(int step, int r) {
     return blockIdx.x * CHUNK + (step * ROWS + r) * GROUPS + (GROUPS > 1 ? threadIdx.x / THREADS : 0);
   }
 
-  __device__ static bool inside(int step, int r) {
-    return has_columns() && row(step, r) < min(int(blockIdx.x + 1) * CHUNK, M);
+  __device__ static bool inside(int step, int r, int k) {
+    return has_pack(k) && row(step, r) < min(int(blockIdx.x + 1) * CHUNK, M);
   }
 
   template <typename... Queues>

@@ -6,7 +6,7 @@
 // One pack a thread is best for long streams, where more bytes in flight only lower the rate. More pay where
 // they let a short stream's blocks all run at once, or where a thread has work to share among them.
 #pragma once
-#include "pack.cuh"
+#include "ragged.cuh"
 
 namespace isokern {
 
@@ -22,10 +22,9 @@ struct IndexOf<false> {
 }  // namespace detail
 
 /// A thread's part of COUNT elements: PACKS packs of WIDTH. Neighbouring threads hold neighbouring packs.
-/// BYTES is all that the kernel moves, as load_streamed() takes it.
+/// The last pack of all may be short. BYTES is all that the kernel moves, as load_streamed() takes it.
 template <long long COUNT, int BLOCK, int PACKS, int WIDTH, long long BYTES = 0>
 struct Stream {
-  static_assert(COUNT % WIDTH == 0);
   using Index = typename detail::IndexOf<(COUNT <= 1ll << 31)>::Type;
 
   /// The thread's elements of one tensor: `share[k][i]` is element i of pack k, as a float.
@@ -49,6 +48,7 @@ struct Stream {
   /// The packs that start at `from[place(at)]`, each read once.
   template <typename T, typename Place>
   __device__ static Share<T> load(const T* from, Place place) {
+    static_assert(COUNT % WIDTH == 0, "only a plain load knows where a short pack ends");
     Share<T> share;
     each([&](int k, Index at) { share.packs[k] = load_streamed<WIDTH, BYTES>(from + place(at)); });
     return share;
@@ -56,16 +56,23 @@ struct Stream {
 
   template <typename T>
   __device__ static Share<T> load(const T* from) {
-    return load(from, [](Index at) { return at; });
+    Share<T> share;
+    each([&](int k, Index at) { share.packs[k] = load_at(from, at); });
+    return share;
   }
 
-  /// A vector that repeats along the stream, such as the bias of rows of N. WIDTH must divide N.
+  template <typename T>
+  __device__ static Pack<T, WIDTH> load_at(const T* from, Index at) {
+    return load_up_to_end<WIDTH, COUNT, BYTES>(from, at);
+  }
+
+  /// A vector that repeats along the stream, such as the bias of rows of N.
   template <long long N, typename T>
   __device__ static Share<T> load_row(const T* vector) {
     Share<T> share;
     each([&](int k, Index at) {
       const bool same_columns = k > 0 && BLOCK * WIDTH % N == 0;
-      share.packs[k] = same_columns ? share.packs[0] : load_reused<WIDTH>(vector + at % Index(N));
+      share.packs[k] = same_columns ? share.packs[0] : load_repeating<WIDTH, N>(vector, at % Index(N));
     });
     return share;
   }
@@ -73,13 +80,19 @@ struct Stream {
   /// Writes `value(e...)` for each element, with e that element of each share.
   template <typename T, typename Value, typename... Shares>
   __device__ static void store(T* to, Value value, const Shares&... shares) {
-    each([&](int k, Index at) { store_mapped(to + at, value, shares[k]...); });
+    each([&](int k, Index at) { store_mapped(to, at, value, shares[k]...); });
+  }
+
+  /// Writes `value(i)` for each element of one pack.
+  template <typename T, typename Value>
+  __device__ static void store_at(T* to, Index at, Value value) {
+    write_up_to_end<COUNT>(to, at, make_pack<T, WIDTH>(value));
   }
 
  private:
   template <typename T, typename Value, typename... Packs>
-  __device__ static void store_mapped(T* to, Value value, const Packs&... packs) {
-    store_pack<WIDTH>(to, [&](int i) { return value(packs[i]...); });
+  __device__ static void store_mapped(T* to, Index at, Value value, const Packs&... packs) {
+    store_at(to, at, [&](int i) { return value(packs[i]...); });
   }
 };
 

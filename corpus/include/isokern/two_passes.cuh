@@ -20,7 +20,7 @@ class TwoPasses {
   __device__ TwoPasses(const T* a, const T* b, char* unused = dynamic_shared<char>())
       : a_(a), b_(b), stashed_a_(unused), stashed_b_(unused) {}
 
-  /// Calls `use(a, b)` for every step, with zeros where there are no packs.
+  /// Calls `use(step, a, b)` for every step, with zeros where there are no packs.
   template <typename Where, typename Use>
   __device__ void first(Where where, Use use) {
 #pragma unroll
@@ -34,12 +34,12 @@ class TwoPasses {
     for (int batch = BATCHES - 1; batch >= 0; --batch) {
       hold<(BATCHES == 1)>(batch, where);
 #pragma unroll
-      for (int k = 0; k < HELD; ++k) use(held_a_[k], held_b_[k]);
+      for (int k = 0; k < HELD; ++k) use(batch * HELD + k, held_a_[k], held_b_[k]);
     }
     if constexpr (BATCHES == 1) repack(held_a_), repack(held_b_);
     wait_for_copies();
 #pragma unroll
-    for (int slot = 0; slot < STASHED; ++slot) use(stashed_a_[slot], stashed_b_[slot]);
+    for (int slot = 0; slot < STASHED; ++slot) use(STREAMED + slot, stashed_a_[slot], stashed_b_[slot]);
   }
 
   /// In the place of first(), where an earlier launch has made that pass and nothing is stashed.
@@ -48,21 +48,21 @@ class TwoPasses {
     hold<false>(0, where);
   }
 
-  /// Stores `value(i, a, b)` in the place of element i of each pair.
-  template <typename Where, typename Value>
-  __device__ void second(T* out, Where where, Value value) {
-    const auto store = [&](int offset, const Packed& a, const Packed& b) {
-      if (offset >= 0) store_pack<WIDTH>(out + offset, [&](int i) { return value(i, a[i], b[i]); });
-    };
+  /// Calls `use(step, a, b)` for every step that has packs.
+  template <typename Where, typename Use>
+  __device__ void second(Where where, Use use) {
 #pragma unroll 1
     for (int batch = 0; batch < BATCHES; ++batch) {
       if (batch > 0) hold<true>(batch, where);
 #pragma unroll
-      for (int k = 0; k < HELD; ++k) store(streamed(batch, k, where), held_a_[k], held_b_[k]);
+      for (int k = 0; k < HELD; ++k) {
+        if (streamed(batch, k, where) >= 0) use(batch * HELD + k, held_a_[k], held_b_[k]);
+      }
     }
 #pragma unroll 2
-    for (int slot = 0; slot < STASHED; ++slot)
-      store(where(STREAMED + slot), stashed_a_[slot], stashed_b_[slot]);
+    for (int slot = 0; slot < STASHED; ++slot) {
+      if (where(STREAMED + slot) >= 0) use(STREAMED + slot, stashed_a_[slot], stashed_b_[slot]);
+    }
   }
 
  private:

@@ -1,6 +1,6 @@
 // Streams four tensors in and three out, 16 bytes at a time, with all the loads ahead of the first store.
 //@ COUNT = M * N
-//@ WIDTH = 4 if COUNT % 4 == 0 else 1
+//@ WIDTH = 4
 //@ RATE = 0.001 / (1 - 0.9**STEP)
 //@ UNBIAS = rsqrt(1 - 0.999**STEP)
 //@ BYTES = 28 * COUNT
@@ -21,9 +21,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   Own::each([&](int k, Own::Index at) {
     const auto m = [&](int i) { return old_m[k][i] + 0.1f * (g[k][i] - old_m[k][i]); };
     const auto v = [&](int i) { return 0.999f * old_v[k][i] + 0.001f * g[k][i] * g[k][i]; };
-    store_pack<WIDTH>(moment + at, m);
-    store_pack<WIDTH>(variance + at, v);
-    store_pack<WIDTH>(param + at, [&](int i) {
+    Own::store_at(moment, at, m);
+    Own::store_at(variance, at, v);
+    Own::store_at(param, at, [&](int i) {
       return 0.9999f * p[k][i] - RATE * m(i) * fast_reciprocal(fast_sqrt(v(i)) * UNBIAS + 1e-8f);
     });
   });

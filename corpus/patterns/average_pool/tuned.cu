@@ -5,7 +5,7 @@
 //@ OH = (H + 2 * P - K) // S + 1
 //@ OW = (W + 2 * P - K) // S + 1
 //@ STRIPS = cdiv(OH, STRIP)
-//@ WIDTH = 8 if C % 8 == 0 else 1
+//@ WIDTH = min(8, C & -C)
 //@ constants(N, H, W, C, K, S, P, OH, OW, STRIP, STRIPS, BLOCK, WIDTH)
 //@ launch(average_pool, grid=cdiv(N * STRIPS * OW * C // WIDTH, BLOCK), block=BLOCK, args=[x, y])
 #include <isokern/window.cuh>

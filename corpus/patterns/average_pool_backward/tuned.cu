@@ -5,7 +5,7 @@
 //@ BLOCK = tune(128, 64)
 //@ STRIPS = cdiv(cdiv(H + P, S) - P // S, STRIP)
 //@ CELLS = cdiv(W + P, S) - P // S
-//@ WIDTH = 8 if C % 8 == 0 else 1
+//@ WIDTH = min(8, C & -C)
 //@ constants(N, H, W, C, K, S, P, STRIP, STRIPS, CELLS, BLOCK, WIDTH, OH=size(dy, 1), OW=size(dy, 2))
 //@ launch(spread, grid=cdiv(N * STRIPS * CELLS * C // WIDTH, BLOCK), block=BLOCK, args=[dy, dx])
 #include <isokern/window.cuh>

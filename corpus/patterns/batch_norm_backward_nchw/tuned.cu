@@ -3,10 +3,13 @@
 // while others wait or store.
 //@ BLOCK = tune(512, 256)
 //
-// A channel is PACKS packs, none of which crosses a plane's end.
-// `n & -n` is the greatest power of two that divides n.
-//@ WIDTH = min(16 // itemsize(T), H * W & -(H * W))
-//@ PACKS = B * H * W // WIDTH
+// A channel is PACKS packs. They divide a plane if that leaves them 8 bytes, and otherwise reach past its
+// ends. `n & -n` is the greatest power of two that divides n.
+//@ PLANE = H * W
+//@ DIVIDING = min(16 // itemsize(T), PLANE & -PLANE)
+//@ REACHING = min(16 // itemsize(T), numel(x) & -numel(x))
+//@ WIDTH = DIVIDING if DIVIDING * itemsize(T) >= 8 or PLANE < 16 else REACHING
+//@ PACKS = B * cdiv(PLANE + WIDTH - min(DIVIDING, WIDTH), WIDTH)
 //
 // A cluster splits it into parts of at least SHARE packs. Their number is rounded down to a power of two.
 //@ SHARE = tune(3072, 1536)
@@ -24,14 +27,16 @@
 //
 // Make both passes.
 //@ require(B * C * H * W < 2**31)
-//@ constants(T, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, STEPS, HELD, STASHED, PLANE=H * W // WIDTH)
+//@ constants(T, B, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, STEPS, HELD, STASHED, PLANE)
 //@ launch(backward, grid=C * PARTS, block=BLOCK, cluster=PARTS,
 //@        shared=2 * STASHED * BLOCK * WIDTH * itemsize(T),
 //@        args=[grad, x, mean, rstd, weight, grad_x, grad_weight, grad_bias])
 #include <isokern/cluster_reduce.cuh>
+#include <isokern/planes.cuh>
 #include <isokern/two_passes.cuh>
 
 using namespace isokern;
+using Place = PlanePack<C, PLANE, WIDTH, int>;
 
 /// The blocks that must fit on a multiprocessor, which bounds their registers.
 constexpr int RESIDENT = BLOCK == 128 ? 4 : BLOCK == 256 ? 3 : 2;
@@ -41,11 +46,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
              float* grad_weight, float* grad_bias) {
   const int channel = blockIdx.x / PARTS;
   const int part = blockIdx.x % PARTS;
-  // The offset of the thread's pack in a step, or -1. Other channels lie between the planes of this one.
+  // The thread's pack in a step: its number in the channel, and its offset or -1.
+  const auto number = [&](int step) { return part * CHUNK + step * BLOCK + int(threadIdx.x); };
   const auto where = [&](int step) {
-    const unsigned pack = part * CHUNK + step * BLOCK + threadIdx.x;
-    const int offset = (pack + pack / PLANE * ((C - 1) * PLANE) + channel * PLANE) * WIDTH;
-    return pack < min((part + 1) * CHUNK, PACKS) ? offset : -1;
+    const Place place(channel, number(step));
+    return number(step) < min((part + 1) * CHUNK, PACKS) && place.exists() ? place.offset() : -1;
   };
   const float centre = __ldg(mean + channel);
   const float scale = __ldg(rstd + channel);
@@ -55,9 +60,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
   // The first pass makes the two sums, which are the parameters' gradients too.
   TwoPasses<T, WIDTH, BLOCK, STEPS, HELD, STASHED> passes(grad, x);
   Floats<2> sums = {};
-  passes.first(where, [&](const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
+  passes.first(where, [&](int step, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
+    const Place place(channel, number(step));
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) {
+      if (!place.has(i)) continue;
       sums[0] += dy[i] * (h[i] - centre);
       sums[1] += dy[i];
     }
@@ -70,9 +77,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
 
   // The second writes the input's gradient, which is a plane in dy and x.
   const float gain = scale * w;
-  const float share = gain * (1.0f / (PACKS * WIDTH));
+  const float share = gain * (1.0f / (B * PLANE));
   const float slope = sums[0] * scale * scale * share;
   const float shift = centre * slope - sums[1] * share;
-  passes.second(grad_x, where,
-                [&](int, float dy, float h) { return fmaf(dy, gain, fmaf(h, -slope, shift)); });
+  passes.second(where, [&](int step, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
+    const Place place(channel, number(step));
+    const auto gradient = [&](int i) { return fmaf(dy[i], gain, fmaf(h[i], -slope, shift)); };
+    write_within<PLANE>(grad_x + place.plane, place.column, make_pack<T, WIDTH>(gradient));
+  });
 }

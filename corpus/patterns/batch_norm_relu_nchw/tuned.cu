@@ -3,7 +3,7 @@
 // flight.
 //@ PLANE = H * W
 //@ COUNT = B * C * PLANE
-//@ WIDTH = 8 if COUNT % 8 == 0 and PLANE >= 8 else 1
+//@ WIDTH = min(8, next_pow2(PLANE + 1) // 2)
 //@ BYTES = 4 * COUNT
 //@ BLOCK = tune(128, 256)
 //@ PACKS = tune(4 if BYTES < 32e6 else 1 if PLANE % WIDTH == 0 else 2, 1, 2, 4)
@@ -36,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   Own::each([&](int k, Own::Index at) {
     const int plane = at / PLANE - first_plane, left = PLANE - at % PLANE;
     const float2 own = folded[plane], next = folded[plane + 1];
-    store_pack<WIDTH>(y + at, [&](int i) {
+    Own::store_at(y, at, [&](int i) {
       const float v = values[k][i];
       return relu(PLANE % WIDTH == 0 || i < left ? fmaf(v, own.x, own.y) : fmaf(v, next.x, next.y));
     });

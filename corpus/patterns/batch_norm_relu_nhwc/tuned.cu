@@ -1,9 +1,9 @@
 // The block is a whole number of pixels wide, so a thread meets the same eight channels in each of its packs,
-// and folds their statistics into a scale and a shift once. Where a pixel is wider than any block, it folds
-// them for each pack.
+// and folds their statistics into a scale and a shift once. Where no block is that wide, it folds them for
+// each pack. `C & -C` is the greatest power of two that divides C.
 //@ COUNT = numel(x)
-//@ WIDTH = 8 if C % 8 == 0 else 1
-//@ LANES = C // WIDTH
+//@ WIDTH = 8
+//@ LANES = C // min(WIDTH, C & -C)
 //@ BYTES = 4 * COUNT
 //@ THREADS = tune(128, 256)
 //@ PACKS = tune(4 if BYTES < 32e6 else 2, 2, 4, 8)
@@ -22,8 +22,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1)
                          const float* weight, const float* bias, __nv_bfloat16* y) {
   const auto values = Own::load(x);
   float scale[WIDTH], shift[WIDTH];
-  const auto fold = [&](int channel) {
-    const auto of_channels = [&](const float* vector) { return load_reused<WIDTH>(vector + channel); };
+  const auto fold = [&](unsigned channel) {
+    const auto of_channels = [&](const float* vector) {
+      if constexpr (C % WIDTH == 0) return load_reused<WIDTH>(vector + channel);
+      return gather_pack<float, WIDTH>([&](int i) { return __ldg(vector + (channel + i) % C); });
+    };
     const auto m = of_channels(mean), v = of_channels(variance), w = of_channels(weight),
                b = of_channels(bias);
 #pragma unroll
@@ -36,6 +39,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1)
   if (kSameChannels) fold(threadIdx.x * WIDTH % C);
   Own::each([&](int k, Own::Index at) {
     if (!kSameChannels) fold(at % C);
-    store_pack<WIDTH>(y + at, [&](int i) { return relu(fmaf(values[k][i], scale[i], shift[i])); });
+    Own::store_at(y, at, [&](int i) { return relu(fmaf(values[k][i], scale[i], shift[i])); });
   });
 }

@@ -1,8 +1,8 @@
 # The Triton port's tile. A thread keeps one pack of the bias for all its rows, and loads them all before it
 # computes.
 #@ mirrors(triton)
-#@ TILE = tune(4096 if M * N < 8e6 else 2048, 1024, 2048, 4096)
-#@ WARPS = tune(8, 4)
+#@ TILE = tune(4096 if M * N < 8e6 else 1024, 1024, 2048, 4096)
+#@ WARPS = tune(4, 8)
 #@ COLUMNS = min(256, next_pow2(N))
 #@ ROWS = TILE // COLUMNS
 #@ constants(ROWS, COLUMNS, THREADS=max(32 * WARPS, COLUMNS // (4 if N % 4 == 0 else 1)))

@@ -1,7 +1,7 @@
 # The Triton port's tile, with its layout written out: sixteen bytes for each thread.
 #@ mirrors(triton)
-#@ TILE = tune(4096 if M * N < 8e6 else 2048, 1024, 2048, 4096)
-#@ WARPS = tune(8, 4)
+#@ TILE = tune(4096 if M * N < 8e6 else 1024, 1024, 2048, 4096)
+#@ WARPS = tune(4, 8)
 #@ COLUMNS = min(256, next_pow2(N))
 #@ ROWS = TILE // COLUMNS
 #@ constants(M, N, ROWS, COLUMNS, BYTES=8 * M * N)

@@ -1,7 +1,7 @@
 // cache_hints.cu, shaped by the size: a short stream gets the hint and four packs a thread, so that all its
 // blocks run at once; a long one gets neither.
 //@ COUNT = M * N
-//@ WIDTH = 4 if N % 4 == 0 else 1
+//@ WIDTH = 4
 //@ BYTES = 8 * COUNT
 //@ BLOCK = tune(256 if BYTES < 32e6 else 128, 128, 256)
 //@ PACKS = tune(4 if BYTES < 32e6 else 1, 1, 2, 4)

@@ -1,6 +1,6 @@
 // A copy in all but name: 16 bytes at a time, with the bias staying in L1.
 //@ COUNT = M * N
-//@ WIDTH = 8 if N % 8 == 0 else 1
+//@ WIDTH = 8
 //@ BYTES = 4 * COUNT
 //@ BLOCK = tune(256, 128)
 //@ PACKS = tune(2 if BYTES < 32e6 else 1, 1, 2, 4)

@@ -11,9 +11,7 @@
 #include <isokern/stream.cuh>
 
 using namespace isokern;
-
-constexpr int LEFT_OVER = COUNT % WIDTH;
-using Own = Stream<COUNT - LEFT_OVER, BLOCK, PACKS, WIDTH, BYTES>;
+using Own = Stream<COUNT, BLOCK, PACKS, WIDTH, BYTES>;
 
 struct Mask {
   int row, column;  // of a pack's first element
@@ -31,15 +29,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     causal_mask_scale(const __nv_bfloat16* x, __nv_bfloat16* y) {
   Pack<__nv_bfloat16, WIDTH> scores[PACKS] = {};
   Own::each([&](int k, Own::Index at) {
-    if (!Mask(at).hides_all()) scores[k] = load_streamed<WIDTH, BYTES>(x + at);
+    if (!Mask(at).hides_all()) scores[k] = Own::load_at(x, at);
   });
   Own::each([&](int k, Own::Index at) {
     const Mask mask(at);
-    store_pack<WIDTH>(y + at, [&](int i) { return mask.hides(i) ? -INFINITY : scores[k][i] * SCALE; });
+    Own::store_at(y, at, [&](int i) { return mask.hides(i) ? -INFINITY : scores[k][i] * SCALE; });
   });
-  // What is left over lies in a last row, which hides nothing.
-  if (blockIdx.x == 0 && int(threadIdx.x) < LEFT_OVER) {
-    const long long at = COUNT - 1 - (long long)threadIdx.x;
-    y[at] = __nv_bfloat16(float(x[at]) * SCALE);
-  }
 }

@@ -3,7 +3,7 @@
 //@ WIDTH = min(8, A & -A, B & -B)
 //@ COUNT = numel(y)
 //@ BLOCK = tune(128, 256)
-//@ PACKS = tune(4 if 2**21 <= COUNT and COUNT < 2**24 else 1, 1, 2, 4)
+//@ PACKS = tune(max(8 // WIDTH, 4 if 2**21 <= COUNT and COUNT < 2**24 else 1), 1, 2, 4)
 //@ require(COUNT < 2**31)
 //@ constants(A, B, COUNT, BLOCK, PACKS, WIDTH)
 //@ launch(concatenate, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[a, b, y])

@@ -4,8 +4,8 @@
 // a second launch, whose many small blocks write faster.
 //
 // A slab is PACKS packs for each lane of a warp. A row has as few slabs as MOST packs allow, all of one size.
-//@ MOST = tune(2, 4)
-//@ WIDTH = 4 if D % 4 == 0 else 1
+//@ WIDTH = min(4, D & -D)
+//@ MOST = tune(8 // WIDTH, 4)
 //@ SLABS = cdiv(D, 32 * WIDTH * MOST)
 //@ PACKS = cdiv(D, 32 * WIDTH * SLABS)
 //
@@ -44,7 +44,7 @@ constexpr int kFitsL2Bytes = 16 << 20;
 /// What the port reads of dy and writes of the table.
 constexpr long long BYTES = (2LL * M + 4LL * V) * D;
 /// Tokens in flight at once.
-constexpr int DEPTH = M > 2 * V ? 16 / PACKS : 2;
+constexpr int DEPTH = M > 2 * V ? 64 / (PACKS * WIDTH) : 2;
 
 /// Lists the tokens of each of the block's rows: `heads[row]` is the first, and `links[token]` the next.
 __device__ inline void chain_tokens(const T* dy, const long long* ids, int* heads, int* links) {

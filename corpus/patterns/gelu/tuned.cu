@@ -1,7 +1,7 @@
 // In bf16, erff takes more instructions than the memory leaves time for. gelu() takes eight: a polynomial and
 // one exponential.
 //@ COUNT = M * N
-//@ WIDTH = 8 if COUNT % 8 == 0 else 1
+//@ WIDTH = 8
 //@ BYTES = 4 * COUNT
 //@ BLOCK = tune(128, 256)
 //@ PACKS = tune(1, 2, 4)

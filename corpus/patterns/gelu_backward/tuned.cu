@@ -1,6 +1,6 @@
 // Streams 16 bytes at a time. The slope is a polynomial and two exponentials, with no erff.
 //@ COUNT = M * N
-//@ WIDTH = 8 if COUNT % 8 == 0 else 1
+//@ WIDTH = 8
 //@ BYTES = 6 * COUNT
 //@ BLOCK = tune(128, 256)
 //@ PACKS = tune(1, 2, 4)

@@ -1,7 +1,7 @@
 // Bound by arithmetic, not by memory: each element costs ten rounds of Philox. So the keys are made once for
 // many elements, the mask is decided on the raw word, and GELU is a polynomial and one exponential.
 //@ COUNT = M * N
-//@ WIDTH = 8 if COUNT % 8 == 0 else 1
+//@ WIDTH = 8
 //@ require(COUNT <= 2**32)
 //@ BYTES = 5 * COUNT
 //@ BLOCK = tune(256, 128)
@@ -24,7 +24,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     bool kept[WIDTH];
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) kept[i] = philox.exceeds(kDropped, at, i);
-    store_pack<WIDTH>(y + at, [&](int i) { return gelu(values[k][i]) * (kept[i] ? 1 / (1 - P) : 0); });
-    store_pack<WIDTH>(keep + at, [&](int i) { return kept[i]; });
+    Own::store_at(y, at, [&](int i) { return gelu(values[k][i]) * (kept[i] ? 1 / (1 - P) : 0); });
+    Own::store_at(keep, at, [&](int i) { return kept[i]; });
   });
 }

@@ -3,8 +3,7 @@
 // shuffles.
 //@ PACKS = tune(5, 3, 9)
 //@ BLOCK = tune(64, 128)
-//@ WIDTH = min(16 // itemsize(T), C & -C)
-//@ THREADS = min(32, next_pow2(cdiv(C, WIDTH * PACKS)))
+//@ THREADS = min(32, next_pow2(cdiv(C * itemsize(T), 16 * PACKS)))
 //@ require(C <= 4096)
 //@ constants(T, C, THREADS, BLOCK, M=B * H * W)
 //@ launch(layer_norm, grid=cdiv(B * H * W * THREADS, BLOCK), block=BLOCK,

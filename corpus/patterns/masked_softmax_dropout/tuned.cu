@@ -14,13 +14,14 @@
 #include <isokern/row.cuh>
 
 using namespace isokern;
+using Scores = Row<__nv_bfloat16, M, S, THREADS, BLOCK>;
 
 extern "C" __global__ void __launch_bounds__(BLOCK)
     masked_softmax_dropout(const __nv_bfloat16* scores, const unsigned char* mask, const long long* seed,
                            __nv_bfloat16* weights, unsigned char* keep, __nv_bfloat16* y) {
   constexpr unsigned kDrop = Philox::threshold(0.1f);
   const Philox philox(*seed);
-  const Row<__nv_bfloat16, M, S, THREADS, BLOCK> row(scores);
+  const Scores row(scores);
   const auto visible = row.hold(mask + unsigned(row.index()) / (H * S) * S);
   issue_loads();
 
@@ -32,12 +33,12 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   terms.store(weights, [&](float e) { return e * scale; });
 
   row.each_pack([&](int k, int column) {
-    constexpr int WIDTH = pack_width<__nv_bfloat16>(S);
+    constexpr int WIDTH = Scores::WIDTH;
     const long long at = row.start() + column;
     bool kept[WIDTH];
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) kept[i] = philox.exceeds(kDrop, at, i);
-    store_pack<WIDTH>(keep + at, [&](int i) { return kept[i]; });
-    store_pack<WIDTH>(y + at, [&](int i) { return kept[i] ? terms[k][i] * (scale * (1 / 0.9f)) : 0; });
+    row.store_at(keep, k, column, [&](int i) { return kept[i]; });
+    row.store_at(y, k, column, [&](int i) { return kept[i] ? terms[k][i] * (scale * (1 / 0.9f)) : 0; });
   });
 }

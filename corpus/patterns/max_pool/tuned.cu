@@ -4,7 +4,7 @@
 //@ BLOCK = tune(128, 64, 256, 512)
 //@ OH = (H + 2 * P - K) // S + 1
 //@ OW = (W + 2 * P - K) // S + 1
-//@ WIDTH = 8 if C % 8 == 0 else 2
+//@ WIDTH = max(2, min(8, C & -C))
 //@ require(C % 2 == 0 and H * W <= 65536)
 //@ constants(N, H, W, C, K, S, P, OH, OW, BLOCK, WIDTH)
 //@ launch(max_pool, grid=cdiv(N * OH * OW * C // WIDTH, BLOCK), block=BLOCK, args=[x, y, indices])

@@ -5,9 +5,9 @@
 // L2.
 //@ SHORT = E < 8 * R
 //@ DEPTH = tune(4 if SHORT else 8, 4, 8, 16)
-//@ SLICE = tune(16, 8, 32)
+//@ SLICE = tune(16 if F % 4 == 0 else 32, 8, 16, 32)
 //@ BLOCK = 64
-//@ WIDTH = 4 if F % 4 == 0 else 1
+//@ WIDTH = min(4, F & -F)
 //@ LANES = min(SLICE, next_pow2(F // WIDTH))
 //@ TEAM = LANES if SHORT else 32
 //@ constants(R, F, E, BLOCK, DEPTH, WIDTH, LANES, TEAM)

@@ -2,19 +2,20 @@
 // the input with gaps of zeros let in. A thread reads the two aligned packs around its eight elements, shifts
 // them into place in registers, and opens the one gap that can fall among them.
 //@ BLOCK = tune(128, 256)
-//@ PACKS = tune(2, 1, 4)
 //@ COUNT = numel(y)
-//@ WIDTH = 8 if W >= 8 and COUNT % 8 == 0 and numel(x) % 8 == 0 else 1
+//@ WIDTH = 8 if W >= 8 else 1
+//@ PACKS = tune(2 if WIDTH == 8 else 8, 1, 4)
 //@ require(COUNT < 2**31)
 //@ constants(PLANES, H, W, ABOVE, BEFORE, COUNT, BLOCK, PACKS, WIDTH, HEIGHT=size(y, 1), PITCH=size(y, 2))
 //@ launch(pad, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, y])
-#include <isokern/rearrange.cuh>
+#include <isokern/ragged.cuh>
 
 using namespace isokern;
 using T = __nv_bfloat16;
 
+constexpr unsigned INPUT = PLANES * H * W;
 /// What the port writes and reads.
-constexpr long long BYTES = 2LL * COUNT + 2LL * PLANES * H * W;
+constexpr long long BYTES = 2LL * COUNT + 2LL * INPUT;
 
 /// From a place in the result on come `kept` elements, then zeros, and the next row `resumes` places on.
 struct Run {
@@ -35,54 +36,51 @@ __device__ inline Run run_at(unsigned at) {
   return {source, kept, rows_to_next * PITCH - column};
 }
 
-/// The eight elements from `first` (0 to 7) on, of sixteen. Registers cannot be indexed, so it shifts in
-/// steps.
-__device__ inline uint4 window(uint4 low, uint4 high, unsigned first) {
-  constexpr unsigned kFirstWord = 0x3210;
-  constexpr unsigned kMiddleHalves = 0x5432;
-  unsigned w[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-#pragma unroll
-  for (int i = 0; i < 6; ++i) w[i] = first & 4 ? w[i + 2] : w[i];
-#pragma unroll
-  for (int i = 0; i < 5; ++i) w[i] = first & 2 ? w[i + 1] : w[i];
-#pragma unroll
-  for (int i = 0; i < 4; ++i) w[i] = __byte_perm(w[i], w[i + 1], first & 1 ? kMiddleHalves : kFirstWord);
-  return {w[0], w[1], w[2], w[3]};
-}
-
 /// The bits of a word that belong to its first `count` elements.
 __device__ inline unsigned first_elements(int count) { return count >= 2 ? ~0u : count == 1 ? 0xffff : 0; }
 
 /// Eight elements of the result: those before the gap, its zeros, and those that it has pushed along.
-__device__ inline uint4 padded_pack(const T* x, Run run) {
-  const auto words_around = [&](unsigned at) {
-    const unsigned* words = reinterpret_cast<const unsigned*>(x) + min(at / 8, PLANES * H * W / 8 - 1u) * 4;
-    const auto pack = load_streamed<4, BYTES>(words);
-    return uint4{pack.items[0], pack.items[1], pack.items[2], pack.items[3]};
+__device__ inline Pack<T, 8> padded_pack(const T* x, Run run) {
+  const auto pack_around = [&](unsigned at) {
+    return load_up_to_end<8, INPUT, BYTES>(x, min(at, INPUT - 1u) / 8 * 8);
   };
-  const uint4 before = window(words_around(run.source), words_around(run.source + 7), run.source);
+  const Pack<T, 8> before = shifted_pack(pack_around(run.source), pack_around(run.source + 7), run.source);
   // Where rows are whole packs and start with no padding, none resumes within a pack.
   constexpr bool RESUMES = PITCH % 8 != 0 || BEFORE % 8 != 0;
   const int gap = run.resumes - run.kept;
-  const uint4 after = !RESUMES ? uint4{} : PITCH == W && gap == 0 ? before : window({}, before, -gap);
-  const auto join = [&](unsigned early, unsigned late, int first) {
-    return (early & first_elements(run.kept - first)) | (late & ~first_elements(run.resumes - first));
-  };
-  return {join(before.x, after.x, 0), join(before.y, after.y, 2), join(before.z, after.z, 4),
-          join(before.w, after.w, 6)};
+  const Pack<T, 8> zeros{};
+  const Pack<T, 8> after = !RESUMES                 ? zeros
+                           : PITCH == W && gap == 0 ? before
+                                                    : shifted_pack(zeros, before, -gap);
+
+  unsigned early[4], late[4];
+  memcpy(early, &before, sizeof early);
+  memcpy(late, &after, sizeof late);
+#pragma unroll
+  for (int i = 0; i < 4; ++i)
+    early[i] =
+        (early[i] & first_elements(run.kept - 2 * i)) | (late[i] & ~first_elements(run.resumes - 2 * i));
+  Pack<T, 8> joined;
+  memcpy(&joined, early, sizeof joined);
+  return joined;
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1) pad(const T* x, T* y) {
-  const auto fetch = [&](unsigned at) {
-    const Run run = run_at(at);
-    Pack<T, WIDTH> pack{};
+  constexpr unsigned LAST = (COUNT - 1) / WIDTH * WIDTH;
+  const auto at = [](int k) { return ((blockIdx.x * PACKS + k) * BLOCK + threadIdx.x) * WIDTH; };
+  Pack<T, WIDTH> packs[PACKS] = {};
+#pragma unroll
+  for (int k = 0; k < PACKS; ++k) {
+    const Run run = run_at(min(at(k), LAST));
     if constexpr (WIDTH == 8) {
-      const uint4 words = padded_pack(x, run);
-      memcpy(&pack, &words, sizeof pack);
+      const Pack<T, 8> pack = padded_pack(x, run);
+      memcpy(&packs[k], &pack, sizeof packs[k]);
     } else if (run.kept > 0) {
-      pack = load_once<WIDTH>(x + run.source);
+      packs[k] = load_once<WIDTH>(x + run.source);
     }
-    return pack;
-  };
-  rearrange<COUNT, BLOCK, PACKS, WIDTH>(fetch, [&](unsigned at) { return y + at; });
+  }
+#pragma unroll
+  for (int k = 0; k < PACKS; ++k) {
+    if (at(k) < COUNT) write_up_to_end<COUNT>(y, at(k), packs[k]);
+  }
 }

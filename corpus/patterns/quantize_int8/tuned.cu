@@ -1,7 +1,7 @@
 // Adding 1.5 * 2^23 rounds to an integer and leaves it in the low bits of the float, which spares two
 // conversions at an eighth of the rate of an addition.
 //@ COUNT = M * N
-//@ WIDTH = 8 if COUNT % 8 == 0 else 1
+//@ WIDTH = 8
 //@ BYTES = 3 * COUNT
 //@ BLOCK = tune(128, 256)
 //@ PACKS = tune(1 if BYTES < 32e6 else 2, 1, 2, 4)

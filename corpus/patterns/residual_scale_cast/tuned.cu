@@ -1,7 +1,7 @@
 // Packs of four: 16 bytes of f32 and 8 of bf16. With packs of eight, each f32 access of a warp would touch
 // only half of each sector.
 //@ COUNT = M * N
-//@ WIDTH = 4 if N % 4 == 0 else 1
+//@ WIDTH = 4
 //@ BYTES = 12 * COUNT
 //@ BLOCK = tune(128, 256)
 //@ PACKS = tune(4 if BYTES < 32e6 else 1, 1, 2, 4)
@@ -21,7 +21,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
   const auto s = Own::load_row<N>(scale);
   Own::each([&](int k, Own::Index at) {
     const auto sum = [&](int i) { return fmaf(b[k][i], s[k][i], r[k][i]); };
-    store_pack<WIDTH>(h + at, sum);
-    store_pack<WIDTH>(y + at, sum);
+    Own::store_at(h, at, sum);
+    Own::store_at(y, at, sum);
   });
 }

@@ -3,7 +3,7 @@
 // itself only latency counts, and a thread takes one pack of eight, with no cache hint.
 //@ ALONE = M <= SMS and N <= 4096
 //@ PER_THREAD = tune(8 if ALONE else 32, 8, 16, 32)
-//@ WIDTH = 8 if ALONE and N % 8 == 0 else 4 if N % 4 == 0 else 1
+//@ WIDTH = 8 if ALONE and N % 8 == 0 else 4
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
 //@ BLOCK = THREADS * max(1, 128 // THREADS)

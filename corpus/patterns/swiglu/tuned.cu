@@ -1,10 +1,10 @@
 // Streams over the output, so no block is left half empty by the end of a row. With N a constant, finding the
-// row is a multiplication.
+// row is a multiplication. A pack lies within a row, and a thread with narrow packs takes more of them.
 //@ COUNT = M * N
-//@ WIDTH = 8 if N % 8 == 0 else 1
+//@ WIDTH = min(8, N & -N)
 //@ BYTES = 6 * COUNT
 //@ BLOCK = tune(256, 128)
-//@ PACKS = tune(1, 2, 4)
+//@ PACKS = tune(8 // WIDTH, 1, 2, 4)
 //@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(swiglu, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, y])
 #include <isokern/activation.cuh>

@@ -1,6 +1,6 @@
 // Streams three tensors in and two out, 16 bytes at a time. Both gradients share one sigmoid.
 //@ COUNT = M * N
-//@ WIDTH = 8 if COUNT % 8 == 0 else 1
+//@ WIDTH = 8
 //@ BYTES = 10 * COUNT
 //@ BLOCK = tune(256, 128)
 //@ PACKS = tune(2 if BYTES < 32e6 else 1, 1, 2, 4)
@@ -21,8 +21,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     float s[WIDTH];
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) s[i] = sigmoid(g[k][i]);
-    store_pack<WIDTH>(dup + at, [&](int i) { return d[k][i] * s[i] * g[k][i]; });
-    store_pack<WIDTH>(dgate + at,
-                      [&](int i) { return d[k][i] * s[i] * u[k][i] * (1 + g[k][i] * (1 - s[i])); });
+    Own::store_at(dup, at, [&](int i) { return d[k][i] * s[i] * g[k][i]; });
+    Own::store_at(dgate, at, [&](int i) { return d[k][i] * s[i] * u[k][i] * (1 + g[k][i] * (1 - s[i])); });
   });
 }

@@ -1,14 +1,16 @@
 // A cluster of blocks shares each row, and agrees on the winner with no second launch. A thread keeps only
-// its best pack, and looks for the place within it once, at the end.
+// its best pack, and looks for the place within it once, at the end. Rows that are not whole packs, as
+// GPT-2's of 50,257, go to logits.cuh.
 //@ WAVES = tune(4 if B < SMS else 1, 1, 2, 4)
-//@ WIDTH = min(16 // itemsize(T), V & -V)
+//@ WIDTH = 16 // itemsize(T)
 //@ CHUNK = split_chunk(V, min(MAX_CLUSTER, split_parts(V, B, WAVES * SMS, 8192, 4096)), 32 * WIDTH)
 //@ PARTS = cdiv(V, CHUNK)
 //@ BLOCK = tune(128 if CHUNK <= 10 * 128 * WIDTH else 256, 128, 256)
-//@ constants(T, V, BLOCK, WIDTH, CHUNK, PARTS, PACKS=min(10, cdiv(CHUNK, BLOCK * WIDTH)))
-//@ launch(argmax, grid=[PARTS, B], block=BLOCK, cluster=PARTS, args=[logits, token])
-#include <isokern/cluster_reduce.cuh>
-#include <isokern/pack.cuh>
+//@ constants(T, B, V, BLOCK, WIDTH, CHUNK, PARTS, PACKS=min(10, cdiv(CHUNK, BLOCK * WIDTH)))
+//@ WHOLE = V % WIDTH == 0
+//@ launch(argmax, grid=[PARTS, B], block=BLOCK, cluster=PARTS, args=[logits, token], when=WHOLE)
+//@ launch(argmax_odd, grid=PARTS * B, block=BLOCK, cluster=PARTS, args=[logits, token], when=not WHOLE)
+#include <isokern/logits.cuh>
 
 using namespace isokern;
 
@@ -39,4 +41,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1) argmax(const T* logits, l
     best = group_reduce<BLOCK>(best, ArgMax{});
   }
   if (blockIdx.x == 0 && threadIdx.x == 0) token[blockIdx.y] = best.index;
+}
+
+extern "C" __global__ void __launch_bounds__(BLOCK, 1) argmax_odd(const T* logits, long long* token) {
+  Logits<T, B, V, PARTS * BLOCK, BLOCK, PACKS> row(logits);
+  row.store_scalar<long long>(token, row.argmax().index);
 }

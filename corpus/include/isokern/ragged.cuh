@@ -1,0 +1,107 @@
+// Wide accesses at odd sizes. A pack must be aligned, so where a run of elements is not a whole number of
+// packs, those at its ends hang over. Only they go element by element.
+#pragma once
+#include "pack.cuh"
+
+namespace isokern {
+
+/// The most aligned packs that a run can touch, where runs of this length follow one another.
+__host__ __device__ constexpr int packs_over(int length, int width) {
+  const int granule = (length | width) & -(length | width);
+  return (width - granule + length + width - 1) / width;
+}
+
+/// The pack of the elements `element(i)`.
+template <typename T, int WIDTH, typename Element>
+__device__ inline Pack<T, WIDTH> gather_pack(Element element) {
+  Pack<T, WIDTH> pack;
+#pragma unroll
+  for (int i = 0; i < WIDTH; ++i) pack.items[i] = element(i);
+#ifndef ISOKERN_HOST
+  // It leaves in whole words. Otherwise a wide load on another branch would be taken apart to match it, and
+  // so waited for at once.
+  if constexpr (sizeof pack % 4 == 0) {
+    unsigned words[sizeof pack / 4];
+    memcpy(words, &pack, sizeof pack);
+#pragma unroll
+    for (unsigned& word : words) asm("" : "+r"(word));
+    memcpy(&pack, words, sizeof pack);
+  }
+#endif
+  return pack;
+}
+
+/// The aligned pack at `at` of an array of COUNT, with zeros past its end. BYTES is as for load_streamed().
+template <int WIDTH, long long COUNT, long long BYTES, typename T, typename Index>
+__device__ inline Pack<T, WIDTH> load_up_to_end(const T* array, Index at) {
+  constexpr int LEFT_OVER = COUNT % WIDTH;
+  constexpr long long WHOLE = COUNT - LEFT_OVER;
+  if (LEFT_OVER == 0 || at != Index(WHOLE)) return load_streamed<WIDTH, BYTES>(array + at);
+  return gather_pack<T, WIDTH>([&](int i) { return i < LEFT_OVER ? array[WHOLE + i] : T(); });
+}
+
+/// Writes what lies before the end of an array of COUNT, of its aligned pack at `at`.
+template <long long COUNT, typename T, int WIDTH, typename Index>
+__device__ inline void write_up_to_end(T* array, Index at, const Pack<T, WIDTH>& pack) {
+  constexpr int LEFT_OVER = COUNT % WIDTH;
+  constexpr long long WHOLE = COUNT - LEFT_OVER;
+  if (LEFT_OVER == 0 || at != Index(WHOLE)) return write_pack(array + at, pack);
+#pragma unroll
+  for (int i = 0; i < LEFT_OVER; ++i) array[WHOLE + i] = pack.items[i];
+}
+
+/// Writes what lies within a run of LENGTH, of the aligned pack at `run + column`. `column` may be negative.
+template <int LENGTH, typename T, int WIDTH>
+__device__ inline void write_within(T* run, int column, const Pack<T, WIDTH>& pack) {
+  if (LENGTH % WIDTH == 0 || (column >= 0 && column + WIDTH <= LENGTH)) return write_pack(run + column, pack);
+#pragma unroll
+  for (int i = 0; i < WIDTH; ++i) {
+    if (unsigned(column + i) < LENGTH) run[column + i] = pack.items[i];
+  }
+}
+
+/// Of two neighbouring packs, the WIDTH elements from `first % WIDTH` on. Registers cannot be indexed, so it
+/// shifts by each bit of that in turn.
+template <typename T, int WIDTH>
+__device__ inline Pack<T, WIDTH> shifted_pack(const Pack<T, WIDTH>& low, const Pack<T, WIDTH>& high,
+                                              unsigned first) {
+  static_assert(sizeof low % 4 == 0, "a pack is shifted in whole words");
+  constexpr int WORDS = sizeof low / 4;
+  const unsigned bytes = first * sizeof(T);
+  unsigned words[2 * WORDS];
+  memcpy(words, &low, sizeof low);
+  memcpy(words + WORDS, &high, sizeof high);
+#pragma unroll
+  for (int step = WORDS / 2; step > 0; step /= 2) {
+#pragma unroll
+    for (int i = 0; i < WORDS + step; ++i) words[i] = bytes & (4 * step) ? words[i + step] : words[i];
+  }
+  if constexpr (sizeof(T) < 4) {
+    const unsigned four_bytes_from_there = 0x3210 + 0x1111 * (bytes % 4);
+#pragma unroll
+    for (int i = 0; i < WORDS; ++i) words[i] = __byte_perm(words[i], words[i + 1], four_bytes_from_there);
+  }
+  Pack<T, WIDTH> pack;
+  memcpy(&pack, words, sizeof pack);
+  return pack;
+}
+
+/// As load_reused(), from any address. The 2 * WIDTH elements from there on must exist.
+template <int WIDTH, typename T>
+__device__ inline Pack<T, WIDTH> load_unaligned(const T* from) {
+  const unsigned first = reinterpret_cast<unsigned long long>(from) / sizeof(T) % WIDTH;
+  return shifted_pack(load_reused<WIDTH>(from - first), load_reused<WIDTH>(from - first + WIDTH), first);
+}
+
+/// The pack from `column` on of a vector of LENGTH that repeats without end. `column` is below LENGTH.
+template <int WIDTH, long long LENGTH, typename T>
+__device__ inline Pack<T, WIDTH> load_repeating(const T* vector, unsigned column) {
+  if constexpr (LENGTH % WIDTH == 0) {
+    return load_reused<WIDTH>(vector + column);
+  } else {
+    if (column + 2 * WIDTH <= LENGTH) return load_unaligned<WIDTH>(vector + column);
+    return gather_pack<T, WIDTH>([&](int i) { return vector[(column + i) % unsigned(LENGTH)]; });
+  }
+}
+
+}  // namespace isokern
