@@ -144,7 +144,8 @@ class Planner {
     for (const Value& value : arguments.as_list()) {
       if (!value.is<Handle>()) {
         fail(
-            "argument {} is {}; an argument is a buffer, or a scalar with its type: i32(e), i64(e) or f32(e)",
+            "argument {} is {}; an argument is a buffer, or a scalar with its type: i32(e), i64(e), f32(e) "
+            "or f64(e)",
             launch.arguments.size() + 1, value.text());
       }
       PlanScope::Object object = scope_.object(value);

@@ -121,6 +121,14 @@ __device__ inline Pack<T, WIDTH> load_streamed(const T* from) {
   return detail::load_words<Pack<T, WIDTH>, kCaching>(from);
 }
 
+template <int WIDTH, typename T>
+__device__ inline Pack<T, WIDTH> get_shared(const T* from) {
+  Pack<T, WIDTH> pack;
+  const auto word = *reinterpret_cast<const typename detail::WordOf<sizeof pack>::Type*>(from);
+  memcpy(&pack, &word, sizeof pack);
+  return pack;
+}
+
 /// NaN if any element is.
 template <typename T, int WIDTH>
 __device__ inline float pack_maximum(const Pack<T, WIDTH>& pack) {

@@ -5,7 +5,7 @@
 
 namespace isokern {
 
-/// A pack of a channel of B x C x PLANE. WIDTH must divide the whole tensor, and be no more than PLANE.
+/// A pack of a channel of B x C x PLANE. WIDTH is no more than PLANE, and the last pack of all may be short.
 template <int C, int PLANE, int WIDTH, typename Index>
 struct PlanePack {
   static constexpr bool RAGGED = PLANE % WIDTH != 0;

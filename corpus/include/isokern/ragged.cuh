@@ -17,17 +17,35 @@ __device__ inline Pack<T, WIDTH> gather_pack(Element element) {
   Pack<T, WIDTH> pack;
 #pragma unroll
   for (int i = 0; i < WIDTH; ++i) pack.items[i] = element(i);
-#ifndef ISOKERN_HOST
-  // It leaves in whole words. Otherwise a wide load on another branch would be taken apart to match it, and
-  // so waited for at once.
-  if constexpr (sizeof pack % 4 == 0) {
-    unsigned words[sizeof pack / 4];
+  return pack;
+}
+
+/// The pack `wide()` if it `is_whole`, or else that of the elements `element(i)`.
+///
+/// Any later instruction that names the wide load's registers waits for it, even one that is switched off. So
+/// that load comes last, and the two meet as words. The empty assembly keeps the compiler to both.
+template <typename T, int WIDTH, typename Wide, typename Element>
+__device__ inline Pack<T, WIDTH> load_or_gather(bool is_whole, Wide wide, Element element) {
+  Pack<T, WIDTH> pack;
+  unsigned words[(sizeof pack + 3) / 4] = {};
+  if (!is_whole) {
+    pack = gather_pack<T, WIDTH>(element);
     memcpy(words, &pack, sizeof pack);
-#pragma unroll
-    for (unsigned& word : words) asm("" : "+r"(word));
-    memcpy(&pack, words, sizeof pack);
   }
+  unsigned is_wide = is_whole;
+#ifndef ISOKERN_HOST
+#pragma unroll
+  for (unsigned& word : words) asm volatile("" : "+r"(word), "+r"(is_wide));
 #endif
+  if (is_wide) {
+    pack = wide();
+    memcpy(words, &pack, sizeof pack);
+  }
+#ifndef ISOKERN_HOST
+#pragma unroll
+  for (unsigned& word : words) asm("" : "+r"(word));
+#endif
+  memcpy(&pack, words, sizeof pack);
   return pack;
 }
 
@@ -36,8 +54,13 @@ template <int WIDTH, long long COUNT, long long BYTES, typename T, typename Inde
 __device__ inline Pack<T, WIDTH> load_up_to_end(const T* array, Index at) {
   constexpr int LEFT_OVER = COUNT % WIDTH;
   constexpr long long WHOLE = COUNT - LEFT_OVER;
-  if (LEFT_OVER == 0 || at != Index(WHOLE)) return load_streamed<WIDTH, BYTES>(array + at);
-  return gather_pack<T, WIDTH>([&](int i) { return i < LEFT_OVER ? array[WHOLE + i] : T(); });
+  const auto wide = [&] { return load_streamed<WIDTH, BYTES>(array + at); };
+  if constexpr (LEFT_OVER == 0) {
+    return wide();
+  } else {
+    const auto element = [&](int i) { return i < LEFT_OVER ? array[WHOLE + i] : T(); };
+    return load_or_gather<T, WIDTH>(at != Index(WHOLE), wide, element);
+  }
 }
 
 /// Writes what lies before the end of an array of COUNT, of its aligned pack at `at`.
@@ -50,14 +73,21 @@ __device__ inline void write_up_to_end(T* array, Index at, const Pack<T, WIDTH>&
   for (int i = 0; i < LEFT_OVER; ++i) array[WHOLE + i] = pack.items[i];
 }
 
-/// Writes what lies within a run of LENGTH, of the aligned pack at `run + column`. `column` may be negative.
-template <int LENGTH, typename T, int WIDTH>
-__device__ inline void write_within(T* run, int column, const Pack<T, WIDTH>& pack) {
-  if (LENGTH % WIDTH == 0 || (column >= 0 && column + WIDTH <= LENGTH)) return write_pack(run + column, pack);
+/// Writes what lies within a run, of the aligned pack at `run + column`. `column` may be negative.
+template <typename T, int WIDTH>
+__device__ inline void write_within(T* run, int length, int column, const Pack<T, WIDTH>& pack) {
+  if (column >= 0 && column + WIDTH <= length) return write_pack(run + column, pack);
 #pragma unroll
   for (int i = 0; i < WIDTH; ++i) {
-    if (unsigned(column + i) < LENGTH) run[column + i] = pack.items[i];
+    if (unsigned(column + i) < length) run[column + i] = pack.items[i];
   }
+}
+
+/// The same for one of several runs of LENGTH that follow one another.
+template <int LENGTH, typename T, int WIDTH>
+__device__ inline void write_within(T* run, int column, const Pack<T, WIDTH>& pack) {
+  if (LENGTH % WIDTH == 0) return write_pack(run + column, pack);
+  write_within(run, LENGTH, column, pack);
 }
 
 /// Of two neighbouring packs, the WIDTH elements from `first % WIDTH` on. Registers cannot be indexed, so it
@@ -99,8 +129,9 @@ __device__ inline Pack<T, WIDTH> load_repeating(const T* vector, unsigned column
   if constexpr (LENGTH % WIDTH == 0) {
     return load_reused<WIDTH>(vector + column);
   } else {
-    if (column + 2 * WIDTH <= LENGTH) return load_unaligned<WIDTH>(vector + column);
-    return gather_pack<T, WIDTH>([&](int i) { return vector[(column + i) % unsigned(LENGTH)]; });
+    return load_or_gather<T, WIDTH>(
+        column + 2 * WIDTH <= LENGTH, [&] { return load_unaligned<WIDTH>(vector + column); },
+        [&](int i) { return vector[(column + i) % unsigned(LENGTH)]; });
   }
 }
 

@@ -1,18 +1,10 @@
 // Kernels that move elements and compute nothing. Their one aim is that every access to global memory is as
 // wide as the sizes allow, and next to the neighbouring thread's.
 #pragma once
-#include "pack.cuh"
+#include "ragged.cuh"
 #include "row.cuh"
 
 namespace isokern {
-
-template <int WIDTH, typename T>
-__device__ inline Pack<T, WIDTH> get_shared(const T* from) {
-  Pack<T, WIDTH> pack;
-  const auto word = *reinterpret_cast<const typename detail::WordOf<sizeof pack>::Type*>(from);
-  memcpy(&pack, &word, sizeof pack);
-  return pack;
-}
 
 /// For each `at` in steps of WIDTH below COUNT, stores the pack `fetch(at)` at `place(at)`. A block takes
 /// BLOCK * PACKS packs, and a thread fetches all of its own before it stores any.
@@ -50,35 +42,66 @@ __device__ inline void each_pack_of_block(Visit visit) {
 /// tiled.
 template <int M, int N, int ROWS, int COLUMNS, int BLOCK, long long BYTES, int SKEW = 0, typename T>
 __device__ inline void transpose_tile(const T* x, T* y) {
-  constexpr int IN = pack_width<T>(COLUMNS == N ? 1ll * M * N : N);
-  constexpr int OUT = pack_width<T>(SKEW > 0 ? SKEW : ROWS == M ? 1ll * M * N : M);
+  constexpr int FULL = 16 / sizeof(T);
+  // Where only narrow packs divide them, the input's rows and a result that is one run take full ones, which
+  // reach past their ends.
+  constexpr bool RAGGED_IN = COLUMNS != N && pack_width<T>(N) * sizeof(T) < 8;
+  constexpr bool RAGGED_OUT = SKEW == 0 && ROWS == M && pack_width<T>(1ll * M * N) * sizeof(T) < 8;
+  constexpr int IN = RAGGED_IN ? FULL : pack_width<T>(COLUMNS == N ? 1ll * M * N : N);
+  constexpr int OUT = RAGGED_OUT ? FULL : pack_width<T>(SKEW > 0 ? SKEW : ROWS == M ? 1ll * M * N : M);
   constexpr int ACROSS = (N + COLUMNS - 1) / COLUMNS, DOWN = (M + SKEW + ROWS - 1) / ROWS;
-  constexpr int SIZE = (SKEW + ROWS) * COLUMNS;
+  constexpr int PITCH = RAGGED_IN ? COLUMNS + IN : COLUMNS;
+  constexpr int SIZE = (SKEW + ROWS) * PITCH;
   // Neighbouring lanes read rows that lie OUT apart. An odd number of packs between them spreads the banks.
-  constexpr int PAD = OUT * COLUMNS % (2 * IN) == 0 ? IN : 0;
+  constexpr int PAD = OUT * PITCH % (2 * IN) == 0 ? IN : 0;
   __shared__ __align__(16) T tile[SIZE + (SKEW + ROWS) / OUT * PAD];
 
   const int left = blockIdx.x % ACROSS * COLUMNS, top = blockIdx.x / ACROSS % DOWN * ROWS - SKEW;
   const long long matrix = blockIdx.x / (ACROSS * DOWN) * (1ll * M * N);
+  const long long count = gridDim.x / (ACROSS * DOWN) * (1ll * M * N);
+  const long long source = matrix + top * (long long)N + left;
   const long long corner = matrix + left * (long long)M + top;
-  x += matrix + top * (long long)N + left;
-  const auto inside = [&](unsigned row, unsigned column) {
-    return ((SKEW == 0 && M % ROWS == 0) || top + row < M) && (N % COLUMNS == 0 || left + column < N);
+  const auto has_row = [&](unsigned row) { return (SKEW == 0 && M % ROWS == 0) || top + row < M; };
+  const auto inside = [&](unsigned row, int column) {
+    return has_row(row) && ((!RAGGED_IN && N % COLUMNS == 0) || left + column < N);
   };
+  // How far before a row of the tile its first pack begins.
+  const auto lead = [&](unsigned row) { return RAGGED_IN ? (unsigned(source) + row * N) % IN : 0; };
 
   Pack<T, IN> packs[(SIZE / IN + BLOCK - 1) / BLOCK] = {};
   each_pack_of_block<SIZE, BLOCK, IN>([&](int k, unsigned at) {
-    const unsigned row = at / COLUMNS, column = at % COLUMNS;
-    if (inside(row, column)) packs[k] = load_streamed<IN, BYTES>(x + row * (long long)N + column);
+    const unsigned row = at / PITCH;
+    const int column = at % PITCH - lead(row);
+    const long long first = source + row * (long long)N + column;
+    if (!inside(row, column)) return;
+    const auto wide = [&] { return load_streamed<IN, BYTES>(x + first); };
+    if constexpr (1ll * M * N % IN == 0) {
+      packs[k] = wide();
+    } else {
+      packs[k] = load_or_gather<T, IN>(first + IN <= count, wide,
+                                       [&](int i) { return x[min(first + i, count - 1)]; });
+    }
   });
   issue_loads();
   each_pack_of_block<SIZE, BLOCK, IN>(
-      [&](int k, unsigned at) { write_pack(tile + at + at / (OUT * COLUMNS) * PAD, packs[k]); });
+      [&](int k, unsigned at) { write_pack(tile + at + at / (OUT * PITCH) * PAD, packs[k]); });
   __syncthreads();
 
   const auto element = [&](unsigned row, unsigned column) {
-    return tile + row * COLUMNS + (SKEW + ROWS > OUT ? row / OUT * PAD : 0) + column;
+    return tile + row * PITCH + (SKEW + ROWS > OUT ? row / OUT * PAD : 0) + lead(row) + column;
   };
+  if constexpr (RAGGED_OUT) {
+    const int length = ROWS * min(COLUMNS, N - left);
+    each_pack_of_block<(ROWS * COLUMNS + 2 * OUT - 2) / OUT * OUT, BLOCK, OUT>([&](int, unsigned at) {
+      const int first = at - unsigned(corner) % OUT;
+      const auto of_run = [&](int i) {
+        const unsigned place = min(max(first + i, 0), ROWS * COLUMNS - 1);
+        return *element(place % ROWS, place / ROWS);
+      };
+      write_within(y + corner, length, first, gather_pack<T, OUT>(of_run));
+    });
+    return;
+  }
   each_pack_of_block<ROWS * COLUMNS, BLOCK, OUT>([&](int, unsigned at) {
     const unsigned column = at / ROWS;
     const long long start = corner + column * (long long)M;
@@ -87,7 +110,7 @@ __device__ inline void transpose_tile(const T* x, T* y) {
 #pragma unroll
     for (int i = 0; i < OUT; ++i) {
       pack.items[i] = SKEW > 0          ? *element(row + i, column)
-                      : ROWS % OUT == 0 ? element(row, column)[i * COLUMNS]
+                      : ROWS % OUT == 0 ? element(row, column)[i * PITCH + int(lead(row + i) - lead(row))]
                                         : *element((at + i) % ROWS, (at + i) / ROWS);
     }
     if (inside(row, column) && (SKEW == 0 || inside(row + OUT - 1, column))) {

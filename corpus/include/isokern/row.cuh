@@ -4,6 +4,7 @@
 #include "inline.cuh"
 #include "ragged.cuh"
 #include "row_group.cuh"
+#include "row_stage.cuh"
 #include "welford.cuh"
 
 namespace isokern {
@@ -32,10 +33,12 @@ __device__ inline void issue_loads() {
 #endif
 }
 
-/// Packs that divide a row are worth halving for, but no more.
+/// Packs that divide a row are worth halving for, but no more. A block of many rows then stages them, and
+/// its threads hold single elements.
 template <typename T>
-__host__ __device__ constexpr int row_pack_width(long long length) {
-  return pack_width<T>(length) * sizeof(T) >= 8 ? pack_width<T>(length) : 16 / sizeof(T);
+__host__ __device__ constexpr int row_pack_width(long long length, int rows_of_block) {
+  if (pack_width<T>(length) * sizeof(T) >= 8) return pack_width<T>(length);
+  return can_stage(length, rows_of_block) ? 1 : 16 / sizeof(T);
 }
 
 /// A row of an M x N matrix. Neighbouring threads hold neighbouring packs, so every access is coalesced. The
@@ -46,13 +49,14 @@ __host__ __device__ constexpr int row_pack_width(long long length) {
 /// Where a function takes `others`, each is another Row of the same group or a pointer to a vector of N, and
 /// the lambda gets that column's element of each after the row's own, all as floats.
 template <typename T, long long M, int N, int THREADS, int BLOCK, long long BYTES = 2 * M * N * sizeof(T),
-          int PACK_WIDTH = row_pack_width<T>(N)>
+          int PACK_WIDTH = row_pack_width<T>(N, BLOCK / THREADS)>
 class Row : public RowGroup<M, THREADS, BLOCK> {
   using Group = RowGroup<M, THREADS, BLOCK>;
 
  public:
   static constexpr int WIDTH = PACK_WIDTH;
   static constexpr bool RAGGED = N % WIDTH != 0;
+  static constexpr bool STAGED = WIDTH == 1 && can_stage(N, Group::ROWS);
   static constexpr int PACKS = (packs_over(N, WIDTH) + THREADS - 1) / THREADS;
   template <typename U>
   using Like = Row<U, M, N, THREADS, BLOCK, BYTES, WIDTH>;
@@ -60,7 +64,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   /// All the loads are issued before any is used. This prepares the group, so further rows come from
   /// beside().
   __device__ explicit Row(const T* matrix) {
-    each_pack([&](int k, int column) { packs_[k] = load(matrix, k, column); });
+    load(matrix);
     Group::prepare();
   }
 
@@ -68,7 +72,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   template <typename U>
   __device__ static Like<U> beside(const U* matrix) {
     Like<U> row;
-    each_pack([&](int k, int column) { row.packs_[k] = load(matrix, k, column); });
+    row.load(matrix);
     return row;
   }
 
@@ -84,7 +88,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   /// second time. With HOLD it goes to registers; without, only to L2, which leaves room for more rows.
   template <bool HOLD, typename U>
   __device__ static auto fetch(const U* vector) {
-    if constexpr (HOLD) {
+    if constexpr (HOLD && !STAGED) {
       return hold(vector);
     } else {
       prefetch_share(vector, N);
@@ -156,13 +160,13 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   /// Writes `value(x, others...)` in the place of each element x.
   template <typename U, typename Value, typename... Others>
   __device__ void store(U* matrix, Value value, const Others&... others) const {
-    each_pack([&](int k, int column) {
-      store_at(matrix, k, column, zip(value, packs_[k], pack_of(others, k, column)...));
+    write_all(matrix, [&](int k, int column) {
+      return make_pack<U, WIDTH>(zip(value, packs_[k], pack_of(others, k, column)...));
     });
   }
 
   __device__ void store(T* matrix) const {
-    each_pack([&](int k, int column) { write(matrix, k, column, packs_[k]); });
+    write_all(matrix, [&](int k, int) { return packs_[k]; });
   }
 
   /// Writes `value(i)` for each element of one of the packs that each_pack() visits.
@@ -199,9 +203,32 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   __device__ static constexpr bool is_inner(int k) { return k > 0 && ((k + 1) * THREADS + 1) * WIDTH <= N; }
 
   template <typename U>
-  __device__ static Pack<U, WIDTH> load(const U* matrix, int k, int column) {
-    if (!RAGGED || is_inner(k)) return load_streamed<WIDTH, BYTES>(matrix + start() + column);
-    return load_up_to_end<WIDTH, M * N, BYTES>(matrix, start() + column);
+  using Stage = RowStage<U, M, N, Group::ROWS, BLOCK>;
+
+  __device__ ISOKERN_INLINE void load(const T* matrix) {
+    if constexpr (STAGED) Stage<T>::template fill<BYTES>(matrix);
+    each_pack([&](int k, int column) {
+      if constexpr (STAGED) {
+        packs_[k] = get_shared<WIDTH>(Stage<T>::row(threadIdx.x / THREADS) + column);
+      } else if (!RAGGED || is_inner(k)) {
+        packs_[k] = load_streamed<WIDTH, BYTES>(matrix + start() + column);
+      } else {
+        packs_[k] = load_up_to_end<WIDTH, M * N, BYTES>(matrix, start() + column);
+      }
+    });
+    if constexpr (RAGGED) issue_loads();  // before those of the vectors, whose shifts wait for them
+  }
+
+  /// Writes `pack(k, column)` in the place of each of the thread's packs.
+  template <typename U, typename Packed>
+  __device__ ISOKERN_INLINE static void write_all(U* matrix, Packed pack) {
+    if constexpr (STAGED) {
+      U* const row = Stage<U>::row(threadIdx.x / THREADS);
+      each_pack([&](int k, int column) { write_pack(row + column, pack(k, column)); });
+      Stage<U>::drain(matrix);
+    } else {
+      each_pack([&](int k, int column) { write(matrix, k, column, pack(k, column)); });
+    }
   }
 
   template <typename U>
@@ -226,9 +253,10 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
   template <typename U>
   __device__ static Pack<U, WIDTH> pack_of(const U* vector, int k, int column) {
     if constexpr (RAGGED) {
-      if (is_inner(k) || (column >= 0 && column + 2 * WIDTH <= N))
-        return load_unaligned<WIDTH>(vector + column);
-      return gather_pack<U, WIDTH>([&](int i) { return vector[min(max(column + i, 0), N - 1)]; });
+      return load_or_gather<U, WIDTH>(
+          is_inner(k) || (column >= 0 && column + 2 * WIDTH <= N),
+          [&] { return load_unaligned<WIDTH>(vector + column); },
+          [&](int i) { return vector[min(max(column + i, 0), N - 1)]; });
     } else {
       return load_reused<WIDTH>(vector + column);
     }

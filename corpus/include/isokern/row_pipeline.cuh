@@ -10,7 +10,8 @@
 
 namespace isokern {
 
-/// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads (whole warps) works on
+/// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads (a power of two, or whole
+/// warps) works on
 /// ROWS of them in a step, OWN elements to a thread, in packs of WIDTH. Every queue needs STAGES * ROWS * OWN
 /// elements a thread of dynamic shared memory. What lies outside the matrices reads as zero. WRITTEN is the
 /// bytes of the kernel's outputs.
@@ -21,6 +22,7 @@ class RowPipeline {
   static constexpr int STEPS = (CHUNK + GROUPS * ROWS - 1) / (GROUPS * ROWS);
 
   static constexpr int PACKS = OWN / WIDTH;
+  static constexpr int LANES = THREADS < 32 ? THREADS : 32;
 
  public:
   /// A thread's elements of one row.
@@ -55,10 +57,10 @@ class RowPipeline {
     Slots<float, 1, BLOCK, STAGES * ROWS, false> slots;
 
     __device__ float operator()(int step, int r) const {
-      return __shfl_sync(~0u, slots[slot(step, r)][0], 0);
+      return __shfl_sync(~0u, slots[slot(step, r)][0], 0, LANES);
     }
     __device__ void fetch(int step, int r) const {
-      if (threadIdx.x % 32 == 0) slots.fetch(slot(step, r), vector, row(step, r), inside(step, r, 0));
+      if (threadIdx.x % LANES == 0) slots.fetch(slot(step, r), vector, row(step, r), inside(step, r, 0));
     }
   };
 

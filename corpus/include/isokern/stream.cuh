@@ -23,7 +23,8 @@ struct IndexOf<false> {
 
 /// A thread's part of COUNT elements: PACKS packs of WIDTH. Neighbouring threads hold neighbouring packs.
 /// The last pack of all may be short. BYTES is all that the kernel moves, as load_streamed() takes it.
-template <long long COUNT, int BLOCK, int PACKS, int WIDTH, long long BYTES = 0>
+/// Each TEAM threads of the grid take a run of the stream, so a thread's packs lie TEAM apart.
+template <long long COUNT, int BLOCK, int PACKS, int WIDTH, long long BYTES = 0, int TEAM = BLOCK>
 struct Stream {
   using Index = typename detail::IndexOf<(COUNT <= 1ll << 31)>::Type;
 
@@ -37,11 +38,14 @@ struct Stream {
   /// Calls `visit(k, at)` for each pack that exists, with `at` the index of its first element.
   template <typename Visit>
   __device__ static void each(Visit visit) {
-    const Index first = (Index(blockIdx.x) * (PACKS * BLOCK) + threadIdx.x) * WIDTH;
+    const Index thread = Index(blockIdx.x) * BLOCK + threadIdx.x;
+    const Index team = TEAM == BLOCK ? blockIdx.x : thread / TEAM;
+    const Index member = TEAM == BLOCK ? threadIdx.x : thread % TEAM;
+    const Index first = (team * (PACKS * TEAM) + member) * WIDTH;
 #pragma unroll
     for (int k = 0; k < PACKS; ++k) {
-      const Index at = first + k * BLOCK * WIDTH;
-      if (COUNT % (BLOCK * PACKS * WIDTH) == 0 || at < COUNT) visit(k, at);
+      const Index at = first + k * TEAM * WIDTH;
+      if ((TEAM == BLOCK && COUNT % (BLOCK * PACKS * WIDTH) == 0) || at < COUNT) visit(k, at);
     }
   }
 
@@ -71,7 +75,7 @@ struct Stream {
   __device__ static Share<T> load_row(const T* vector) {
     Share<T> share;
     each([&](int k, Index at) {
-      const bool same_columns = k > 0 && BLOCK * WIDTH % N == 0;
+      const bool same_columns = k > 0 && TEAM * WIDTH % N == 0;
       share.packs[k] = same_columns ? share.packs[0] : load_repeating<WIDTH, N>(vector, at % Index(N));
     });
     return share;

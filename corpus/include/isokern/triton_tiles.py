@@ -15,6 +15,19 @@ def span(tile, SIZE: tl.constexpr, LENGTH: tl.constexpr):
 
 
 @triton.jit
+def with_flat_tile(work: tl.constexpr, arguments, TILE: tl.constexpr, COUNT: tl.constexpr):
+    """Calls `work(offsets, inside, *arguments)` for the block's tile of a vector.
+
+    A mask that may end within a pack makes every access narrow, so then only the last tile gets it.
+    """
+    tile = tl.program_id(0)
+    if COUNT % 8 != 0 and tile < COUNT // TILE:
+        work(tile * TILE + tl.arange(0, TILE), tl.full([TILE], True, tl.int1), *arguments)
+    else:
+        work(*span(tile, TILE, COUNT), *arguments)
+
+
+@triton.jit
 def locate(down, across, M: tl.constexpr, N: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
     """The offsets of a tile of an M x N matrix, and which of them lie inside it."""
     rows, real_rows = span(down, ROWS, M)

@@ -1,7 +1,6 @@
 // One launch that reads each tensor once. A cluster of up to 16 blocks keeps a whole channel in its registers
 // and shared memory while it agrees on the two sums. Several blocks share a multiprocessor, so that some load
 // while others wait or store.
-//@ BLOCK = tune(512, 256)
 //
 // A channel is PACKS packs. They divide a plane if that leaves them 8 bytes, and otherwise reach past its
 // ends. `n & -n` is the greatest power of two that divides n.
@@ -12,6 +11,7 @@
 //@ PACKS = B * cdiv(PLANE + WIDTH - min(DIVIDING, WIDTH), WIDTH)
 //
 // A cluster splits it into parts of at least SHARE packs. Their number is rounded down to a power of two.
+//@ BLOCK = tune(128 if PACKS <= 768 else 256 if PACKS <= 1280 else 512, 512, 256)
 //@ SHARE = tune(3072, 1536)
 //@ WANTED = split_parts(PACKS, C, 32 * SMS, min_k=0, min_part=SHARE)
 //@ PARTS = min(MAX_CLUSTER, next_pow2(WANTED + 1) // 2)

@@ -13,7 +13,8 @@
 // A block takes a strip of LANES packs of channels, GROUPS rows in each step.
 //@ BLOCK = 256
 //@ WIDTH = min(16 // itemsize(T), N & -N)
-//@ STRIP = tune(8 if M * N < 4 * 2**20 else 16, 8, 16)
+//@ WIDE_STRIPS_FIT = cdiv(N, 8 * WIDTH) % 2 == 0 and (FOLD == 1 or N > 512)
+//@ STRIP = tune(16 if M * N >= 4 * 2**20 and WIDE_STRIPS_FIT else 8, 8, 16)
 //@ LANES = min(STRIP, next_pow2(N // WIDTH))
 //@ GROUPS = BLOCK // LANES
 //@ TILES = cdiv(N, LANES * WIDTH)
@@ -32,7 +33,7 @@
 //@ launch(sum_rows, grid=[TILES, PARTS], block=BLOCK, args=[grad, x, mean, partial])
 //
 // Add up the parts and write the gradients. HELD steps wait in registers for the sums.
-//@ MOST_HELD = tune(12 if M * N < 2**25 else 8, 8, 10, 12)
+//@ MOST_HELD = tune(12 if M * N < 2**25 and (FOLD == 1 or STRIP == 8) else 8, 8, 10, 12)
 //@ HELD = min(MOST_HELD, STEPS)
 //@ require(M * N < 2**31)
 //@ constants(HELD)

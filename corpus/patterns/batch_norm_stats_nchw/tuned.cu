@@ -1,20 +1,19 @@
 // One pass and one launch. A block takes a channel's packs as one sequence across the images, so no thread
 // idles at the end of a plane. Where the channels are too few to fill the device, a cluster shares each.
-//@ BLOCK = tune(256 if C >= 3 * SMS else 128, 128, 256)
+//@ BLOCK = tune(256 if 3 * SMS <= C and C <= 8 * SMS else 128, 128, 256)
 //
 // A channel is PACKS packs. They divide a plane if that leaves them 8 bytes, and otherwise reach past its
 // ends. `n & -n` is the greatest power of two that divides n.
 //@ PLANE = H * W
 //@ DIVIDING = min(16 // itemsize(T), PLANE & -PLANE)
-//@ REACHING = min(16 // itemsize(T), numel(x) & -numel(x))
-//@ WIDTH = DIVIDING if DIVIDING * itemsize(T) >= 8 or PLANE < 16 else REACHING
+//@ WIDTH = DIVIDING if DIVIDING * itemsize(T) >= 8 or PLANE < 16 else 16 // itemsize(T)
 //@ PACKS = B * cdiv(PLANE + WIDTH - min(DIVIDING, WIDTH), WIDTH)
 //
 // Sum each part, with DEPTH packs on their way to each thread.
 //@ PARTS = min(MAX_CLUSTER, next_pow2(split_parts(PACKS, C, 3 * SMS, 2048, 1024)))
 //@ CHUNK = split_chunk(PACKS, PARTS, 32)
 //@ DEPTH = min(cdiv(CHUNK, BLOCK), 128 // (WIDTH * itemsize(T)), 16)
-//@ constants(T, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, DEPTH, PLANE)
+//@ constants(T, C, BLOCK, WIDTH, PACKS, PARTS, CHUNK, DEPTH, PLANE, COUNT=numel(x))
 //@ launch(statistics, grid=C * PARTS, block=BLOCK, cluster=PARTS, args=[x, mean, rstd])
 #include <isokern/cluster_reduce.cuh>
 #include <isokern/column.cuh>
@@ -35,7 +34,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
   const int first = part * CHUNK + threadIdx.x, end = min((part + 1) * CHUNK, PACKS);
   const auto load = [&](int number) {
     const Place place(channel, number);
-    return Loaded{load_once<WIDTH>(x + (place.exists() ? place.offset() : 0)), place.column};
+    return Loaded{load_up_to_end<WIDTH, COUNT, /*BYTES=*/0>(x, place.exists() ? place.offset() : 0),
+                  place.column};
   };
   if (PARTS > 1) prepare_cluster_reductions();
 

@@ -3,8 +3,9 @@
 //@ COUNT = M * N
 //@ WIDTH = 4
 //@ BYTES = 8 * COUNT
-//@ BLOCK = tune(256 if BYTES < 32e6 else 128, 128, 256)
-//@ PACKS = tune(4 if BYTES < 32e6 else 1, 1, 2, 4)
+//@ ONE_WAVE = COUNT <= SMS * 6 * 256 * 4 * WIDTH
+//@ BLOCK = tune(256 if ONE_WAVE else 128, 128, 256)
+//@ PACKS = tune(4 if ONE_WAVE else 1, 1, 2, 4)
 //@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(bias_gelu, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, bias, y])
 #include <isokern/activation.cuh>

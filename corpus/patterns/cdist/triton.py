@@ -2,8 +2,8 @@
 # That cancels for points that are close, so a tile in which it loses more than a bit starts again from the
 # differences. Points of few dimensions, which are often close, start there. The compiler's f32 product meets
 # bank conflicts if both operands run along the depth, so the launch that finds the norms also transposes y.
-#@ ROWS = tune(64 if K >= 64 else 16, 32, 128)
-#@ COLUMNS = tune(128 if K >= 256 else 64, 64, 128)
+#@ ROWS = tune(64 if K >= 64 else 16 if M * N < 2**22 else 32, 32, 128)
+#@ COLUMNS = tune(128 if K >= 256 or ROWS == 32 else 64, 64, 128)
 #@ constants(M, N, K, ROWS, COLUMNS)
 #@ x_norms = scratch(f32, [1, M])
 #@ y_norms = scratch(f32, [1, N])

@@ -1,7 +1,7 @@
 # Splits the rows just enough to fill the device. A block adds whole tiles, and sums down their columns only
 # once, at its end. The same kernel then adds the few partial sums, all in one tile.
 #@ ROWS = tune(64, 32, 128)
-#@ WARPS = tune(8 if M * N < 2**22 else 4, 4, 8, 16)
+#@ WARPS = tune(16 if N % 4 != 0 else 8 if M * N < 2**22 else 4, 4, 8, 16)
 #@ WAVES = tune(2 if M * N < 2**22 else 4, 1, 2, 4)
 #@ COLUMNS = min(128, next_pow2(N))
 #@ CHUNK = split_chunk(M, split_parts(M, cdiv(N, COLUMNS), WAVES * SMS, 256, 128), ROWS)

@@ -1,6 +1,6 @@
 # A block streams one row, in aligned packs though its length is odd, with a running maximum and sum.
-#@ WARPS = tune(8, 16, 32)
-#@ PER_THREAD = tune(16, 32)
+#@ WARPS = tune(min(8, cdiv(next_pow2(N), 512)), 8, 16, 32)
+#@ PER_THREAD = tune(32 if N > 2**16 else 16, 16, 32)
 #@ TILE = 32 * WARPS * PER_THREAD
 #@ require(M * N < 2**31 - TILE)
 #@ constants(N, TILE)

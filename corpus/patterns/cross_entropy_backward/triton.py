@@ -1,6 +1,6 @@
 # A row is too long for one block's registers, so a block reads it twice, in aligned packs. Blocks are large,
 # so that few rows are under way and the second reading finds them in L2.
-#@ WARPS = tune(16, 8, 32)
+#@ WARPS = tune(min(16, cdiv(next_pow2(N), 512)), 8, 16, 32)
 #@ PER_THREAD = tune(16 if M * N < 2**27 else 32, 16, 32)
 #@ TILE = 32 * WARPS * PER_THREAD
 #@ require(M * N < 2**31 - TILE)

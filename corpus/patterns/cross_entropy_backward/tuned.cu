@@ -1,6 +1,6 @@
 // Reads each row once, in aligned packs though its length is odd, into the registers of a cluster of small
 // blocks. A multiprocessor has several, so one loads while another computes.
-//@ PER_THREAD = tune(64, 32)
+//@ PER_THREAD = tune(8 if N <= 64 else 64, 32, 64)
 //@ SIZE = tune(128, 256, 512)
 //@ THREADS = next_pow2(cdiv(N, PER_THREAD))
 //@ BLOCK = max(SIZE, THREADS // min(8, MAX_CLUSTER))

@@ -1,6 +1,7 @@
 // One pass, with no flags in memory to clear or to wait for. A warp takes a short row. A block walks a long
 // one, loading the next tile while it scans this one. Where long rows are too few to fill the device, a
-// cluster holds each in registers, and its blocks pass their totals on through shared memory.
+// cluster holds each in registers, and its blocks pass their totals on through shared memory. Only such rows
+// as do not suit a cluster are read twice.
 //@ SPLIT = tune(1 if M < 2 * SMS else 0, 0, 1)
 //
 // Packs of four are aligned, so those of a row may begin up to three elements before it.
@@ -16,10 +17,20 @@
 // Scan. A warp or a cluster holds its whole row, and a lone block four packs a thread at a time.
 //@ THREADS = 32 if N <= 1024 else BLOCK
 //@ PACKS = cdiv(SPAN, 4 * THREADS * PARTS) if PARTS > 1 or THREADS == 32 else 4
-//@ constants(M, N, BLOCK, SPAN, PARTS, THREADS, PACKS)
-//@ launch(scan, grid=cdiv(M * THREADS, BLOCK) * PARTS, block=BLOCK, cluster=PARTS, args=[x, y])
+//@ TILES = 1 if PARTS > 1 else cdiv(SPAN, 4 * PACKS * THREADS)
+//
+// A few long rows that get no cluster are cut into runs of STEPS tiles, and a first launch sums each run.
+//@ STEPS = cdiv(TILES, cdiv(2048 // BLOCK * SMS, M)) if SPLIT and PARTS == 1 and TILES > 6 else TILES
+//@ RUNS = cdiv(TILES, STEPS)
+//@ constants(M, N, BLOCK, PARTS, THREADS, PACKS, STEPS, RUNS)
+//@ totals = scratch(f32, [M, RUNS], when=RUNS > 1)
+//@ launch(sum_runs, grid=[M, RUNS], block=BLOCK, args=[x, totals], when=RUNS > 1)
+//@ launch(scan, grid=[cdiv(M * THREADS, BLOCK) * PARTS, RUNS], block=BLOCK, cluster=PARTS, overlap=RUNS > 1,
+//@        args=[x, totals, y])
 #include <isokern/cluster.cuh>
-#include <isokern/pack.cuh>
+#include <isokern/column.cuh>
+#include <isokern/ragged.cuh>
+#include <isokern/reduce.cuh>
 #include <isokern/scan.cuh>
 
 using namespace isokern;
@@ -28,7 +39,37 @@ using namespace isokern;
 constexpr int kWarpRun = 32 * 4;
 constexpr long long BYTES = 2LL * sizeof(float) * M * N;
 constexpr int TILE = 4 * PACKS * THREADS;
-constexpr int STEPS = PARTS > 1 ? 1 : (SPAN + TILE - 1) / TILE;
+
+extern "C" __global__ void __launch_bounds__(BLOCK) sum_runs(const float* x, float* totals) {
+  let_next_start();
+  const long long start = blockIdx.x * (long long)N;
+  const int first = int(blockIdx.y) * STEPS * TILE - int(start % 4);
+  struct Loaded {
+    Pack<float, 4> pack;
+    int column;
+  };
+  float own = 0;
+  walk<8, 4 * BLOCK>(
+      first + 4 * threadIdx.x, min(first + STEPS * TILE, N),
+      [&](int column) {
+        return Loaded{load_up_to_end<4, 1LL * M * N, kShortStreamBytes + 1>(x, start + column), column};
+      },
+      [&](const Loaded& loaded) {
+#pragma unroll
+        for (int i = 0; i < 4; ++i) own += unsigned(loaded.column + i) < N ? loaded.pack[i] : 0;
+      });
+  own = group_reduce<BLOCK>(own, Sum{});
+  if (threadIdx.x == 0) totals[blockIdx.x * RUNS + blockIdx.y] = own;
+}
+
+/// The sum of the totals of the row's earlier runs.
+__device__ inline float earlier_runs(const float* totals) {
+  wait_for_previous();
+  float own = 0;
+  for (unsigned run = threadIdx.x; run < blockIdx.y; run += BLOCK)
+    own += __ldcg(totals + blockIdx.x * RUNS + run);
+  return group_reduce<BLOCK>(own, Sum{});
+}
 
 /// The sum of the totals of the cluster's earlier blocks.
 __device__ inline float earlier_parts(float total) {
@@ -42,7 +83,7 @@ __device__ inline float earlier_parts(float total) {
   return sum;
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK) scan(const float* x, float* y) {
+extern "C" __global__ void __launch_bounds__(BLOCK) scan(const float* x, const float* totals, float* y) {
   if constexpr (PARTS > 1) cluster_arrive_relaxed();
   const long long row = blockIdx.x / PARTS * (BLOCK / THREADS) + threadIdx.x / THREADS;
   if (THREADS < BLOCK && row >= M) return;
@@ -51,7 +92,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK) scan(const float* x, float* 
   // Packs lie on multiples of 16 bytes, so a row's first and last may reach into its neighbours.
   const int own = threadIdx.x % THREADS;
   const int lead = row * N % 4;
-  const int first = blockIdx.x % PARTS * TILE + (own / 32 * 32 * PACKS + own % 32) * 4 - lead;
+  const int first = (RUNS > 1 ? blockIdx.y * STEPS : blockIdx.x % PARTS) * TILE +
+                    (own / 32 * 32 * PACKS + own % 32) * 4 - lead;
   const auto in_row = [&](int column) { return unsigned(column) < N; };
   const auto overruns = [&](int column) { return 1LL * M * N % 4 != 0 && row == M - 1 && column + 4 > N; };
 
@@ -66,7 +108,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) scan(const float* x, float* 
   };
   load_tile(first);
 
-  float carry = 0;
+  float carry = RUNS > 1 ? earlier_runs(totals) : 0;
   for (int step = 0; step < STEPS; ++step) {
     const int start = first + step * TILE;
 

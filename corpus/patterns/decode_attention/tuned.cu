@@ -3,10 +3,12 @@
 // cache is split no further than one cluster reaches, which saves the launch that merges the parts.
 //
 // A block takes a part of the keys of one head of the cache, and each of its warps 16 keys at a time.
-//@ MOST_WARPS = tune(8, 4, 16 if D == 64 or L <= 2048 else 12)
+// Small blocks even out a number of heads that does not suit the multiprocessors.
+//@ GROUPS = B * KV
+//@ UNEVEN = GROUPS > SMS or (SMS // 2 < GROUPS and GROUPS <= 2 * SMS // 3)
+//@ MOST_WARPS = tune(4 if UNEVEN else 8, 8, 4, 16 if D == 64 or L <= 2048 else 12)
 //@ WARP_KEYS = 16
 //@ WARPS = min(MOST_WARPS, cdiv(L, WARP_KEYS))
-//@ GROUPS = B * KV
 //
 // Attend, in parts. The split rule rounds up, so it aims just low enough to stay within one wave.
 //@ MOST_CLUSTERED = tune(min(8, MAX_CLUSTER), 1)

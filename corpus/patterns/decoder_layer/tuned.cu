@@ -75,20 +75,16 @@
 // Project that back, and add h. Again a team takes two of the E rows.
 //@ F_STEP = 32 * min(MOST_PACKED, F & -F)
 //@ F_WANTED = split_parts(F, TEAMS_FOR_E, MANY_WARPS, min_k=0, min_part=LEAST_STEPS * F_STEP)
-//@ F_CHUNK = split_chunk(F, F_WANTED, F_STEP)
+//@ F_CHUNK = split_chunk(F, min(F_WANTED, 32), F_STEP)
 //@ F_WARPS = cdiv(F, F_CHUNK)
 //@ F_TEAMS = cdiv(LEAST_WARPS, F_WARPS)
-//@ require(F_WARPS <= 32)
 //@ constants(F_CHUNK, F_TEAMS)
 //@ launch(project_down, grid=cdiv(TEAMS_FOR_E, F_TEAMS), block=32 * F_WARPS * F_TEAMS, overlap=True,
 //@        args=[activated, w_down, h, y])
 #include <isokern/decode_attention.cuh>
 #include <isokern/gemv.cuh>
 
-using namespace isokern;
-using T = __nv_bfloat16;
-
-constexpr float kNormEpsilon = 1e-6f;
+#include "_steps.cuh"
 
 /// The two products of pair `own` with the normed vector. The norm's scale is one number, so it can wait
 /// until the sums are done, and ride on their reduction.
@@ -120,7 +116,7 @@ __device__ inline Floats<2> times_normed(const TeamRows<T, E, E_CHUNK, ROWS, E_T
       sums[1] = sums[2 * pair + 1];
     }
   }
-  const float scale = fast_rsqrt(sums[SQUARES] * (1.0f / E) + kNormEpsilon);
+  const float scale = norm_scale(sums[SQUARES]);
   return {sums[0] * scale, sums[1] * scale};
 }
 
@@ -133,35 +129,14 @@ extern "C" __global__ void __launch_bounds__(E_BLOCK)
   const unsigned head = Rows::team() * QKV_PAIRS / (D / 2);
   const unsigned first = Rows::team() * QKV_PAIRS % (D / 2);
   const unsigned own = threadIdx.x % QKV_PAIRS;
-  const unsigned i = first + own;
-
-  // Ask for all that the end needs along with the weights. The heads of values are not turned.
-  const bool is_value = head >= H + KV;
-  const float cosine = is_value ? 1 : __ldg(cosines + i);
-  const float sine = is_value ? 0 : __ldg(sines + i);
-  const T biases[2] = {__ldg(bias + head * D + i), __ldg(bias + head * D + i + D / 2)};
-  const long long place = __ldg(slot);
+  const RotaryPair rotary(head, first + own, bias, cosines, sines, slot);
   prefetch_share(x, E);
   prefetch_share(gain, E);
   weight += (head * D + first) * (long long)E;
   const Rows rows([&](int r) { return weight + (r / 2 + r % 2 * D / 2) * E; });
 
   const Floats<2> sums = times_normed(rows, x, gain, own);
-  if (Rows::member() >= QKV_PAIRS) return;
-
-  // One thread turns each pair, and stores it as a query or in the cache.
-  const float low = sums[0] + float(biases[0]);
-  const float high = sums[1] + float(biases[1]);
-  const float turned_low = low * cosine - high * sine;
-  const float turned_high = high * cosine + low * sine;
-  if (head < H) {
-    q[head * D + i] = turned_low;
-    q[head * D + i + D / 2] = turned_high;
-  } else {
-    T* cached = (is_value ? v_cache : k_cache) + ((head - H) % KV * L + place) * D;
-    cached[i] = T(turned_low);
-    cached[i + D / 2] = T(turned_high);
-  }
+  if (Rows::member() < QKV_PAIRS) rotary.store(sums[0], sums[1], q, k_cache, v_cache);
 }
 
 extern "C" __global__ void __launch_bounds__(32 * WARPS)
@@ -196,10 +171,6 @@ __device__ inline void project_and_add(const float* x, const T* weight, const fl
 
 extern "C" __global__ void project_out(const float* attended, const T* weight, const float* x, float* h) {
   project_and_add<H * D, O_CHUNK, O_TEAMS>(attended, weight, x, h);
-}
-
-__device__ inline float swiglu(float gate, float up) {
-  return gate * fast_reciprocal(1 + fast_exp2(-kLog2E * gate)) * up;
 }
 
 /// A pair is a row of each matrix.

@@ -11,7 +11,8 @@
 //@        args=[ids, words, positions, weight, bias, y])
 #include <isokern/row.cuh>
 
-using Token = isokern::Row<T, M, N, THREADS, BLOCK>;
+// The tables' rows are aligned unlike the result's, so packs must divide a row.
+using Token = isokern::Row<T, M, N, THREADS, BLOCK, 2LL * M * N * sizeof(T), isokern::pack_width<T>(N)>;
 
 extern "C" __global__ void __launch_bounds__(BLOCK)
     embedding_layer_norm(const long long* ids, const T* words, const T* positions, const T* weight,

@@ -10,10 +10,14 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import gelu
-from isokern.triton_tiles import load_streamed, span
+from isokern.triton_tiles import load_streamed, with_flat_tile
+
+
+@triton.jit
+def work(at, inside, x, y, COUNT: tl.constexpr):
+    tl.store(y + at, gelu(load_streamed(x + at, inside, 4 * COUNT)), inside)
 
 
 @triton.jit
 def activate(x, y, COUNT: tl.constexpr, TILE: tl.constexpr):
-    at, inside = span(tl.program_id(0), TILE, COUNT)
-    tl.store(y + at, gelu(load_streamed(x + at, inside, 4 * COUNT)), inside)
+    with_flat_tile(work, (x, y, COUNT), TILE, COUNT)

@@ -11,12 +11,16 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import gelu_slope
-from isokern.triton_tiles import load_streamed, span
+from isokern.triton_tiles import load_streamed, with_flat_tile
+
+
+@triton.jit
+def work(at, inside, dy, x, dx, COUNT: tl.constexpr):
+    BYTES: tl.constexpr = 6 * COUNT
+    g, v = load_streamed(dy + at, inside, BYTES), load_streamed(x + at, inside, BYTES)
+    tl.store(dx + at, g * gelu_slope(v), inside)
 
 
 @triton.jit
 def gelu_backward(dy, x, dx, COUNT: tl.constexpr, TILE: tl.constexpr):
-    BYTES: tl.constexpr = 6 * COUNT
-    at, inside = span(tl.program_id(0), TILE, COUNT)
-    g, v = load_streamed(dy + at, inside, BYTES), load_streamed(x + at, inside, BYTES)
-    tl.store(dx + at, g * gelu_slope(v), inside)
+    with_flat_tile(work, (dy, x, dx, COUNT), TILE, COUNT)

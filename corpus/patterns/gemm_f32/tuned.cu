@@ -15,7 +15,16 @@
 //
 // Split K until each multiprocessor has eight blocks. Clusters of more than four load the device unevenly.
 //@ WANTED = split_parts(K, TILES, 8 * SMS, min_k=64, min_part=32)
-//@ CHUNK = split_chunk(K, min(WANTED, MOST_PARTS), TILE_K)
+//
+// Large tiles take three parts if the busiest multiprocessor then has less to do. It needs two blocks to be
+// busy at all, and a part's start and end cost as much as ENDS of K. A deep product of few tiles may have as
+// many parts as give each multiprocessor two.
+//@ ENDS = 64
+//@ IN_TWO = max(2, cdiv(2 * TILES, SMS)) * (K / 2 + ENDS)
+//@ IN_THREE = max(2, cdiv(3 * TILES, SMS)) * (K / 3 + ENDS)
+//@ EVEN = 3 if SIZE == 3 and TILES < 2 * SMS and IN_THREE < IN_TWO else MOST_PARTS
+//@ ALLOWED = max(EVEN, min(16, 2 * SMS // TILES) if K >= 1024 else 1)
+//@ CHUNK = split_chunk(K, min(WANTED, ALLOWED), TILE_K)
 //@ PARTS = cdiv(K, CHUNK)
 //@ CLUSTER = PARTS if PARTS <= min(4, MAX_CLUSTER) else 1
 //@ parts = scratch(f32, [PARTS, M, N], when=PARTS > CLUSTER)

@@ -2,13 +2,14 @@
 // as a copy does. Rows are split until there are many waves of such warps, and the parts meet in their block.
 //
 // A warp loads a step of 32 packs at a time. `K & -K` is the greatest power of two that divides K.
-//@ ROWS = tune(2 if K > 8192 else 1, 1, 2)
+//@ ROWS = tune(2 if K > 8192 or K % 4 != 0 else 1, 1, 2)
 //@ WIDTH = min(16 // itemsize(T), K & -K)
 //@ STEP = 32 * WIDTH
 //
-// Its chunk of a row is at least LEAST steps, and no more than its registers hold.
-//@ LEAST = tune(4, 8)
-//@ MOST = 8
+// Its chunk of a row is at least LEAST steps, and no more than its registers hold. Narrow packs take more
+// steps.
+//@ LEAST = tune(4 if WIDTH * itemsize(T) >= 8 else 16, 4, 8)
+//@ MOST = 8 if WIDTH * itemsize(T) >= 8 else 32
 //@ MANY_WARPS = 1024 * SMS
 //@ WANTED = split_parts(K, cdiv(N, ROWS), MANY_WARPS, min_k=2 * LEAST * STEP, min_part=LEAST * STEP)
 //@ CHUNK = min(MOST * STEP, split_chunk(K, min(WANTED, 32), STEP))

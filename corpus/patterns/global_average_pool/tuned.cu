@@ -5,7 +5,7 @@
 //@ SIZE = tune(512 if H * W <= 512 else 256, 128, 256, 512)
 //@ M = B * C
 //@ N = H * W
-//@ AS_RUNS = N % 8 != 0 and 8 < N <= 512 and M * N % 8 == 0
+//@ AS_RUNS = N % 8 != 0 and 8 < N <= 512
 //@ PLANES = max(8, SIZE * PER_THREAD // N // 8 * 8)
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
@@ -34,7 +34,7 @@ extern "C" __global__ void __launch_bounds__(SIZE) pool_runs(const __nv_bfloat16
 #pragma unroll
   for (int k = 0; k < DEPTH; ++k) {
     const unsigned at = (k * SIZE + threadIdx.x) * 8;
-    if (at < planes * N) packs[k] = load_once<8>(x + first * N + at);
+    if (at < planes * N) packs[k] = load_up_to_end<8, 1LL * M * N, /*BYTES=*/0>(x, first * N + at);
   }
 #pragma unroll
   for (int k = 0; k < DEPTH; ++k) {

@@ -2,18 +2,20 @@
 // keeping the parameters' in registers. A second launch, which starts while it drains, adds the blocks'
 // shares.
 //
-// A row has whole warps, with OWN elements to a thread: 16 bytes of it, or more where a block would be too
+// A thread has OWN elements of a row: 16 bytes of it, or more where a block would be too
 // small. `N & -N` is the greatest power of two that divides N.
 //@ FULL = 16 // itemsize(T)
 //@ WIDTH = min(FULL, N & -N)
 //@ OWN = FULL if N <= 1024 * FULL else FULL * cdiv(N, 512 * FULL)
-//@ THREADS = cdiv(N, 32 * OWN) * 32
+//@ THREADS = min(next_pow2(cdiv(N, OWN)), cdiv(N, 32 * OWN) * 32)
+//@ IN_A_WARP = cdiv(32, THREADS)
 //
 // Each multiprocessor gets one chunk. In its block, GROUPS groups of threads take ROWS rows each at a time.
 //@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, min_k=0, min_part=8), 1)
 //@ PARTS = cdiv(M, CHUNK)
 //@ ROWS = tune(2 if N <= 640 * FULL else 1, 1)
-//@ GROUPS = cdiv(CHUNK, ROWS) if cdiv(CHUNK, ROWS) * THREADS <= 640 else max(1, 512 // THREADS)
+//@ WANTED = cdiv(CHUNK, ROWS) if cdiv(CHUNK, ROWS) * THREADS <= 640 else max(1, 512 // THREADS)
+//@ GROUPS = IN_A_WARP * cdiv(WANTED, IN_A_WARP)
 //
 // A stage in shared memory holds a share of both matrices and two statistics, for each thread and row.
 //@ SLOT = GROUPS * THREADS * ROWS * (2 * OWN * itemsize(T) + 8)

@@ -1,6 +1,6 @@
 // Reads each row once, into registers. A vocabulary is spread over a cluster of small blocks, so that a
 // multiprocessor has several, and one loads while another computes.
-//@ PER_THREAD = tune(32 if N <= 4096 else 64, 32, 64)
+//@ PER_THREAD = tune(8 if N <= 64 else 32 if N <= 4096 else 64, 32, 64)
 //@ SIZE = tune(128, 256)
 //@ THREADS = next_pow2(cdiv(N, PER_THREAD))
 //@ BLOCK = max(SIZE, THREADS // min(8, MAX_CLUSTER))

@@ -14,7 +14,8 @@
 #include <isokern/row.cuh>
 
 using namespace isokern;
-using Scores = Row<__nv_bfloat16, M, S, THREADS, BLOCK>;
+// Rows are never staged, since the random numbers are made for whole packs.
+using Scores = Row<__nv_bfloat16, M, S, THREADS, BLOCK, 4LL * M * S, row_pack_width<__nv_bfloat16>(S, 1)>;
 
 extern "C" __global__ void __launch_bounds__(BLOCK)
     masked_softmax_dropout(const __nv_bfloat16* scores, const unsigned char* mask, const long long* seed,

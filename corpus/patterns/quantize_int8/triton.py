@@ -11,12 +11,16 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_tiles import load_streamed, span
+from isokern.triton_tiles import load_streamed, with_flat_tile
+
+
+@triton.jit
+def work(at, inside, x, scale, zero_point, q, COUNT: tl.constexpr):
+    v, zero = load_streamed(x + at, inside, 3 * COUNT), tl.load(zero_point)
+    clamped = tl.minimum(tl.maximum(v * (1 / tl.load(scale)), -128.0 - zero), 127.0 - zero)
+    tl.store(q + at, ((clamped + 1.5 * 2**23).to(tl.int32, bitcast=True) + zero).to(tl.int8), inside)
 
 
 @triton.jit
 def quantize_int8(x, scale, zero_point, q, COUNT: tl.constexpr, TILE: tl.constexpr):
-    at, inside = span(tl.program_id(0), TILE, COUNT)
-    v, zero = load_streamed(x + at, inside, 3 * COUNT), tl.load(zero_point)
-    clamped = tl.minimum(tl.maximum(v * (1 / tl.load(scale)), -128.0 - zero), 127.0 - zero)
-    tl.store(q + at, ((clamped + 1.5 * 2**23).to(tl.int32, bitcast=True) + zero).to(tl.int8), inside)
+    with_flat_tile(work, (x, scale, zero_point, q, COUNT), TILE, COUNT)

@@ -1,18 +1,20 @@
 // Reads each of the six matrices once, and writes no intermediate. A block walks down a chunk of rows with
 // the three column sums in registers. A second launch, which starts while it drains, adds the blocks' shares.
 //
-// A row has whole warps, with OWN elements to a thread: 16 bytes of it, or more where a block would be too
+// A thread has OWN elements of a row: 16 bytes of it, or more where a block would be too
 // small. `N & -N` is the greatest power of two that divides N.
 //@ FULL = 16 // itemsize(T)
 //@ WIDTH = min(FULL, N & -N)
 //@ OWN = FULL if N <= 1024 * FULL else FULL * cdiv(N, 512 * FULL)
-//@ THREADS = cdiv(N, 32 * OWN) * 32
+//@ THREADS = min(next_pow2(cdiv(N, OWN)), cdiv(N, 32 * OWN) * 32)
+//@ IN_A_WARP = cdiv(32, THREADS)
 //
 // Each multiprocessor gets one chunk. In its block, GROUPS groups of threads take a row each at a time.
 //@ CHUNK = split_chunk(M, split_parts(M, 1, SMS, min_k=0, min_part=3), 1)
 //@ PARTS = cdiv(M, CHUNK)
 //@ BLOCK = tune(512, 384, 640)
-//@ GROUPS = min(CHUNK, max(1, BLOCK // THREADS))
+//@ WANTED = min(CHUNK, max(1, BLOCK // THREADS))
+//@ GROUPS = IN_A_WARP * cdiv(WANTED, IN_A_WARP)
 //
 // A stage in shared memory holds, for each thread, a share of five matrices and the mask, and two statistics.
 //@ SLOT = GROUPS * THREADS * (5 * OWN * itemsize(T) + OWN + 8)

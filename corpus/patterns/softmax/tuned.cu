@@ -1,6 +1,6 @@
 // Reads each row once, into registers, in aligned packs even where its length is odd. A row of 32,768
 // elements is spread over a cluster of blocks.
-//@ PER_THREAD = tune(16 if N <= 1024 else 64, 16, 32, 64)
+//@ PER_THREAD = tune(8 if N <= 64 else 16 if N <= 1024 else 64, 16, 32, 64)
 //@ SIZE = tune(128, 256, 512)
 //@ THREADS = next_pow2(cdiv(N, PER_THREAD))
 //@ BLOCK = max(SIZE, THREADS // min(8, MAX_CLUSTER))

@@ -12,15 +12,19 @@ import triton
 import triton.language as tl
 
 from isokern.triton_activation import sigmoid
-from isokern.triton_tiles import load_streamed, span
+from isokern.triton_tiles import load_streamed, with_flat_tile
 
 
 @triton.jit
-def swiglu_backward(dy, gate, up, dgate, dup, COUNT: tl.constexpr, TILE: tl.constexpr):
+def work(at, inside, dy, gate, up, dgate, dup, COUNT: tl.constexpr):
     BYTES: tl.constexpr = 10 * COUNT
-    at, inside = span(tl.program_id(0), TILE, COUNT)
     d = load_streamed(dy + at, inside, BYTES)
     g, u = load_streamed(gate + at, inside, BYTES), load_streamed(up + at, inside, BYTES)
     s = sigmoid(g)
     tl.store(dup + at, d * s * g, inside)
     tl.store(dgate + at, d * s * u * (1 + g * (1 - s)), inside)
+
+
+@triton.jit
+def swiglu_backward(dy, gate, up, dgate, dup, COUNT: tl.constexpr, TILE: tl.constexpr):
+    with_flat_tile(work, (dy, gate, up, dgate, dup, COUNT), TILE, COUNT)

@@ -1,7 +1,7 @@
 # A block holds the logits of a few tokens, and K times takes each one's greatest and strikes it out. Of many
 # experts it first picks K groups that way, by their maxima: no other group can hold a chosen expert.
-#@ ROWS = tune(8 if 64 < E and E <= 256 else 2, 2, 4, 8)
-#@ WARPS = tune(2 if E <= 256 else 1, 1, 2)
+#@ ROWS = tune(4, 2, 8)
+#@ WARPS = tune(1, 2)
 #@ COLUMNS = next_pow2(E)
 #@ SLOTS = next_pow2(K)
 #@ GROUP = 4 if COLUMNS >= 16 * SLOTS and E > 128 else 1

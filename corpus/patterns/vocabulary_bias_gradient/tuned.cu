@@ -3,11 +3,12 @@
 // its tile; the groups' sums are shifted back into line where they meet.
 //
 // WAVES blocks share a multiprocessor. A tile's packs may begin up to LEAD elements before it. It is as wide
-// as fills the device, but spans at least 16 packs, and leaves its block eight groups.
+// as fills whole waves, but spans at least 16 packs, and leaves its block eight groups.
 //@ WAVES = tune(1, 2)
 //@ MOST_THREADS = 1024 // WAVES
 //@ LEAD = 7
-//@ COLUMNS = min(max(cdiv(N, WAVES * SMS), 16 * 8 - LEAD), MOST_THREADS - LEAD)
+//@ WANTED_TILES = WAVES * SMS * cdiv(N, WAVES * SMS * (MOST_THREADS - LEAD))
+//@ COLUMNS = max(cdiv(N, WANTED_TILES), 16 * 8 - LEAD)
 //@ LANES = cdiv(COLUMNS + LEAD, 8)
 //@ GROUPS = MOST_THREADS // LANES // 8 * 8
 //@ TILES = cdiv(N, COLUMNS)
