@@ -69,7 +69,11 @@ std::optional<Evidence> control_drift(const AuditedSide& a, const AuditedSide& b
                   a.name};
 }
 
-std::string tuned_values(const AuditedSide& side) { return join(assignments(side.result.build.tuning)); }
+/// Empty for a side that has its defaults. Inductor keeps the values that it finds to itself.
+std::string tuned_values(const AuditedSide& side) {
+  const auto& build = side.result.build;
+  return contains(build.options, "max_autotune") ? "max_autotune" : join(assignments(build.tuning));
+}
 
 std::string listed(const Names& names) { return names.empty() ? "no size fixed" : join(names); }
 
@@ -102,8 +106,8 @@ std::optional<Evidence> precision(const AuditedSide& a, const AuditedSide& b) {
 }
 
 std::optional<Evidence> tuning(const AuditedSide& a, const AuditedSide& b) {
-  if (a.result.build.tuning.empty() || a.result.build.tuning == b.result.build.tuning) return std::nullopt;
-  if (b.result.build.tuning.empty())
+  if (tuned_values(a).empty() || tuned_values(a) == tuned_values(b)) return std::nullopt;
+  if (tuned_values(b).empty())
     return Evidence{fmt::format("{} was tuned ({}); {} has its defaults", a.name, tuned_values(a), b.name),
                     b.name};
   if (a.result.port == b.result.port || !claim_to_be_mirrors(a.result, b.result)) return std::nullopt;

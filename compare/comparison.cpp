@@ -55,8 +55,9 @@ Yardstick named_baseline(const Store& store, const Side& side, const Request& re
     Yardstick from_own_runs(store, side, selection.port);
     if (from_own_runs.ever_passed()) return from_own_runs;
   }
-  return Yardstick(
-      select_sides(store, side.selection, selection, request.scope, side.query.with_samples).other.results);
+  Side found = select_sides(store, side.selection, selection, request.scope, side.query.with_samples).other;
+  if (found.takes_fastest) fail("--baseline takes one port, not the fastest of '{}'", selection.text());
+  return Yardstick(std::move(found.results));
 }
 
 void grade(Comparison& comparison, const Store& store, const Request& request) {
@@ -113,7 +114,16 @@ Comparison compare_sides(Sides sides, const Request& request) {
   comparison.pairs.reserve(pairs.size());
   for (Pair& pair : pairs) {
     std::optional<Audit> audit;
-    if (is_auditable(pair)) audit = audit_pair(pair, comparison.base_name, comparison.other_name);
+    if (is_auditable(pair)) {
+      const Sides& chosen = comparison.sides;
+      // A finding is about the series that won, which the side's name does not tell.
+      const bool same_winner = pair.base.result->port == pair.other.result->port;
+      const auto name = [&](const Side& side, const Entry& entry, const std::string& of_side) {
+        return side.takes_fastest && !same_winner ? entry.result->port : of_side;
+      };
+      audit = audit_pair(pair, name(chosen.base, pair.base, comparison.base_name),
+                         name(chosen.other, pair.other, comparison.other_name));
+    }
     std::optional<Cause> cause = likely_cause(pair);
     comparison.pairs.push_back({std::move(pair), std::move(audit), std::move(cause)});
   }

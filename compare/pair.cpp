@@ -9,8 +9,8 @@ namespace {
 /// The tie of times that come without rounds.
 constexpr double kAssumedTieShare = 0.05;
 
-/// The narrowest tie. Rounds share one process and one placement in memory, and can agree to the last tick of
-/// the timer while the next run reads otherwise.
+/// The narrowest tie. Rounds share one process and one placement of the data, and can agree to the last tick
+/// of the timer while the next run reads otherwise.
 constexpr double kLeastTieShare = 0.01;
 
 /// The standard deviation of a shift of a whole run that the control kernel does not show.
@@ -75,20 +75,51 @@ const Result* take(std::vector<const Result*>& results, const std::string* devic
   return result;
 }
 
-/// Leaves one result for each kind of device. A time that no rival pairs with, such as one of an earlier
-/// pattern, does not hide those that do pair.
+/// Leaves one result for each kind of device. A time of another version of the pattern does not hide
+/// those that do pair. One under other conditions does, since it may well be the fastest.
 void keep_fastest(std::vector<const Result*>& own, const std::vector<const Result*>& rivals,
                   const PairingRules& rules) {
   std::ranges::stable_sort(own, {}, [&](const Result* result) {
     const std::optional<double> us = time_of(*result, rules.time);
     const bool pairs = std::ranges::any_of(rivals, [&](const Result* rival) {
-      return time_of(*rival, rules.time) &&
-             obstacle_between(*result, *rival, rules.mix_conditions) == Obstacle::none;
+      return time_of(*rival, rules.time) && same_pattern(*result, *rival);
     });
     return std::tuple(!us, !pairs, us, result->status == Status::unsupported);
   });
   std::set<std::string_view> devices;
   std::erase_if(own, [&](const Result* result) { return !devices.insert(result->conditions.device).second; });
+}
+
+/// The least of several times that noise could reorder is too low on average, by less than that noise.
+double luck_of(const Entry& winner, const std::vector<const Result*>& field, double noise,
+               const TimeChoice& time) {
+  const auto is_close = [&](const Result* result) {
+    const std::optional<double> us = time_of(*result, time);
+    return result != winner.result && result->conditions.device == winner.result->conditions.device && us &&
+           std::abs(std::log(*us / winner.timing->us)) <= kZ95 * noise;
+  };
+  return std::ranges::any_of(field, is_close) ? noise : 0;
+}
+
+/// Narrows each side that takes the fastest, and returns all that those sides had.
+Candidates choose_fastest(Candidates& candidates, const Sides& sides, const PairingRules& rules) {
+  Candidates field;
+  if (sides.base.takes_fastest) {
+    field.base = candidates.base;
+    keep_fastest(candidates.base, candidates.other, rules);
+  }
+  if (sides.other.takes_fastest) {
+    field.other = candidates.other;
+    keep_fastest(candidates.other, candidates.base, rules);
+  }
+  return field;
+}
+
+void allow_for_luck(Pair& pair, const Candidates& field, const TimeChoice& time) {
+  if (!pair.comparable()) return;
+  LogRatio& ratio = pair.log_ratio;
+  ratio.base_luck = luck_of(pair.base, field.base, ratio.noise, time);
+  ratio.other_luck = luck_of(pair.other, field.other, ratio.noise, time);
 }
 
 }  // namespace
@@ -176,18 +207,18 @@ std::vector<Pair> pair_up(const Sides& sides, const PairingRules& rules) {
   std::vector<Pair> pairs;
   pairs.reserve(points.size());
   for (auto& [key, candidates] : points) {
-    if (sides.base.takes_fastest) keep_fastest(candidates.base, candidates.other, rules);
-    if (sides.other.takes_fastest) keep_fastest(candidates.other, candidates.base, rules);
+    const Candidates field = choose_fastest(candidates, sides, rules);
     std::vector<const Result*> unmatched;
     for (const Result* base : candidates.base) {
       if (const Result* other = take(candidates.other, &base->conditions.device)) {
-        pairs.push_back(make_pair_of(base, other, rules));
+        allow_for_luck(pairs.emplace_back(make_pair_of(base, other, rules)), field, rules.time);
       } else {
         unmatched.push_back(base);
       }
     }
     const auto add_unmatched = [&] {
       Pair& pair = pairs.emplace_back(make_pair_of(take(unmatched), take(candidates.other), rules));
+      allow_for_luck(pair, field, rules.time);
       if (!pair.base.result) pair.base.outdated = candidates.outdated_base;
       if (!pair.other.result) pair.other.outdated = candidates.outdated_other;
     };

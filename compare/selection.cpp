@@ -183,6 +183,8 @@ Sides select_sides(const Store& store, const Selection& base, const Selection& o
   Sides sides{read_side(store, base, base_series, shared, scope, with_samples), other_side.get()};
   require_matches(sides, scope);
   for (const auto& [side, rival] : {std::tie(sides.base, sides.other), std::tie(sides.other, sides.base)}) {
+    if (side.takes_fastest && !scope.ports.empty())
+      fail("{} names its own series, so leave out --port", side.selection.text());
     if (side.takes_fastest && !rival.is_one_series()) {
       fail("{} is the fastest of several series, and needs one port on the other side, as in {}{}",
            side.selection.text(), rival.selection.text(), rival.ports.front());

@@ -99,10 +99,13 @@ double log_spread(std::span<const double> times) {
 Estimate estimate_geomean(std::span<const LogRatio> ratios) {
   const double centre = mean(all(ratios, &LogRatio::value));
   const double drift = mean(all(ratios, &LogRatio::drift));
+  // Luck has the same sign at every point, so no number of them averages it away.
+  const double base_luck = mean(all(ratios, &LogRatio::base_luck));
+  const double other_luck = mean(all(ratios, &LogRatio::other_luck));
   // A kernel may have followed the control's drift wholly or not at all, so an interval spans both.
   const auto interval = [&](double half) {
-    return Interval{std::exp(centre - half - std::max(drift, 0.0)),
-                    std::exp(centre + half - std::min(drift, 0.0))};
+    return Interval{std::exp(centre - half - std::max(drift, 0.0) - base_luck),
+                    std::exp(centre + half - std::min(drift, 0.0) + other_luck)};
   };
   const StandardError scatter = error_across_patterns(ratios);
   const double noise = kZ95 * measurement_error(ratios, scatter.value);

@@ -26,6 +26,9 @@ struct LogRatio {
   double noise = 0;  ///< its standard deviation if it were measured again
   double drift = 0;  ///< the same logarithm for the control kernel
   double shift = 0;  ///< the standard deviation of an error that it shares with every other point
+  /// How far it may be too high, and too low, because a side is the least of several times that are alike.
+  double base_luck = 0;
+  double other_luck = 0;
 };
 
 struct Interval {

@@ -28,7 +28,7 @@ Section pair_section(const AuditedPair& pair, const Judgement& judgement) {
   for (const Finding& finding : audit.findings) {
     findings.items.push_back(
         fmt::format("{}: {}. {}{}", finding.rule, finding.detail,
-                    judgement.summary.audit.mirrors ? "" : "To compare like with like: ", finding.cure));
+                    judgement.summary.audit.mirrors ? "" : "These are not like for like. ", finding.cure));
   }
   return {heading, {findings}};
 }

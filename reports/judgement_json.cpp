@@ -169,7 +169,8 @@ Json audit_json(const Judgement& judgement) {
     return about(*pair, {{"verdict", name_of(pair->audit->verdict)},
                          {"handicapped", or_null(pair->audit->handicapped)},
                          {"ratio", pair->comparable() ? Json(pair->ratio) : Json()},
-                         {"findings", json_list(pair->audit->findings, finding_json)}});
+                         {"findings", json_list(pair->audit->findings, finding_json)},
+                         {"base_port", pair->base.result->port}});
   };
   const auto audited =
       pairs_where(comparison, [](const AuditedPair& pair) { return pair.audit.has_value(); });

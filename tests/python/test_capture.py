@@ -59,7 +59,7 @@ def test_equal_regions_of_layers_and_models_are_one_pattern(new_project):
     (project.folder / "deep.py").write_text(MODEL.format(widths=[(64, 96), (96, 96), (96, 48)]))
     (project.folder / "flat.py").write_text(MODEL.format(widths=[(64, 96)]))
     log = project.run("capture", "deep.py", "flat.py", "--out", "corpus").stderr
-    assert "deep has 4 fusible regions, between 4 mm." in log
+    assert "deep has 4 fusible regions. Left out: mm (4)." in log
     name, pattern = norm_of(project)
     assert counts_by_width(pattern) == {96: {"deep": 2, "flat": 1}, 48: {"deep": 1}}
     (lookup,) = [one for other, one in patterns(project).items() if other != name]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 
 import pytest
 
@@ -51,6 +52,8 @@ def test_either_side_or_both_may_be_one(stored):
         (("eager,compil", "tuned"), "no results of port 'compil'"),
         (("eager,", "tuned"), "no results of port ''"),
         (("eager,compile", "all:"), "needs one port on the other side"),
+        (("eager,compile", "tuned", "--port", "tuned"), "leave out --port"),
+        (("vendor", "tuned", "--baseline", "eager,compile"), "--baseline takes one port"),
     ],
 )
 def test_a_side_that_cannot_be_meant_is_refused(stored, sides, message):
@@ -63,3 +66,33 @@ def test_a_port_with_a_comma_in_its_name_is_itself(stored):
     )
     stored.run("import", "more.csv", "--name", "more")
     assert stored.json("compare", "eager,compile", "tuned")["geomean"] == pytest.approx(0.25)
+
+
+def imported(project, header, rows):
+    (project.folder / "times.csv").write_text("\n".join([header, *rows]) + "\n")
+    project.run("import", "times.csv", "--name", "all")
+
+
+def test_a_faster_series_under_another_timer_is_not_passed_over(project):
+    rows = ["p,x,eager,100,cupti", "p,x,compile,4,events", "p,x,tuned,50,cupti"]
+    imported(project, "pattern,point,port,kernel_us,timer", [*rows, "q,x,eager,2,cupti", "q,x,tuned,2,cupti"])
+    compared = project.json("compare", "eager,compile", "tuned")
+    assert (compared["comparable"], compared["geomean"]) == (1, pytest.approx(1))
+    assert "timer" in str(compared["dropped"])
+
+
+def test_the_least_of_equal_series_is_not_called_faster_than_another(project):
+    noise = random.Random(1)
+    rows = [f"p{i},x,{port},{noise.gauss(100, 1.8)}" for i in range(200) for port in "abcd"]
+    imported(project, "pattern,point,port,kernel_us", rows)
+    compared = project.json("compare", "a,b,c", "d", "--fail-if-slower", "1%")
+    low, high = compared["geomean_ci"]
+    assert low < 1 < 1.01 < compared["geomean"] < high
+
+
+def test_the_audit_names_the_winner_and_counts_inductors_search_as_tuning(project):
+    rows = ["p,x,compile,5,[]", 'p,x,compile_tuned,4,"[""max_autotune""]"', "p,x,tuned,2,[]"]
+    imported(project, "pattern,point,port,kernel_us,options", rows)
+    (pair,) = project.json("audit", "compile,compile_tuned", "tuned")["pairs"]
+    assert pair["base_port"] == "compile_tuned"
+    assert "compile_tuned was tuned (max_autotune); tuned has its defaults" in str(pair["findings"])

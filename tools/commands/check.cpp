@@ -34,6 +34,11 @@ ExitCode run(CheckArguments& arguments) {
   Session session(std::move(settings));
   const auto [results, sound] = check_corpus(corpus, session, arguments.db);
 
+  if (results.empty() && sound)
+    fail(
+        "nothing could be judged, since there is no port; 'isokern new' starts one, and '--port generic' "
+        "needs none");
+
   ResultWriter writer(std::cout, format_named(arguments.format));
   Verdicts verdicts;
   for (const Result& result : results) {
@@ -51,7 +56,7 @@ ExitCode run(CheckArguments& arguments) {
 Command check_command() {
   const auto arguments = std::make_shared<CheckArguments>();
   return {"check",
-          "Gate ports against the reference; times and stores nothing",
+          "Gate ports against the reference, without timing or storing",
           {"isokern check softmax --port tuned", "isokern check --sanitize"},
           arguments->corpus.options() + arguments->toolchain.options() + arguments->device.options() +
               Options{{"--sanitize",

@@ -65,6 +65,11 @@ ExitCode run(const DiffArguments& arguments) {
   const std::vector<Change> changes = find_changes(comparison);
   const Format format = format_named(arguments.format);
   for (const std::string& line : origin_lines(sides).items) log::info("{}", printable(line));
+  const auto is_unsupported = [](const Result& result) { return result.status == Status::unsupported; };
+  if (changes.empty() && !sides.base.results.empty() &&
+      std::ranges::all_of(sides.base.results, is_unsupported))
+    fail("there is nothing to compare, since both sides are unsupported: {}",
+         sides.base.results.front().reason);
   if (changes.empty())
     log::info("No launch or binary differs in {}.", counted(sides.base.results.size(), "result"));
 

@@ -23,7 +23,9 @@ ExitCode show_results(const ShowArguments& arguments) {
   ResultQuery query{.patterns = choice.patterns, .points = choice.points, .newest_only = true};
   std::vector<Result> newest = store.results(query);
   if (newest.empty())
-    fail_at({store.path()}, "has no result of '{}' at the points asked for; 'isokern sweep' makes some",
+    fail_at({store.path()},
+            "has no result of '{}' at the points asked for; 'isokern sweep' makes some, and on the CPU only "
+            "at the checks",
             choice.patterns[0]);
   const std::string pattern = newest.back().pattern;
   if (std::ranges::any_of(newest, [&](const Result& result) { return result.pattern != pattern; }))

@@ -36,7 +36,7 @@ struct Source {
 /// Has Python write the regions into `scratch`, and returns what it says of each model.
 Json cut_regions(const std::vector<Source>& sources, const ModelCapture& request, const fs::path& scratch) {
   const std::optional<fs::path> python = find_python();
-  if (!python) fail("capture needs Python with PyTorch; run 'make extras', or set ISOKERN_PYTHON");
+  if (!python) fail("capture needs Python with PyTorch; run 'isokern setup extras', or set ISOKERN_PYTHON");
   Json wanted = Json::array();
   std::set<std::string> patterns;
   for (const auto& [file, model] : sources) {
@@ -68,10 +68,10 @@ Json cut_regions(const std::vector<Source>& sources, const ModelCapture& request
 void describe(const Json& model) {
   Names others;
   for (const auto& entry : model.at("left_out").items())
-    others.push_back(fmt::format("{} {}", entry.value().get<int>(), entry.key()));
+    others.push_back(fmt::format("{} ({})", entry.key(), entry.value().get<int>()));
   log::info("{} has {}{}.", printable(model.at("name").get<std::string>()),
             counted(model.at("regions"), "fusible region"),
-            others.empty() ? "" : ", between " + join(others));
+            others.empty() ? "" : ". Left out: " + join(others));
 }
 
 /// Another point can tell two sizes apart that were equal so far, and so change their names.
