@@ -20,6 +20,13 @@ Environment bridge_environment(const fs::path& cache) {
           {"ISOKERN_CODE_VARIABLES", join(code_variables("torch"), "\n")}};
 }
 
+Environment torch_environment(const fs::path& cache, const std::string& device_name) {
+  // Inductor's key for a kernel's best launch does not tell an H100 from an H200.
+  Environment environment = bridge_environment(cache);
+  environment.emplace("TORCH_COMPILE_CACHE_KEY_TAG", device_name);
+  return environment;
+}
+
 Json to_bridge(const Value& value) {
   if (value.is<bool>()) return value.as_bool();
   if (value.is<int64_t>()) return value.as_int();

@@ -14,6 +14,8 @@ Names bridge_command(const fs::path& python, const Names& arguments);
 
 /// Keeps the Python compilers' own caches inside isokern's.
 Environment bridge_environment(const fs::path& cache);
+/// For the processes that compile or run PyTorch on a device.
+Environment torch_environment(const fs::path& cache, const std::string& device_name);
 
 /// What JSON cannot say becomes an object with one key: "dtype", "float", "tensor", "slice" or "ellipsis".
 Json to_bridge(const Bindings& bindings);

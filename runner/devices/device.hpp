@@ -92,6 +92,8 @@ class Device {
 
   /// Aligned to 256 bytes.
   virtual Memory allocate(int64_t bytes) = 0;
+  /// For a point's inputs and outputs. While they are small they get the same place, whatever ran before.
+  virtual Memory allocate_in_place(int64_t bytes) { return allocate(bytes); }
   /// Between jobs: gives back what another process might need.
   virtual void release_spare_memory() = 0;
   virtual Module load(const Binary& binary) = 0;

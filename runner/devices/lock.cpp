@@ -12,8 +12,12 @@ namespace isokern {
 namespace {
 
 /// In /tmp whatever TMPDIR says, so that everyone means the same file.
+std::string lock_path(const std::string& device_uuid) {
+  return fmt::format("/tmp/isokern-{}.lock", device_uuid);
+}
+
 Descriptor open_lock_file(const std::string& device_uuid) {
-  const std::string path = fmt::format("/tmp/isokern-{}.lock", device_uuid);
+  const std::string path = lock_path(device_uuid);
   // Linux refuses O_CREAT on another user's file in /tmp, so creating and opening are separate tries.
   int fd = open(path.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
   if (fd >= 0) fchmod(fd, 0444);
@@ -22,6 +26,11 @@ Descriptor open_lock_file(const std::string& device_uuid) {
 }
 
 }  // namespace
+
+std::string timing_lock_file(const std::string& device_uuid) {
+  open_lock_file(device_uuid);
+  return lock_path(device_uuid);
+}
 
 TimingLock::TimingLock(const std::string& device_uuid, bool shared, const std::function<void()>& on_wait)
     : file_(open_lock_file(device_uuid)) {

@@ -18,4 +18,7 @@ class TimingLock {
   Descriptor file_;
 };
 
+/// Makes the file on which that lock is a flock(), for a process that takes it by itself.
+std::string timing_lock_file(const std::string& device_uuid);
+
 }  // namespace isokern

@@ -52,6 +52,8 @@ class Timer {
 
   /// Whether two single samples differ by more than noise could make them.
   virtual bool is_clearly_slower(double us, double than_us) const = 0;
+  /// Whether so short a time depends on where in memory the code lies.
+  virtual bool feels_placement(double /*us*/) const { return false; }
 };
 
 }  // namespace isokern

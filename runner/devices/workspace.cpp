@@ -15,7 +15,13 @@ Workspace::Workspace(Device& device, const Module& oracle, Reference reference, 
       reference_(std::move(reference)),
       examples_(std::move(examples)) {
   for (const Buffer& buffer : reference_.plan.buffers) {
-    addresses_.push_back(allocate(buffer.bytes, buffer.role != Role::scratch, memory_));
+    // With no guard bands a sanitizer is watching, which must see each buffer as an allocation.
+    if (buffer.role == Role::scratch || !guarded) {
+      addresses_.push_back(allocate(buffer.bytes, false, memory_));
+    } else {
+      memory_.push_back(device_.allocate_in_place(buffer.bytes + 2 * guard_bytes_));
+      addresses_.push_back(address_of(memory_.back()) + guard_bytes_);
+    }
   }
   compute_ = bind_oracle(reference_.plan, addresses_);
   std::ranges::move(bind_oracle(survey_plan(reference_), addresses_), std::back_inserter(compute_));

@@ -73,6 +73,7 @@ struct SeriesKind {
   bool gated = true;
   bool has_tunables = false;
   bool in_python = false;  ///< its worker must run in Python
+  std::string ask_ahead;   ///< the question by which Python's helpers compile it before the sweep, if any
   /// Whether it is built as a port is: by any compiler of its language, and with the user's options.
   bool is_port = false;
   std::string mirrored;  ///< the series that it mirrors, unless a port says so itself

@@ -131,18 +131,21 @@ SeriesKind eager_kind() {
 SeriesKind compile_kind() {
   return in_python({.name = "compile",
                     .offer = SeriesKind::Offer::with_torch,
+                    .ask_ahead = "precompile",
                     .plan = plan_compile,
                     .options = [](const BuildRequest& request) {
                       return with_tf32(code_variables("torch"), request.pattern);
                     }});
 }
 
-/// It times candidates as it compiles. So it is never compiled ahead, beside other work on the GPU.
 SeriesKind compile_tuned_kind() {
-  return in_python(
-      {.name = "compile_tuned", .plan = plan_compile, .options = [](const BuildRequest& request) {
-         return Names{"max_autotune", "coordinate_descent_tuning"} + compile_kind().options(request);
-       }});
+  return in_python({.name = "compile_tuned",
+                    .ask_ahead = "tune",
+                    .plan = plan_compile,
+                    .options = [](const BuildRequest& request) {
+                      return Names{"max_autotune", "coordinate_descent_tuning"} +
+                             compile_kind().options(request);
+                    }});
 }
 
 SeriesKind torch_port_kind() {

@@ -4,8 +4,9 @@
 
 namespace isokern {
 
-/// Fills torch.compile's own cache from many processes, before anything is timed and outside the GPU's lock.
+/// Fills torch.compile's own cache from many processes, before anything is timed. They take the GPU's lock
+/// only to time the candidates of `compile_tuned`.
 void precompile_torch(const std::vector<Task>& tasks, Builder& builder, const fs::path& cache,
-                      int device_index, bool timed);
+                      const DeviceInfo& device, bool timed);
 
 }  // namespace isokern

@@ -71,8 +71,7 @@ void Session::start(const std::vector<Task>& tasks) {
   std::vector<std::future<void>> starting;
   for (Lane& lane : lanes_) starting.push_back(std::async(std::launch::async, &Worker::start, &lane.worker));
   if (captures)
-    precompile_torch(tasks, builder_, settings_.toolchain.cache, device().index,
-                     settings_.timing.has_value());
+    precompile_torch(tasks, builder_, settings_.toolchain.cache, device(), settings_.timing.has_value());
   for (std::future<void>& started : starting) started.get();
 }
 

@@ -22,7 +22,7 @@ WorkerSettings python_worker(WorkerSettings native, const fs::path& cache) {
     fail_at({library.string()}, "is missing; PyTorch's series need it beside the isokern command");
   native.command = bridge_command(find_python().value(),
                                   {"worker", library.string(), torch_device(native.setup.device.info)});
-  native.environment = bridge_environment(cache);
+  native.environment = torch_environment(cache, native.setup.device.info.record.name);
   return native;
 }
 

@@ -1,7 +1,9 @@
 #include "runner/workers/measure.hpp"
 
+#include <deque>
 #include <random>
 
+#include "corpus/support/estimators.hpp"
 #include "oracles/gate/edges.hpp"
 #include "oracles/gate/sharp_draws.hpp"
 #include "runner/workers/loaded_series.hpp"
@@ -171,11 +173,53 @@ class Contest {
     return static_cast<size_t>(std::min<double>(std::max(fitting, 1.0), wanted));
   }
 
+  /// The earlier copies are kept for a while, to hold their places.
+  void load_elsewhere(size_t i) {
+    constexpr size_t kHeldCopies = 32;
+    auto& held = earlier_copies_.at(i);
+    auto copy = loaded_.extract(i);
+    try {
+      loaded_.try_emplace(i, job_.series[i], workspace_, bench_.python);
+    } catch (const OutOfMemory&) {
+      loaded_.insert(std::move(copy));
+      return;
+    }
+    held.push_back(std::move(copy));
+    if (held.size() > kHeldCopies) held.pop_front();
+    take_turn(i, {}, "when loaded again");
+  }
+
+  /// Where its code, graph and scratch happen to lie is worth a percent to a short kernel. So a few samples
+  /// at a time come from another copy.
+  std::optional<Times> take_turn_on_copies(size_t i, LoadedSeries::Turn turn, const std::string& when) {
+    constexpr size_t kRunsOfACopy = 8;
+    Times all;
+    for (size_t left = turn.runs; left > 0; left -= turn.runs) {
+      turn.runs = std::min(left, kRunsOfACopy);
+      load_elsewhere(i);
+      const std::optional<Times> times = loaded_.contains(i) ? take_turn(i, turn, when) : std::nullopt;
+      if (!times) return std::nullopt;
+      all.append(*times);
+    }
+    return all;
+  }
+
+  /// A series goes on to copies once it has shown itself short. A library's never does: it has no binary
+  /// here, and would take far longer to load than to time.
+  std::optional<Times> take_timed_turn(size_t i, const LoadedSeries::Turn& turn, const std::string& when) {
+    if (earlier_copies_.contains(i)) return take_turn_on_copies(i, turn, when);
+    std::optional<Times> times = take_turn(i, turn, when);
+    const bool is_short = times && turn.runs > 0 && bench_.timer->feels_placement(median(times->best()));
+    if (is_short && !job_.series[i].binaries.empty()) earlier_copies_.try_emplace(i);
+    return times;
+  }
+
   void time_interleaved() {
     const bool cold = bench_.settings.cache_state == "cold";
     for (const size_t i : everyone()) {
       const size_t runs = runs_in_a_turn(i, bench_.settings.warmup);
-      take_turn(i, {.runs = runs, .poison = 1, .timer = bench_.timer, .flushed = cold}, "while warming up");
+      take_timed_turn(i, {.runs = runs, .poison = 1, .timer = bench_.timer, .flushed = cold},
+                      "while warming up");
     }
     std::map<size_t, size_t> samples;
     for (const size_t i : everyone()) samples[i] = runs_in_a_turn(i, bench_.settings.rep);
@@ -194,13 +238,18 @@ class Contest {
         }
         const LoadedSeries::Turn turn{
             .runs = samples[i], .poison = poison, .timer = bench_.timer, .flushed = cold};
-        if (std::optional<Times> times = take_turn(i, turn, "while it was timed"))
+        if (std::optional<Times> times = take_timed_turn(i, turn, "while it was timed"))
           round.turns[i] = std::move(*times);
       }
       bench_.send(Progress{});
       round.disturbances = bench_.timer->disturbances();
       return round;
     });
+    // A port that goes wrong only after many runs must not gain by its copies.
+    for (const size_t i : gated()) {
+      if (earlier_copies_.contains(i))
+        take_turn(i, {.runs = samples[i] * bench_.settings.rounds}, "when run again");
+    }
     for (const size_t i : everyone()) summarise(rounds, i, bench_.settings, outcomes_[i]);
   }
 
@@ -244,6 +293,8 @@ class Contest {
   Bench& bench_;
   Workspace& workspace_;
   std::map<size_t, LoadedSeries> loaded_;
+  /// Has an entry for each series that is timed on copies.
+  std::map<size_t, std::deque<std::map<size_t, LoadedSeries>::node_type>> earlier_copies_;
   std::vector<Outcome> outcomes_;
   std::mt19937_64 random_;
   size_t draws_ = 0;

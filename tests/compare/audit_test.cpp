@@ -137,6 +137,14 @@ TEST_CASE_METHOD(Twins, "tuning trips when only one side was tuned") {
   CHECK(verdict() == "fair");
 }
 
+TEST_CASE_METHOD(Twins, "tuning counts Inductor's own search") {
+  triton.build.options = {"max_autotune"};
+  CHECK(verdict() == "tuning: cutile");
+  cutile.build.tuning = {{"BLOCK", 256}};
+  cutile.port = "tuned@best";
+  CHECK(verdict() == "fair");
+}
+
 TEST_CASE_METHOD(Twins, "tuning trips on mirrors that were tuned apart, and not on rivals") {
   triton.build.tuning = {{"WARPS", 4}};
   cutile.build.tuning = {{"WARPS", 8}};

@@ -93,7 +93,7 @@ def test_a_function_is_one_pattern_with_its_attention_and_its_outputs_in_order(a
 def test_plain_capture_leaves_attention_out_whole(attends):
     (attends.folder / "trained.py").write_text(ATTENDS.replace("torch.tensor(scale)", "scale"))
     log = attends.run("capture", "trained.py", "--backward", "--out", "regions").stderr
-    assert "1 scaled_dot_product_attention," in log and "1 scaled_dot_product_attention_gradients" in log
+    assert "scaled_dot_product_attention (1)" in log and "scaled_dot_product_attention_gradients (1)" in log
     assert not any("exp(" in file.read_text() for file in attends.folder.glob("regions/*/pattern.json"))
 
 

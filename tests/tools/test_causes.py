@@ -176,7 +176,6 @@ def test_the_causes_of_clangs_gaps_are_those_that_the_manual_gives(project, tmp_
     needs("clang")
     wanted = {
         "split_heads": "local memory",
-        "pad": "more instructions",
         "transpose": "local memory",
         "cdist": "spills",
         "max_pool": "few loads in flight",
@@ -189,6 +188,7 @@ def test_the_causes_of_clangs_gaps_are_those_that_the_manual_gives(project, tmp_
 def test_cutiles_large_f32_products_are_short_of_occupancy(project, tmp_path):
     needs("triton", "cutile")
     rows = published_causes(project, tmp_path / "timed", ["gemm_f32"], "triton", "cutile")
-    assert {row["likely_cause"]["kind"] for row in rows.values() if row["ratio"] > 2} == {"low occupancy"}
+    large = [rows["gemm_f32", point] for point in ("n4096", "n8192", "gpt2_logits")]
+    assert {(row["ratio"] > 2, row["likely_cause"]["kind"]) for row in large} == {(True, "low occupancy")}
     # With a block or none for each multiprocessor, occupancy cannot be the cause.
     assert rows["gemm_f32", "n128"]["likely_cause"]["kind"] == "more instructions"

@@ -69,7 +69,9 @@ def test_a_port_with_a_comma_in_its_name_is_itself(stored):
 
 
 def imported(project, header, rows):
-    (project.folder / "times.csv").write_text("\n".join([header, *rows]) + "\n")
+    (project.folder / "times.csv").write_text(
+        "\n".join([f"status,{header}", *(f"ok,{row}" for row in rows)]) + "\n"
+    )
     project.run("import", "times.csv", "--name", "all")
 
 
@@ -90,9 +92,6 @@ def test_the_least_of_equal_series_is_not_called_faster_than_another(project):
     assert low < 1 < 1.01 < compared["geomean"] < high
 
 
-def test_the_audit_names_the_winner_and_counts_inductors_search_as_tuning(project):
-    rows = ["p,x,compile,5,[]", 'p,x,compile_tuned,4,"[""max_autotune""]"', "p,x,tuned,2,[]"]
-    imported(project, "pattern,point,port,kernel_us,options", rows)
-    (pair,) = project.json("audit", "compile,compile_tuned", "tuned")["pairs"]
-    assert pair["base_port"] == "compile_tuned"
-    assert "compile_tuned was tuned (max_autotune); tuned has its defaults" in str(pair["findings"])
+def test_the_audit_names_the_winner(stored):
+    pairs = stored.json("audit", "eager,compile", "tuned")["pairs"]
+    assert {pair["point"]: pair["base_port"] for pair in pairs} == {"small": "compile", "large": "eager"}

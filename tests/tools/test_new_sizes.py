@@ -39,3 +39,12 @@ def test_it_lists_the_points_that_are_behind(project, capsys):
         "Over PyTorch: geomean 1.25, median 1.27.",
         f"  1.50x eager: group_norm ({bench.sizes_of('group_norm')})",
     ]
+
+
+def test_a_quick_run_keeps_one_check_and_every_written_port(project):
+    bench = new_sizes.Bench(ISOKERN, project.folder, is_quick=True)
+    bench.add(PATTERNS / "gemm_f32", seed=1)
+    assert len(json.loads((bench.corpus / "gemm_f32/pattern.json").read_text())["checks"]) == 1
+    chosen = set(bench.series_and_timing())
+    assert {"tuned", "warp_tiles", "cutile", "cublas", "compile_tuned"} <= chosen
+    assert not {"_rungs", "pattern", "auto_cuda"} & chosen

@@ -1,6 +1,7 @@
 // Wide accesses at odd sizes. A pack must be aligned, so where a run of elements is not a whole number of
 // packs, those at its ends hang over. Only they go element by element.
 #pragma once
+#include "inline.cuh"
 #include "pack.cuh"
 
 namespace isokern {
@@ -13,7 +14,7 @@ __host__ __device__ constexpr int packs_over(int length, int width) {
 
 /// The pack of the elements `element(i)`.
 template <typename T, int WIDTH, typename Element>
-__device__ inline Pack<T, WIDTH> gather_pack(Element element) {
+__device__ ISOKERN_INLINE inline Pack<T, WIDTH> gather_pack(Element element) {
   Pack<T, WIDTH> pack;
 #pragma unroll
   for (int i = 0; i < WIDTH; ++i) pack.items[i] = element(i);
@@ -25,7 +26,7 @@ __device__ inline Pack<T, WIDTH> gather_pack(Element element) {
 /// Any later instruction that names the wide load's registers waits for it, even one that is switched off. So
 /// that load comes last, and the two meet as words. The empty assembly keeps the compiler to both.
 template <typename T, int WIDTH, typename Wide, typename Element>
-__device__ inline Pack<T, WIDTH> load_or_gather(bool is_whole, Wide wide, Element element) {
+__device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_or_gather(bool is_whole, Wide wide, Element element) {
   Pack<T, WIDTH> pack;
   unsigned words[(sizeof pack + 3) / 4] = {};
   if (!is_whole) {
@@ -51,7 +52,7 @@ __device__ inline Pack<T, WIDTH> load_or_gather(bool is_whole, Wide wide, Elemen
 
 /// The aligned pack at `at` of an array of COUNT, with zeros past its end. BYTES is as for load_streamed().
 template <int WIDTH, long long COUNT, long long BYTES, typename T, typename Index>
-__device__ inline Pack<T, WIDTH> load_up_to_end(const T* array, Index at) {
+__device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_up_to_end(const T* array, Index at) {
   constexpr int LEFT_OVER = COUNT % WIDTH;
   constexpr long long WHOLE = COUNT - LEFT_OVER;
   const auto wide = [&] { return load_streamed<WIDTH, BYTES>(array + at); };
@@ -65,7 +66,7 @@ __device__ inline Pack<T, WIDTH> load_up_to_end(const T* array, Index at) {
 
 /// Writes what lies before the end of an array of COUNT, of its aligned pack at `at`.
 template <long long COUNT, typename T, int WIDTH, typename Index>
-__device__ inline void write_up_to_end(T* array, Index at, const Pack<T, WIDTH>& pack) {
+__device__ ISOKERN_INLINE inline void write_up_to_end(T* array, Index at, const Pack<T, WIDTH>& pack) {
   constexpr int LEFT_OVER = COUNT % WIDTH;
   constexpr long long WHOLE = COUNT - LEFT_OVER;
   if (LEFT_OVER == 0 || at != Index(WHOLE)) return write_pack(array + at, pack);
@@ -75,7 +76,8 @@ __device__ inline void write_up_to_end(T* array, Index at, const Pack<T, WIDTH>&
 
 /// Writes what lies within a run, of the aligned pack at `run + column`. `column` may be negative.
 template <typename T, int WIDTH>
-__device__ inline void write_within(T* run, int length, int column, const Pack<T, WIDTH>& pack) {
+__device__ ISOKERN_INLINE inline void write_within(T* run, int length, int column,
+                                                   const Pack<T, WIDTH>& pack) {
   if (column >= 0 && column + WIDTH <= length) return write_pack(run + column, pack);
 #pragma unroll
   for (int i = 0; i < WIDTH; ++i) {
@@ -85,7 +87,7 @@ __device__ inline void write_within(T* run, int length, int column, const Pack<T
 
 /// The same for one of several runs of LENGTH that follow one another.
 template <int LENGTH, typename T, int WIDTH>
-__device__ inline void write_within(T* run, int column, const Pack<T, WIDTH>& pack) {
+__device__ ISOKERN_INLINE inline void write_within(T* run, int column, const Pack<T, WIDTH>& pack) {
   if (LENGTH % WIDTH == 0) return write_pack(run + column, pack);
   write_within(run, LENGTH, column, pack);
 }
@@ -93,8 +95,8 @@ __device__ inline void write_within(T* run, int column, const Pack<T, WIDTH>& pa
 /// Of two neighbouring packs, the WIDTH elements from `first % WIDTH` on. Registers cannot be indexed, so it
 /// shifts by each bit of that in turn.
 template <typename T, int WIDTH>
-__device__ inline Pack<T, WIDTH> shifted_pack(const Pack<T, WIDTH>& low, const Pack<T, WIDTH>& high,
-                                              unsigned first) {
+__device__ ISOKERN_INLINE inline Pack<T, WIDTH> shifted_pack(const Pack<T, WIDTH>& low,
+                                                             const Pack<T, WIDTH>& high, unsigned first) {
   static_assert(sizeof low % 4 == 0, "a pack is shifted in whole words");
   constexpr int WORDS = sizeof low / 4;
   const unsigned bytes = first * sizeof(T);
@@ -104,7 +106,11 @@ __device__ inline Pack<T, WIDTH> shifted_pack(const Pack<T, WIDTH>& low, const P
 #pragma unroll
   for (int step = WORDS / 2; step > 0; step /= 2) {
 #pragma unroll
-    for (int i = 0; i < WORDS + step; ++i) words[i] = bytes & (4 * step) ? words[i + step] : words[i];
+    for (int i = 0; i < WORDS + step; ++i) {
+      // Both are read first, or clang would choose between their addresses, in local memory.
+      const unsigned kept = words[i], moved = words[i + step];
+      words[i] = bytes & (4 * step) ? moved : kept;
+    }
   }
   if constexpr (sizeof(T) < 4) {
     const unsigned four_bytes_from_there = 0x3210 + 0x1111 * (bytes % 4);
@@ -118,14 +124,14 @@ __device__ inline Pack<T, WIDTH> shifted_pack(const Pack<T, WIDTH>& low, const P
 
 /// As load_reused(), from any address. The 2 * WIDTH elements from there on must exist.
 template <int WIDTH, typename T>
-__device__ inline Pack<T, WIDTH> load_unaligned(const T* from) {
+__device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_unaligned(const T* from) {
   const unsigned first = reinterpret_cast<unsigned long long>(from) / sizeof(T) % WIDTH;
   return shifted_pack(load_reused<WIDTH>(from - first), load_reused<WIDTH>(from - first + WIDTH), first);
 }
 
 /// The pack from `column` on of a vector of LENGTH that repeats without end. `column` is below LENGTH.
 template <int WIDTH, long long LENGTH, typename T>
-__device__ inline Pack<T, WIDTH> load_repeating(const T* vector, unsigned column) {
+__device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_repeating(const T* vector, unsigned column) {
   if constexpr (LENGTH % WIDTH == 0) {
     return load_reused<WIDTH>(vector + column);
   } else {

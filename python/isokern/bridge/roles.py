@@ -53,11 +53,20 @@ def precompile(question: Json) -> Json:
     return {}
 
 
+def tune(question: Json) -> Json:
+    use_own_torch_cache()
+    from .pytorch.tune_ahead import tune_ahead
+
+    tune_ahead(question["series"], f"cuda:{question['device']}", question["lock"], question["timed"])
+    return {}
+
+
 def serve() -> None:
     handlers: Handlers = {
         "locate": lambda question: locate(question["compiler"]).answer(),
         "compile": compile_kernel,
         "precompile": precompile,
+        "tune": tune,
     }
     channel.answer_each(lambda message: respond(handlers, message))
 
@@ -87,7 +96,8 @@ def work(library: str, device: str) -> None:
 def capture_models(question: Json) -> Json:
     if importlib.util.find_spec("torch") is None:
         raise Failure(
-            "unsupported", f"{sys.executable} has no PyTorch; run 'make extras', or set ISOKERN_PYTHON"
+            "unsupported",
+            f"{sys.executable} has no PyTorch; run 'isokern setup extras', or set ISOKERN_PYTHON",
         )
     # Each model is traced in a fork, where CUDA is of no use if the parent has asked it for a GPU.
     os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"

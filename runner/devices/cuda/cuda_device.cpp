@@ -69,6 +69,10 @@ DeviceInfo describe(int ordinal) {
   return info;
 }
 
+/// Which channels and pages its buffers lie in changes a kernel of 2 µs by up to a tenth. The pool's choice
+/// depends on all that ran before, so small points lie in memory that is allocated first, and kept.
+constexpr int64_t kArenaBytes = 128 << 20;
+
 /// What a kernel must opt in to, which a plan need not mention.
 void allow_large_launch(const BoundLaunch& bound) {
   const auto function = static_cast<CUfunction>(bound.function->handle);
@@ -114,6 +118,7 @@ CudaDevice::CudaDevice(int ordinal) : device_(device_at(ordinal)), info_(describ
   cuuint64_t keep_all = UINT64_MAX;
   check(driver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_all),
         "creating a memory pool");
+  arena_ = allocate(kArenaBytes);
 }
 
 Memory CudaDevice::allocate(int64_t bytes) {
@@ -127,6 +132,15 @@ Memory CudaDevice::allocate(int64_t bytes) {
   check(result, "allocating memory");
   return {reinterpret_cast<void*>(address),
           [address, stream = stream_](void*) { driver().cuMemFreeAsync(address, stream.get()); }};
+}
+
+Memory CudaDevice::allocate_in_place(int64_t bytes) {
+  constexpr int64_t kAlignment = 512;
+  if (arena_.use_count() == 1) arena_used_bytes_ = 0;
+  if (bytes > kArenaBytes - arena_used_bytes_) return allocate(bytes);
+  void* const place = static_cast<char*>(arena_.get()) + arena_used_bytes_;
+  arena_used_bytes_ += (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  return {arena_, place};
 }
 
 void CudaDevice::release_spare_memory() {

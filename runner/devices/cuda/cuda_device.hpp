@@ -15,6 +15,7 @@ class CudaDevice : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   Memory allocate(int64_t bytes) override;
+  Memory allocate_in_place(int64_t bytes) override;
   void release_spare_memory() override;
   Module load(const Binary& binary) override;
   void enqueue(const Sequence& sequence) override;
@@ -41,6 +42,8 @@ class CudaDevice : public Device {
   DeviceInfo info_;
   std::shared_ptr<CUstream_st> stream_;
   std::shared_ptr<CUmemPoolHandle_st> pool_;
+  Memory arena_;  ///< shared with every piece of it
+  int64_t arena_used_bytes_ = 0;
   uint64_t graph_launches_ = 0;
 };
 

@@ -85,6 +85,7 @@ class CudaTimer : public Timer {
   }
 
   bool is_clearly_slower(double us, double than_us) const override { return us > 1.25 * than_us + 2; }
+  bool feels_placement(double us) const override { return us < 20; }
 
  private:
   std::vector<float> run_between_events(const Batch& batch) {

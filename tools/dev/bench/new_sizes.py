@@ -1,10 +1,11 @@
 """Where is `tuned` behind another series, at sizes that it was not fitted to?
 
-    python3 tools/dev/bench/new_sizes.py --seed N --out DIR [PATTERN...] [--arch sm_80]
+    python3 tools/dev/bench/new_sizes.py --seed N --out DIR [PATTERN...] [--quick] [--arch sm_80]
 
 It copies the corpus to DIR with one new point for each pattern, sweeps that, and lists the points at which
 `tuned` is slowest beside the fastest of PyTorch's series, and of our others. With --arch it needs no GPU, and
-only lists where `tuned` does not build.
+only lists where `tuned` does not build. --quick keeps only each pattern's last check, takes 3 rounds of 10
+samples, and leaves out the series that isokern generates in CUDA, Triton and cuTile.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[3]
 PYTORCH = {"eager", "compile", "compile_tuned", "vendor", "cublas"}
 BEHIND = 1.10
+QUICK_TIMING = ("--warmup", 3, "--rep", 10, "--rounds", 3, "--turn-limit", 0.01)
 # Most real sizes are round, and a token count or a vocabulary is often not.
 GRANULES = (128, 64, 8, 1)
 
@@ -47,8 +49,9 @@ def draw_point(pattern: Json, generator: random.Random) -> Json:
 
 
 class Bench:
-    def __init__(self, isokern: Path, folder: Path) -> None:
+    def __init__(self, isokern: Path, folder: Path, is_quick: bool = False) -> None:
         self.isokern, self.corpus, self.store = isokern, folder / "patterns", folder / "isokern.db"
+        self.is_quick = is_quick
 
     def run(self, *arguments: Any, **options: Any) -> subprocess.CompletedProcess[str]:
         return subprocess.run([self.isokern, *map(str, arguments)], text=True, **options)
@@ -66,6 +69,8 @@ class Bench:
         generator = random.Random(f"{seed} {source.name}")
         for _ in range(100):
             drawn = pattern | {"points": {"drawn": draw_point(pattern, generator)}}
+            if self.is_quick:
+                drawn["checks"] = dict([*pattern["checks"].items()][-1:])
             (folder / "pattern.json").write_text(json.dumps(drawn, indent=1))
             if self.run("list", source.name, "--corpus", self.corpus, capture_output=True).returncode == 0:
                 return
@@ -92,8 +97,21 @@ class Bench:
                 sizes = self.sizes_of(row["pattern"])
                 print(f"  {row['ratio']:.2f}x {row['base_port']}: {row['pattern']} ({sizes})")
 
+    def series_and_timing(self) -> list[Any]:
+        if not self.is_quick:
+            return ["--port", "*"]
+        written = {file.stem for file in self.corpus.glob("*/[!_]*") if file.suffix in (".cu", ".py", ".rs")}
+        ports = sorted(written | {"floor", "eager", "compile", "compile_tuned"})
+        # A sweep refuses a series that none of its patterns has.
+        if (
+            self.run("build", "--corpus", self.corpus, "--port", "cublas", capture_output=True).returncode
+            == 0
+        ):
+            ports.append("cublas")
+        return [*(word for port in ports for word in ("--port", port)), *QUICK_TIMING]
+
     def sweep(self) -> None:
-        chosen = ("--corpus", self.corpus, "--point", "drawn", "--port", "*")
+        chosen = ("--corpus", self.corpus, "--point", "drawn", *self.series_and_timing())
         results = self.json("sweep", "--db", self.store, *chosen)["results"]
         self.list_failures(results)
         measured = {one["port"] for one in results}
@@ -107,13 +125,14 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*", default=["*"], help="names or globs")
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--out", type=Path, required=True, help="a new folder")
+    parser.add_argument("--quick", action="store_true", help="a few minutes for the corpus, with 16 cores")
     parser.add_argument("--arch", help="only build, for this architecture")
     parser.add_argument("--isokern", type=Path, default=ROOT / "build/bin/isokern")
     arguments = parser.parse_args()
     sources = sorted({one for glob in arguments.patterns for one in ROOT.glob(f"corpus/patterns/{glob}")})
     if not sources or arguments.out.exists():
         parser.error("it needs a pattern of the corpus, and an --out that does not exist yet")
-    bench = Bench(arguments.isokern, arguments.out)
+    bench = Bench(arguments.isokern, arguments.out, arguments.quick)
     for source in sources:
         bench.add(source, arguments.seed)
     if arguments.arch:

@@ -12,7 +12,7 @@ import language_figures
 import real_figures
 import serving_figures
 from corpus_page import FAMILIES
-from study import Point, Study
+from study import LARGE_MEGABYTES, Point, Study
 from sweep_files import DOCS, read_sweep, split_new_export
 from tables import geomean, ratio_cells, table, worst
 
@@ -21,7 +21,6 @@ PAGES = [
     *(DOCS / f"{name}.md" for name in ("results", "matmul", "attention", "serving")),
 ]
 BLOCK = re.compile(r"(<!-- figures (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-LARGE_MEGABYTES = 16
 
 TROUBLE_SPOTS = {
     "Split reductions with several outputs": r"(layer_norm|rmsnorm|batch_norm)_backward",
@@ -36,7 +35,7 @@ def is_fusion(point: Point) -> bool:
 
 
 def is_large(point: Point) -> bool:
-    return point.megabytes >= LARGE_MEGABYTES
+    return point.is_large
 
 
 def conditions(study: Study) -> str:

@@ -10,6 +10,9 @@ from typing import Any
 
 from sweep_files import KEY_COLUMNS, Row, write_rows
 
+PYTORCH = ("eager", "compile", "compile_tuned", "vendor", "cublas")
+LARGE_MEGABYTES = 16
+
 
 @dataclass
 class Point:
@@ -19,6 +22,10 @@ class Point:
     megabytes: float
     flops: int
     us: dict[str, float] = field(default_factory=dict)  # Of each series that was ok.
+
+    @property
+    def is_large(self) -> bool:
+        return self.megabytes >= LARGE_MEGABYTES
 
     def ratio(self, base: str, other: str) -> float:
         return self.us[other] / self.us[base]
