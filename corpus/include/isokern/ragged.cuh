@@ -92,14 +92,21 @@ __device__ ISOKERN_INLINE inline void write_within(T* run, int column, const Pac
   write_within(run, LENGTH, column, pack);
 }
 
-/// Of two neighbouring packs, the WIDTH elements from `first % WIDTH` on. Registers cannot be indexed, so it
-/// shifts by each bit of that in turn.
-template <typename T, int WIDTH>
-__device__ ISOKERN_INLINE inline Pack<T, WIDTH> shifted_pack(const Pack<T, WIDTH>& low,
-                                                             const Pack<T, WIDTH>& high, unsigned first) {
-  static_assert(sizeof low % 4 == 0, "a pack is shifted in whole words");
-  constexpr int WORDS = sizeof low / 4;
-  const unsigned bytes = first * sizeof(T);
+/// The bits of a pack as another.
+template <typename To, typename From>
+__device__ ISOKERN_INLINE inline To recast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+/// Of two neighbouring packs of T, given as words, a pack's worth from the element `first` on, which counts
+/// modulo their width. Registers cannot be indexed, so it shifts by each bit of `first` in turn.
+template <typename T, int WORDS>
+__device__ ISOKERN_INLINE inline Pack<unsigned, WORDS> shifted_words(const Pack<unsigned, WORDS>& low,
+                                                                     const Pack<unsigned, WORDS>& high,
+                                                                     unsigned first) {
   unsigned words[2 * WORDS];
   memcpy(words, &low, sizeof low);
   memcpy(words + WORDS, &high, sizeof high);
@@ -109,24 +116,26 @@ __device__ ISOKERN_INLINE inline Pack<T, WIDTH> shifted_pack(const Pack<T, WIDTH
     for (int i = 0; i < WORDS + step; ++i) {
       // Both are read first, or clang would choose between their addresses, in local memory.
       const unsigned kept = words[i], moved = words[i + step];
-      words[i] = bytes & (4 * step) ? moved : kept;
+      words[i] = first & (4 * step / sizeof(T)) ? moved : kept;
     }
   }
-  if constexpr (sizeof(T) < 4) {
-    const unsigned four_bytes_from_there = 0x3210 + 0x1111 * (bytes % 4);
+  const unsigned four_bytes_from_there =
+      sizeof(T) == 2 ? (first % 2 == 0 ? 0x3210 : 0x5432) : 0x3210 + 0x1111 * (first % 4);
+  Pack<unsigned, WORDS> shifted;
 #pragma unroll
-    for (int i = 0; i < WORDS; ++i) words[i] = __byte_perm(words[i], words[i + 1], four_bytes_from_there);
-  }
-  Pack<T, WIDTH> pack;
-  memcpy(&pack, words, sizeof pack);
-  return pack;
+  for (int i = 0; i < WORDS; ++i)
+    shifted.items[i] = sizeof(T) < 4 ? __byte_perm(words[i], words[i + 1], four_bytes_from_there) : words[i];
+  return shifted;
 }
 
 /// As load_reused(), from any address. The 2 * WIDTH elements from there on must exist.
 template <int WIDTH, typename T>
 __device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_unaligned(const T* from) {
   const unsigned first = reinterpret_cast<unsigned long long>(from) / sizeof(T) % WIDTH;
-  return shifted_pack(load_reused<WIDTH>(from - first), load_reused<WIDTH>(from - first + WIDTH), first);
+  constexpr int WORDS = WIDTH * sizeof(T) / 4;
+  const unsigned* words = reinterpret_cast<const unsigned*>(from - first);
+  return recast<Pack<T, WIDTH>>(
+      shifted_words<T>(load_reused<WORDS>(words), load_reused<WORDS>(words + WORDS), first));
 }
 
 /// The pack from `column` on of a vector of LENGTH that repeats without end. `column` is below LENGTH.

@@ -7,19 +7,19 @@
 namespace isokern {
 
 /// For each `at` in steps of WIDTH below COUNT, stores the pack `fetch(at)` at `place(at)`. A block takes
-/// BLOCK * PACKS packs, and a thread fetches all of its own before it stores any.
+/// BLOCK * PACKS packs, and a thread fetches all of its own before it stores any. The last may be short.
 template <int COUNT, int BLOCK, int PACKS, int WIDTH, typename Fetch, typename Place>
 __device__ inline void rearrange(Fetch fetch, Place place) {
-  static_assert(COUNT % WIDTH == 0);
+  constexpr unsigned LAST = (COUNT - 1) / WIDTH * WIDTH;
   constexpr bool EXACT = COUNT % (BLOCK * PACKS * WIDTH) == 0;
   const auto at = [](int k) { return ((blockIdx.x * PACKS + k) * BLOCK + threadIdx.x) * WIDTH; };
   decltype(fetch(0u)) packs[PACKS];
   // Past the end it fetches the last pack again: a branch would make each fetch wait for the one before.
 #pragma unroll
-  for (int k = 0; k < PACKS; ++k) packs[k] = fetch(EXACT ? at(k) : min(at(k), unsigned(COUNT - WIDTH)));
+  for (int k = 0; k < PACKS; ++k) packs[k] = fetch(EXACT ? at(k) : min(at(k), LAST));
 #pragma unroll
   for (int k = 0; k < PACKS; ++k) {
-    if (EXACT || at(k) < COUNT) write_pack(place(at(k)), packs[k]);
+    if (EXACT || at(k) < COUNT) write_up_to_end<COUNT>(place(at(k)) - at(k), at(k), packs[k]);
   }
 }
 

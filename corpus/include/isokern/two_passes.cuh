@@ -48,21 +48,22 @@ class TwoPasses {
     hold<false>(0, where);
   }
 
-  /// Calls `use(step, a, b)` for every step that has packs.
+  /// Calls `use(step, offset, a, b)` for every step that has packs.
   template <typename Where, typename Use>
   __device__ void second(Where where, Use use) {
+    const auto use_if_there = [&](int step, int offset, const Packed& a, const Packed& b) {
+      if (offset >= 0) use(step, offset, a, b);
+    };
 #pragma unroll 1
     for (int batch = 0; batch < BATCHES; ++batch) {
       if (batch > 0) hold<true>(batch, where);
 #pragma unroll
-      for (int k = 0; k < HELD; ++k) {
-        if (streamed(batch, k, where) >= 0) use(batch * HELD + k, held_a_[k], held_b_[k]);
-      }
+      for (int k = 0; k < HELD; ++k)
+        use_if_there(batch * HELD + k, streamed(batch, k, where), held_a_[k], held_b_[k]);
     }
 #pragma unroll 2
-    for (int slot = 0; slot < STASHED; ++slot) {
-      if (where(STREAMED + slot) >= 0) use(STREAMED + slot, stashed_a_[slot], stashed_b_[slot]);
-    }
+    for (int slot = 0; slot < STASHED; ++slot)
+      use_if_there(STREAMED + slot, where(STREAMED + slot), stashed_a_[slot], stashed_b_[slot]);
   }
 
  private:

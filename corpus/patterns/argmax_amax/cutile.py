@@ -1,7 +1,7 @@
 # A block streams a row in aligned packs, and keeps for each place in its tile the best value and the step
 # that brought it. Where rows are few they are split, and a second launch picks among the parts.
 #@ WARPS = tune(16 if SMS // 2 <= M and M < 4 * SMS else 4, 4, 16)
-#@ PER_THREAD = tune(32 if M < 4 * SMS else 16, 16, 32)
+#@ PER_THREAD = tune(32 if M < SMS // 2 else 16, 16, 32)
 #@ TILE = 32 * WARPS * PER_THREAD
 #@ CHUNK = split_chunk(N, split_parts(N, M, 2 * SMS if M < SMS else 1, 2 * TILE, TILE), TILE)
 #@ PARTS = cdiv(N, CHUNK)

@@ -47,10 +47,10 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
   const int channel = blockIdx.x / PARTS;
   const int part = blockIdx.x % PARTS;
   // The thread's pack in a step: its number in the channel, and its offset or -1.
-  const auto number = [&](int step) { return part * CHUNK + step * BLOCK + int(threadIdx.x); };
+  const auto number = [&](int step) { return part * CHUNK + step * BLOCK + threadIdx.x; };
   const auto where = [&](int step) {
     const Place place(channel, number(step));
-    return number(step) < min((part + 1) * CHUNK, PACKS) && place.exists() ? place.offset() : -1;
+    return number(step) < min((part + 1) * CHUNK, PACKS) && place.exists() ? place.offset : -1;
   };
   const float centre = __ldg(mean + channel);
   const float scale = __ldg(rstd + channel);
@@ -80,9 +80,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
   const float share = gain * (1.0f / (B * PLANE));
   const float slope = sums[0] * scale * scale * share;
   const float shift = centre * slope - sums[1] * share;
-  passes.second(where, [&](int step, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
-    const Place place(channel, number(step));
+  passes.second(where, [&](int step, int offset, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
+    const int column = Place::RAGGED ? Place(channel, number(step)).column : 0;
     const auto gradient = [&](int i) { return fmaf(dy[i], gain, fmaf(h[i], -slope, shift)); };
-    write_within<PLANE>(grad_x + place.plane, place.column, make_pack<T, WIDTH>(gradient));
+    write_within<PLANE>(grad_x + (offset - column), column, make_pack<T, WIDTH>(gradient));
   });
 }

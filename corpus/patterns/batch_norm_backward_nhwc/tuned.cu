@@ -117,8 +117,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1)
   __syncthreads();
   const int lane = threadIdx.x % LANES;
   const auto gain = gains[lane], slope = slopes[lane], shift = shifts[lane];
-  passes.second(where, [&](int step, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
-    store_pack<WIDTH>(grad_x + where(step),
+  passes.second(where, [&](int, int offset, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
+    store_pack<WIDTH>(grad_x + offset,
                       [&](int i) { return fmaf(dy[i], gain[i], fmaf(h[i], slope[i], shift[i])); });
   });
 }

@@ -34,7 +34,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
   const int first = part * CHUNK + threadIdx.x, end = min((part + 1) * CHUNK, PACKS);
   const auto load = [&](int number) {
     const Place place(channel, number);
-    return Loaded{load_up_to_end<WIDTH, COUNT, /*BYTES=*/0>(x, place.exists() ? place.offset() : 0),
+    return Loaded{load_up_to_end<WIDTH, COUNT, /*BYTES=*/0>(x, place.exists() ? place.offset : 0),
                   place.column};
   };
   if (PARTS > 1) prepare_cluster_reductions();

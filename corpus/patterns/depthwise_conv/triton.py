@@ -1,7 +1,7 @@
 # A block takes a run of channels, so that a tap of their filters is one vector, and a row of its tile takes
 # a strip of outputs, one below another. Those share the pixels under each column of the filter.
 #@ STRIP = tune(7 if S == 1 else 4, 4, 7)
-#@ PER_THREAD = tune(8 if K > 5 else 2 if S > 1 else 4, 2, 4, 8)
+#@ PER_THREAD = tune(2 if S > 1 and K <= 3 else 4, 2, 4, 8)
 #@ OH = (H + 2 * P - K) // S + 1
 #@ OW = (W + 2 * P - K) // S + 1
 #@ STRIPS = cdiv(OH, STRIP)

@@ -31,7 +31,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1)
     aggregate(const int* offsets, const int* neighbors, const float* weights, const float* features,
               float* y) {
   const int row = blockIdx.x * (BLOCK / TEAM) + threadIdx.x / TEAM, lane = threadIdx.x % TEAM;
-  const auto feature = [&](int p) { return int((blockIdx.y * PACKS + p) * LANES + lane % LANES) * WIDTH; };
+  const int first_feature = (blockIdx.y * PACKS * LANES + lane % LANES) * WIDTH;
+  const auto feature = [&](int p) { return first_feature + p * LANES * WIDTH; };
   const int begin = row < R ? __ldg(offsets + row) : 0, end = row < R ? __ldg(offsets + row + 1) : 0;
   if (1LL * R * F <= 1 << 22) {
     prefetch_share(neighbors, E);

@@ -8,7 +8,7 @@
 //@ require(COUNT < 2**31)
 //@ constants(PLANES, H, W, ABOVE, BEFORE, COUNT, BLOCK, PACKS, WIDTH, HEIGHT=size(y, 1), PITCH=size(y, 2))
 //@ launch(pad, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, y])
-#include <isokern/ragged.cuh>
+#include <isokern/rearrange.cuh>
 
 using namespace isokern;
 using T = __nv_bfloat16;
@@ -41,46 +41,34 @@ __device__ inline unsigned first_elements(int count) { return count >= 2 ? ~0u :
 
 /// Eight elements of the result: those before the gap, its zeros, and those that it has pushed along.
 __device__ inline Pack<T, 8> padded_pack(const T* x, Run run) {
-  const auto pack_around = [&](unsigned at) {
-    return load_up_to_end<8, INPUT, BYTES>(x, min(at, INPUT - 1u) / 8 * 8);
+  using Words = Pack<unsigned, 4>;
+  const auto words_around = [&](unsigned at) {
+    return recast<Words>(load_up_to_end<8, INPUT, BYTES>(x, min(at / 8, (INPUT - 1) / 8) * 8));
   };
-  const Pack<T, 8> before = shifted_pack(pack_around(run.source), pack_around(run.source + 7), run.source);
+  const Words before = shifted_words<T>(words_around(run.source), words_around(run.source + 7), run.source);
   // Where rows are whole packs and start with no padding, none resumes within a pack.
   constexpr bool RESUMES = PITCH % 8 != 0 || BEFORE % 8 != 0;
   const int gap = run.resumes - run.kept;
-  const Pack<T, 8> zeros{};
-  const Pack<T, 8> after = !RESUMES                 ? zeros
-                           : PITCH == W && gap == 0 ? before
-                                                    : shifted_pack(zeros, before, -gap);
-
-  unsigned early[4], late[4];
-  memcpy(early, &before, sizeof early);
-  memcpy(late, &after, sizeof late);
+  const Words after = !RESUMES                 ? Words{}
+                      : PITCH == W && gap == 0 ? before
+                                               : shifted_words<T>(Words{}, before, -gap);
+  Words joined;
 #pragma unroll
-  for (int i = 0; i < 4; ++i)
-    early[i] =
-        (early[i] & first_elements(run.kept - 2 * i)) | (late[i] & ~first_elements(run.resumes - 2 * i));
-  Pack<T, 8> joined;
-  memcpy(&joined, early, sizeof joined);
-  return joined;
+  for (int i = 0; i < 4; ++i) {
+    const unsigned early = before.items[i] & first_elements(run.kept - 2 * i);
+    joined.items[i] = early | (after.items[i] & ~first_elements(run.resumes - 2 * i));
+  }
+  return recast<Pack<T, 8>>(joined);
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK, 1) pad(const T* x, T* y) {
-  constexpr unsigned LAST = (COUNT - 1) / WIDTH * WIDTH;
-  const auto at = [](int k) { return ((blockIdx.x * PACKS + k) * BLOCK + threadIdx.x) * WIDTH; };
-  Pack<T, WIDTH> packs[PACKS] = {};
-#pragma unroll
-  for (int k = 0; k < PACKS; ++k) {
-    const Run run = run_at(min(at(k), LAST));
+  const auto fetch = [&](unsigned at) {
+    const Run run = run_at(at);
     if constexpr (WIDTH == 8) {
-      const Pack<T, 8> pack = padded_pack(x, run);
-      memcpy(&packs[k], &pack, sizeof packs[k]);
-    } else if (run.kept > 0) {
-      packs[k] = load_once<WIDTH>(x + run.source);
+      return padded_pack(x, run);
+    } else {
+      return run.kept > 0 ? load_once<WIDTH>(x + run.source) : Pack<T, WIDTH>{};
     }
-  }
-#pragma unroll
-  for (int k = 0; k < PACKS; ++k) {
-    if (at(k) < COUNT) write_up_to_end<COUNT>(y, at(k), packs[k]);
-  }
+  };
+  rearrange<COUNT, BLOCK, PACKS, WIDTH>(fetch, [&](unsigned at) { return y + at; });
 }
