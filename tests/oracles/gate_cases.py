@@ -74,7 +74,9 @@ SCALE_CASES = {
     "writes_after_scratch": wrong(with_scratch(RIGHT + "if (i == n) work[n] = 0;"), "past the end of work"),
     "reads_after": wrong(scale_port("if (i < n) y[i] = 3 * x[i] + 0 * x[i + 1];"), r"y\[1000\]"),
     "right_at_first": wrong(stateful("if (i < n && calls <= 3) y[i] = 3 * x[i];"), "not written"),
-    "right_until_timed": wrong(stateful("if (i < n && calls <= 60) y[i] = 3 * x[i];"), "while it was timed"),
+    "right_until_timed": wrong(
+        stateful("if (i < n && calls <= 60) y[i] = 3 * x[i];"), "while it was timed|when run again"
+    ),
     "right_every_other_run": wrong(stateful("if (i < n && calls % 2 == 1) y[i] = 3 * x[i];"), "not written"),
     "skips_every_ninth_run": wrong(stateful("if (i < n && calls % 9 != 0) y[i] = 3 * x[i];"), "not written"),
     "replays": wrong(

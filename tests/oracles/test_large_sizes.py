@@ -156,7 +156,9 @@ def test_one_wrong_timed_sample_of_a_large_output_is_refused(project, device, ca
         "scale", SCALE | {"points": {"large": {"N": size}}, "checks": {"same": {"N": size}}}, once=once
     )
     sweep = ("sweep", "--device", device, "--port", "once", "--cache-state", cache_state)
-    assert re.match(r"while it was timed: y\[77777\]", project.by_port(*sweep, code=1)["once"]["reason"])
+    # On a GPU so short a kernel is timed on copies, and one of them then makes as many runs.
+    reason = project.by_port(*sweep, code=1)["once"]["reason"]
+    assert re.match(r"(while it was timed|when run again): y\[77777\]", reason)
 
 
 def test_what_decides_the_work_is_the_same_in_every_sweep(project):

@@ -56,3 +56,9 @@ def store_statistics(mean, rstd, across, count, pivot, sums, squares):
         across,
         ct.rsqrt(max_or_nan(squares * (1 / count) - (centre - pivot) * (centre - pivot), 0.0) + 1e-5),
     )
+
+
+def median_of(a, b, c, d):
+    """The mean of the middle two. As a pivot, unlike their mean, it ignores one that is far from the rest."""
+    lower = ct.maximum(ct.minimum(a, b), ct.minimum(c, d))
+    return (lower + ct.minimum(ct.maximum(a, b), ct.maximum(c, d))) * 0.5

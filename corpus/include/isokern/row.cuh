@@ -241,7 +241,7 @@ class Row : public RowGroup<M, THREADS, BLOCK> {
     ShiftedSums sums{0};
     float count = 0;
     each_pack([&](int k, int) {
-      if (k == 0) sums.pivot = packs_[0][0];
+      if (k == 0) sums.pivot = pivot_of(packs_[0]);
       count += WIDTH;
 #pragma unroll
       for (int i = 0; i < WIDTH; ++i) sums.add(packs_[k][i]);

@@ -71,3 +71,10 @@ def store_statistics(mean, rstd, across, C: tl.constexpr, COUNT: tl.constexpr, p
         C,
         tl.rsqrt(max_or_nan(squares * (1 / COUNT) - (centre - pivot) * (centre - pivot), 0.0) + 1e-5),
     )
+
+
+@triton.jit
+def median_of(a, b, c, d):
+    """The mean of the middle two. As a pivot, unlike their mean, it ignores one that is far from the rest."""
+    lower = tl.maximum(tl.minimum(a, b), tl.minimum(c, d))
+    return (lower + tl.minimum(tl.maximum(a, b), tl.maximum(c, d))) * 0.5

@@ -8,6 +8,20 @@
 
 namespace isokern {
 
+/// What TwoPasses does with packs that may reach past the elements that it is for. These never do.
+struct WholePacks {
+  /// The pack of a step, with zeros for any elements that are not its own.
+  template <typename Packed>
+  __device__ const Packed& clipped(int /*step*/, const Packed& pack) const {
+    return pack;
+  }
+
+  template <typename T, typename Packed>
+  __device__ void write(int /*step*/, T* to, const Packed& pack) const {
+    write_pack(to, pack);
+  }
+};
+
 /// Each thread has STEPS pairs of packs; `where(step)` is their offset, or negative if there are none. The
 /// first HELD stay in registers, and the last STASHED in 2 * STASHED packs a thread of dynamic shared memory.
 /// Those between pass through the same registers, HELD at a time. With ONCE, L2 drops first what will not be
@@ -20,9 +34,12 @@ class TwoPasses {
   __device__ TwoPasses(const T* a, const T* b, char* unused = dynamic_shared<char>())
       : a_(a), b_(b), stashed_a_(unused), stashed_b_(unused) {}
 
-  /// Calls `use(step, a, b)` for every step, with zeros where there are no packs.
-  template <typename Where, typename Use>
-  __device__ void first(Where where, Use use) {
+  /// Calls `use(a, b)` for every step, with zeros where there are no packs.
+  template <typename Where, typename Use, typename Ends = WholePacks>
+  __device__ void first(Where where, Use use, Ends ends = {}) {
+    const auto use_own = [&](int step, const Packed& a, const Packed& b) {
+      use(ends.clipped(step, a), ends.clipped(step, b));
+    };
 #pragma unroll
     for (int slot = 0; slot < STASHED; ++slot) {
       const int offset = where(STREAMED + slot);
@@ -34,12 +51,12 @@ class TwoPasses {
     for (int batch = BATCHES - 1; batch >= 0; --batch) {
       hold<(BATCHES == 1)>(batch, where);
 #pragma unroll
-      for (int k = 0; k < HELD; ++k) use(batch * HELD + k, held_a_[k], held_b_[k]);
+      for (int k = 0; k < HELD; ++k) use_own(batch * HELD + k, held_a_[k], held_b_[k]);
     }
     if constexpr (BATCHES == 1) repack(held_a_), repack(held_b_);
     wait_for_copies();
 #pragma unroll
-    for (int slot = 0; slot < STASHED; ++slot) use(STREAMED + slot, stashed_a_[slot], stashed_b_[slot]);
+    for (int slot = 0; slot < STASHED; ++slot) use_own(STREAMED + slot, stashed_a_[slot], stashed_b_[slot]);
   }
 
   /// In the place of first(), where an earlier launch has made that pass and nothing is stashed.
@@ -48,22 +65,23 @@ class TwoPasses {
     hold<false>(0, where);
   }
 
-  /// Calls `use(step, offset, a, b)` for every step that has packs.
-  template <typename Where, typename Use>
-  __device__ void second(Where where, Use use) {
-    const auto use_if_there = [&](int step, int offset, const Packed& a, const Packed& b) {
-      if (offset >= 0) use(step, offset, a, b);
+  /// Stores `value(i, a, b)` in the place of element i of each pair.
+  template <typename Where, typename Value, typename Ends = WholePacks>
+  __device__ void second(T* out, Where where, Value value, Ends ends = {}) {
+    const auto store = [&](int step, int offset, const Packed& a, const Packed& b) {
+      if (offset >= 0)
+        ends.write(step, out + offset, make_pack<T, WIDTH>([&](int i) { return value(i, a[i], b[i]); }));
     };
 #pragma unroll 1
     for (int batch = 0; batch < BATCHES; ++batch) {
       if (batch > 0) hold<true>(batch, where);
 #pragma unroll
       for (int k = 0; k < HELD; ++k)
-        use_if_there(batch * HELD + k, streamed(batch, k, where), held_a_[k], held_b_[k]);
+        store(batch * HELD + k, streamed(batch, k, where), held_a_[k], held_b_[k]);
     }
 #pragma unroll 2
     for (int slot = 0; slot < STASHED; ++slot)
-      use_if_there(STREAMED + slot, where(STREAMED + slot), stashed_a_[slot], stashed_b_[slot]);
+      store(STREAMED + slot, where(STREAMED + slot), stashed_a_[slot], stashed_b_[slot]);
   }
 
  private:

@@ -2,7 +2,7 @@
 // few thousand deviations from zero; here each thread squares about a value of its own, and the threads'
 // results merge by Chan's form of Welford's update.
 #pragma once
-#include "math.cuh"
+#include "pack.cuh"
 
 namespace isokern {
 
@@ -22,6 +22,25 @@ struct Merge {
     return {count, a.mean + pull, a.squares + b.squares + gap * a.count * pull};
   }
 };
+
+/// Of two candidates for a pivot, the one that is not a sparse tensor's nonzero.
+__device__ inline float nearer_zero(float a, float b) { return fabsf(a) < fabsf(b) ? a : b; }
+
+/// The mean of the middle two.
+__device__ inline float median_of(float a, float b, float c, float d) {
+  return (fmaxf(fminf(a, b), fminf(c, d)) + fminf(fmaxf(a, b), fmaxf(c, d))) / 2;
+}
+
+/// A pivot from a thread's first pack. One far from all the
+/// others, as a nonzero in a sparse tensor is, would cancel their variance. So it is the median of three.
+template <typename T, int WIDTH>
+__device__ inline float pivot_of(const Pack<T, WIDTH>& pack) {
+  if constexpr (WIDTH < 3) {
+    return nearer_zero(pack[0], pack[WIDTH - 1]);
+  } else {
+    return fmaxf(fminf(pack[0], pack[1]), fminf(fmaxf(pack[0], pack[1]), pack[2]));
+  }
+}
 
 /// Three instructions a value, where Welford's own update needs a division. `pivot` lies among the values.
 /// Only the squares are taken about it: a mean near zero is more accurate from the plain sum.

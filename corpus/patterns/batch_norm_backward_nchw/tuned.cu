@@ -41,16 +41,34 @@ using Place = PlanePack<C, PLANE, WIDTH, int>;
 /// The blocks that must fit on a multiprocessor, which bounds their registers.
 constexpr int RESIDENT = BLOCK == 128 ? 4 : BLOCK == 256 ? 3 : 2;
 
+/// Keeps the passes to the channel's own elements.
+struct PlaneEnds {
+  __device__ static Place place(int step) {
+    return Place(blockIdx.x / PARTS, blockIdx.x % PARTS * CHUNK + step * BLOCK + threadIdx.x);
+  }
+
+  __device__ Pack<T, WIDTH> clipped(int step, const Pack<T, WIDTH>& pack) const {
+    if (!Place::RAGGED) return pack;
+    const Place own = place(step);
+    return gather_pack<T, WIDTH>([&](int i) { return own.has(i) ? pack.items[i] : T(); });
+  }
+
+  __device__ void write(int step, T* to, const Pack<T, WIDTH>& pack) const {
+    const int column = Place::RAGGED ? place(step).column : 0;
+    write_within<PLANE>(to - column, column, pack);
+  }
+};
+
 extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
     backward(const T* grad, const T* x, const float* mean, const float* rstd, const float* weight, T* grad_x,
              float* grad_weight, float* grad_bias) {
   const int channel = blockIdx.x / PARTS;
   const int part = blockIdx.x % PARTS;
-  // The thread's pack in a step: its number in the channel, and its offset or -1.
-  const auto number = [&](int step) { return part * CHUNK + step * BLOCK + threadIdx.x; };
+  // The offset of the thread's pack in a step, or -1.
   const auto where = [&](int step) {
-    const Place place(channel, number(step));
-    return number(step) < min((part + 1) * CHUNK, PACKS) && place.exists() ? place.offset : -1;
+    const unsigned pack = part * CHUNK + step * BLOCK + threadIdx.x;
+    const Place place(channel, pack);
+    return pack < min((part + 1) * CHUNK, PACKS) && place.exists() ? place.offset : -1;
   };
   const float centre = __ldg(mean + channel);
   const float scale = __ldg(rstd + channel);
@@ -60,15 +78,14 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
   // The first pass makes the two sums, which are the parameters' gradients too.
   TwoPasses<T, WIDTH, BLOCK, STEPS, HELD, STASHED> passes(grad, x);
   Floats<2> sums = {};
-  passes.first(where, [&](int step, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
-    const Place place(channel, number(step));
+  const auto add = [&](const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) {
-      if (!place.has(i)) continue;
       sums[0] += dy[i] * (h[i] - centre);
       sums[1] += dy[i];
     }
-  });
+  };
+  passes.first(where, add, PlaneEnds{});
   sums = PARTS > 1 ? cluster_reduce<BLOCK, PARTS>(sums, Sum{}) : group_reduce<BLOCK>(sums, Sum{});
   if (part == 0 && threadIdx.x == 0) {
     grad_weight[channel] = sums[0] * scale;
@@ -80,9 +97,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
   const float share = gain * (1.0f / (B * PLANE));
   const float slope = sums[0] * scale * scale * share;
   const float shift = centre * slope - sums[1] * share;
-  passes.second(where, [&](int step, int offset, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
-    const int column = Place::RAGGED ? Place(channel, number(step)).column : 0;
-    const auto gradient = [&](int i) { return fmaf(dy[i], gain, fmaf(h[i], -slope, shift)); };
-    write_within<PLANE>(grad_x + (offset - column), column, make_pack<T, WIDTH>(gradient));
-  });
+  passes.second(
+      grad_x, where, [&](int, float dy, float h) { return fmaf(dy, gain, fmaf(h, -slope, shift)); },
+      PlaneEnds{});
 }

@@ -68,7 +68,7 @@ extern "C" __global__ void __launch_bounds__(320, 2)
   // TwoPasses makes its first pass from the last step to the first.
   TwoPasses<T, WIDTH, BLOCK, STEPS, DEPTH, 0>(grad, x).first(
       [](int step) { return locate(STEPS - 1 - step); },
-      [&](int, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
+      [&](const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
 #pragma unroll
         for (int i = 0; i < WIDTH; ++i) {
           dots[i] += dy[i] * (h[i] - centres[i]);
@@ -117,8 +117,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1)
   __syncthreads();
   const int lane = threadIdx.x % LANES;
   const auto gain = gains[lane], slope = slopes[lane], shift = shifts[lane];
-  passes.second(where, [&](int, int offset, const Pack<T, WIDTH>& dy, const Pack<T, WIDTH>& h) {
-    store_pack<WIDTH>(grad_x + offset,
-                      [&](int i) { return fmaf(dy[i], gain[i], fmaf(h[i], slope[i], shift[i])); });
-  });
+  passes.second(grad_x, where,
+                [&](int i, float dy, float h) { return fmaf(dy, gain[i], fmaf(h, slope[i], shift[i])); });
 }

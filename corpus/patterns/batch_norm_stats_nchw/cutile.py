@@ -1,5 +1,6 @@
-# One pass, with the squares taken about the mean of four far-apart values of the channel: that is near enough
-# to its mean that the variance does not cancel. A second launch adds the parts of channels that were split.
+# One pass, with the squares taken about the median of four far-apart values of the channel: that is near
+# enough to its mean that the variance does not cancel. A second launch adds the parts of channels that were
+# split.
 #@ TILE = tune(8192 if C >= SMS and H * W > 256 else 4096, 4096, 8192)
 #@ WAVES = tune(2 if TILE == 8192 else 8, 2, 4, 8)
 #@ PLANE = H * W
@@ -18,7 +19,15 @@
 #@        options=dict(num_worker_warps=4))
 import cuda.tile as ct
 
-from isokern.cutile_columns import end_of, locate_in_channel, store_row, store_statistics, sum_all, sum_parts
+from isokern.cutile_columns import (
+    end_of,
+    locate_in_channel,
+    median_of,
+    store_row,
+    store_statistics,
+    sum_all,
+    sum_parts,
+)
 from isokern.cutile_tiles import Cuboid, Matrix, Vector, load, load_row, store
 
 
@@ -39,9 +48,12 @@ def sum_channel(
     PARTS: ct.Constant[int],
 ):
     channel, part = ct.bid(0), ct.bid(1)
-    pivot = ct.zeros((1, 1), ct.float32)
-    for k in ct.static_iter(range(1, 8, 2)):
-        pivot += load(x, (k * B // 8, channel, k * PLANE // 8), (1, 1, 1)).reshape((1, 1)) * 0.25
+    pivot = median_of(
+        load(x, (B // 8, channel, PLANE // 8), (1, 1, 1)).reshape((1, 1)),
+        load(x, (3 * B // 8, channel, 3 * PLANE // 8), (1, 1, 1)).reshape((1, 1)),
+        load(x, (5 * B // 8, channel, 5 * PLANE // 8), (1, 1, 1)).reshape((1, 1)),
+        load(x, (7 * B // 8, channel, 7 * PLANE // 8), (1, 1, 1)).reshape((1, 1)),
+    )
     first, second = ct.zeros((ROWS, COLUMNS), ct.float32), ct.zeros((ROWS, COLUMNS), ct.float32)
     for step in range(part * STEPS, end_of(part, STEPS, TILES, 1)):
         down, _, across = locate_in_channel(x, channel, step, COLUMNS)

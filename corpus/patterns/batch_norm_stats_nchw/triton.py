@@ -1,5 +1,6 @@
-# One pass, with the squares taken about the mean of four far-apart values of the channel: that is near enough
-# to its mean that the variance does not cancel. A second launch adds the parts of channels that were split.
+# One pass, with the squares taken about the median of four far-apart values of the channel: that is near
+# enough to its mean that the variance does not cancel. A second launch adds the parts of channels that were
+# split.
 #@ TILE = tune(8192 if C >= SMS and H * W > 256 else 4096, 4096, 8192)
 #@ WAVES = tune(2 if TILE == 8192 else 8, 2, 4, 8)
 #@ PLANE = H * W
@@ -19,7 +20,14 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_columns import end_of, locate_in_channel, store_row, store_statistics, sum_parts
+from isokern.triton_columns import (
+    end_of,
+    locate_in_channel,
+    median_of,
+    store_row,
+    store_statistics,
+    sum_parts,
+)
 from isokern.triton_tiles import load_once, load_row
 
 
@@ -41,9 +49,12 @@ def sum_channel(
     PARTS: tl.constexpr,
 ):
     channel, part = tl.program_id(0), tl.program_id(1)
-    pivot = tl.zeros([1, 1], tl.float32)
-    for k in tl.static_range(1, 8, 2):
-        pivot += tl.load(x + k * B // 8 * C * PLANE + channel * PLANE + k * PLANE // 8).to(tl.float32) * 0.25
+    pivot = tl.zeros([1, 1], tl.float32) + median_of(
+        tl.load(x + B // 8 * C * PLANE + channel * PLANE + PLANE // 8).to(tl.float32),
+        tl.load(x + 3 * B // 8 * C * PLANE + channel * PLANE + 3 * PLANE // 8).to(tl.float32),
+        tl.load(x + 5 * B // 8 * C * PLANE + channel * PLANE + 5 * PLANE // 8).to(tl.float32),
+        tl.load(x + 7 * B // 8 * C * PLANE + channel * PLANE + 7 * PLANE // 8).to(tl.float32),
+    )
     first, second = tl.zeros([ROWS, COLUMNS], tl.float32), tl.zeros([ROWS, COLUMNS], tl.float32)
     for step in range(part * STEPS, end_of(part, STEPS, TILES, 1)):
         offsets, inside = locate_in_channel(channel, step, B, C, PLANE, ROWS, COLUMNS)

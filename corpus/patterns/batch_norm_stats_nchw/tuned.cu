@@ -39,12 +39,18 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
   };
   if (PARTS > 1) prepare_cluster_reductions();
 
+  // A pack may have only one element of the channel, and then the pivot needs a second opinion.
+  constexpr bool FEW_CANDIDATES = Place::RAGGED || WIDTH == 1;
+  const float another = FEW_CANDIDATES ? float(x[channel * (long long)PLANE + PLANE / 2]) : 0;
   ShiftedSums sums{};
   int count = 0;
   walk<DEPTH, BLOCK>(first, end, load, [&](const Loaded& loaded) {
     const auto& [pack, column] = loaded;
     if (Place::RAGGED && column >= PLANE) return;
-    if (count == 0) sums.pivot = Place::RAGGED && column < 0 ? pack[WIDTH - 1] : pack[0];
+    if (count == 0) {
+      const float surely_own = column < 0 ? pack[WIDTH - 1] : pack[0];
+      sums.pivot = FEW_CANDIDATES ? nearer_zero(surely_own, another) : pivot_of(pack);
+    }
     count += Place::RAGGED ? min(column + WIDTH, PLANE) - max(column, 0) : WIDTH;
 #pragma unroll
     for (int i = 0; i < WIDTH; ++i) {

@@ -1,4 +1,4 @@
-# One pass. All the blocks square about the same pivot, the mean of four far-apart pixels: it is near enough
+# One pass. All the blocks square about the same pivot, the median of four far-apart pixels: it is near enough
 # to the mean that the variance does not cancel, and a second launch merges the parts by plain addition.
 #@ ROWS = tune(64, 128)
 #@ WAVES = tune(2 if B * H * W * C < 2**24 else 3, 2, 3, 4)
@@ -16,15 +16,17 @@
 #@        options=dict(num_worker_warps=4))
 import cuda.tile as ct
 
-from isokern.cutile_columns import end_of, store_statistics, sum_down, sum_parts
+from isokern.cutile_columns import end_of, median_of, store_statistics, sum_down, sum_parts
 from isokern.cutile_tiles import Matrix, Vector, load, store
 
 
 def load_pivot(x, across, rows, columns):
-    pivot = ct.zeros((1, columns), ct.float32)
-    for k in ct.static_iter(range(1, 8, 2)):
-        pivot += load(x, (k * rows // 8, across), (1, columns)) * 0.25
-    return pivot
+    return median_of(
+        load(x, (rows // 8, across), (1, columns)),
+        load(x, (3 * rows // 8, across), (1, columns)),
+        load(x, (5 * rows // 8, across), (1, columns)),
+        load(x, (7 * rows // 8, across), (1, columns)),
+    )
 
 
 @ct.kernel

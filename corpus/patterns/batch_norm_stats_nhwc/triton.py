@@ -1,4 +1,4 @@
-# One pass. All the blocks square about the same pivot, the mean of four far-apart pixels: it is near enough
+# One pass. All the blocks square about the same pivot, the median of four far-apart pixels: it is near enough
 # to the mean that the variance does not cancel, and a second launch merges the parts by plain addition.
 #@ ROWS = tune(64, 128)
 #@ WAVES = tune(2 if B * H * W * C < 2**24 else 3, 2, 3, 4)
@@ -17,16 +17,18 @@
 import triton
 import triton.language as tl
 
-from isokern.triton_columns import end_of, store_row, store_statistics, sum_down, sum_parts
+from isokern.triton_columns import end_of, median_of, store_row, store_statistics, sum_down, sum_parts
 from isokern.triton_tiles import load_once, load_row, locate
 
 
 @triton.jit
 def load_pivot(x, across, M: tl.constexpr, C: tl.constexpr, COLUMNS: tl.constexpr):
-    pivot = tl.zeros([1, COLUMNS], tl.float32)
-    for k in tl.static_range(1, 8, 2):
-        pivot += load_row(x + k * M // 8 * C, across, C, COLUMNS) * 0.25
-    return pivot
+    return median_of(
+        load_row(x + M // 8 * C, across, C, COLUMNS),
+        load_row(x + 3 * M // 8 * C, across, C, COLUMNS),
+        load_row(x + 5 * M // 8 * C, across, C, COLUMNS),
+        load_row(x + 7 * M // 8 * C, across, C, COLUMNS),
+    )
 
 
 @triton.jit

@@ -1,5 +1,5 @@
-// One pass. All the blocks square about the same pivot, the mean of four far-apart pixels: it is near enough
-// to the mean that the variance does not cancel, and the parts then merge by plain addition.
+// One pass. All the blocks square about the same pivot, the median of four far-apart pixels: it is near
+// enough to the mean that the variance does not cancel, and the parts then merge by plain addition.
 //
 // FOLD pixels count as one row, if that widens the packs. `n & -n` is the greatest power of two that divides
 // n.
@@ -61,7 +61,7 @@ extern "C" __global__ void __launch_bounds__(256, WAVES) sum_rows(const T* x, fl
           keep_packed(samples);
 #pragma unroll
           for (int i = 0; i < WIDTH; ++i)
-            pivots[i] = (samples[0][i] + samples[1][i] + samples[2][i] + samples[3][i]) / 4;
+            pivots[i] = median_of(samples[0][i], samples[1][i], samples[2][i], samples[3][i]);
           started = true;
         }
 #pragma unroll

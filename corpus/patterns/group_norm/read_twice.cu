@@ -27,12 +27,13 @@ __device__ inline int end_of_part() { return min(int(blockIdx.y + 1) * CHUNK, PA
 extern "C" __global__ void __launch_bounds__(BLOCK) take_moments(const T* x, Moments* parts) {
   let_next_start();
   x += blockIdx.x * (long long)N;
+  const float another = WIDTH == 1 ? float(x[N / 2]) : 0;
   ShiftedSums sums{};
   float count = 0;
   walk<DEPTH, BLOCK>(
       first_pack(), end_of_part(), [&](int pack) { return load_reused<WIDTH>(x + pack * WIDTH); },
       [&](const Pack<T, WIDTH>& pack) {
-        if (count == 0) sums.pivot = pack[0];
+        if (count == 0) sums.pivot = WIDTH == 1 ? nearer_zero(pack[0], another) : pivot_of(pack);
         count += WIDTH;
 #pragma unroll
         for (int i = 0; i < WIDTH; ++i) sums.add(pack[i]);
