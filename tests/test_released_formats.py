@@ -28,6 +28,16 @@ def test_a_store_opens_whole(released, merged):
     ] == expected
 
 
+def test_an_export_imports_whole(released):
+    def summaries(results):
+        fields = ("pattern", "point", "port", "device", "status", "kernel_us")
+        return sorted(str([len(one["launches"]), *(one[field] for field in fields)]) for one in results)
+
+    expected = json.loads((released.folder / "export.json").read_text())["results"]
+    released.run("import", "export.json")
+    assert summaries(released.results("export")) == summaries(expected)
+
+
 def test_reading_leaves_a_store_as_it_was(released):
     before = (released.folder / "store.db").read_bytes()
     assert released.results("export", "--db", "store.db")

@@ -11,6 +11,7 @@ import figures
 import pytest
 from harness import ISOKERN
 from language_figures import read_languages
+from new_size_figures import read_new_sizes
 from real_figures import RealSweep
 from serving_figures import read_serving
 from study import Study
@@ -23,7 +24,7 @@ def study(tmp_path_factory):
 
 
 def test_every_table_is_what_the_sweep_gives(study, tmp_path):
-    others = [Study(ISOKERN, tmp_path, rows) for rows in (read_serving(), read_languages())]
+    others = [Study(ISOKERN, tmp_path, rows) for rows in (read_serving(), read_languages(), read_new_sizes())]
     blocks = figures.all_blocks(study, RealSweep(ISOKERN, tmp_path), *others)
     asked = [block[2] for page in figures.PAGES for block in figures.BLOCK.finditer(page.read_text())]
     assert sorted(asked) == sorted(blocks)

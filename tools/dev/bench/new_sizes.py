@@ -125,7 +125,7 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*", default=["*"], help="names or globs")
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--out", type=Path, required=True, help="a new folder")
-    parser.add_argument("--quick", action="store_true", help="a few minutes for the corpus, with 16 cores")
+    parser.add_argument("--quick", action="store_true", help="fewer checks, samples and series")
     parser.add_argument("--arch", help="only build, for this architecture")
     parser.add_argument("--isokern", type=Path, default=ROOT / "build/bin/isokern")
     arguments = parser.parse_args()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import language_figures
+import new_size_figures
 import real_figures
 import serving_figures
 from corpus_page import FAMILIES
@@ -234,7 +235,6 @@ def headline(study: Study) -> str:
         return f"{100 * point.ratio('tuned', 'cublas'):.0f}%"
 
     return (
-        f"- The `tuned` CUDA ports take {ratio('compile', 'tuned', 'torch.compile')}.\n"
         f"- With the launches mirrored and tuned together, cuTile takes "
         f"{ratio('triton@best', 'cutile@best', 'Triton')}.\n"
         f"- The same CUDA through clang takes {ratio('tuned', 'tuned@clang', 'NVRTC')}.\n"
@@ -253,13 +253,14 @@ BLOCKS = {
 
 
 def all_blocks(
-    study: Study, real: real_figures.RealSweep, serving: Study, languages: Study
+    study: Study, real: real_figures.RealSweep, serving: Study, languages: Study, new_sizes: Study
 ) -> dict[str, str]:
     of_study = {name: make(study) for name, make in BLOCKS.items()}
     of_real = {name: make(real) for name, make in real_figures.BLOCKS.items()}
     of_serving = {name: make(serving) for name, make in serving_figures.BLOCKS.items()}
     of_languages = {name: make(languages) for name, make in language_figures.BLOCKS.items()}
-    return of_study | of_real | of_serving | of_languages
+    of_new_sizes = {name: make(new_sizes) for name, make in new_size_figures.BLOCKS.items()}
+    return of_study | of_real | of_serving | of_languages | of_new_sizes
 
 
 def filled(page: Path, blocks: dict[str, str]) -> str:
@@ -278,7 +279,8 @@ if __name__ == "__main__":
         serving_sweep = Study(isokern, Path(scratch), serving_figures.read_serving())
         languages_sweep = Study(isokern, Path(scratch), language_figures.read_languages())
         real_sweep = real_figures.RealSweep(isokern, Path(scratch))
-        figures = all_blocks(measured, real_sweep, serving_sweep, languages_sweep)
+        new_sizes_sweep = Study(isokern, Path(scratch), new_size_figures.read_new_sizes())
+        figures = all_blocks(measured, real_sweep, serving_sweep, languages_sweep, new_sizes_sweep)
         for each in PAGES:
             each.write_text(filled(each, figures))
         plots.draw_all(measured, serving_sweep)

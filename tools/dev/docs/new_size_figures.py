@@ -77,8 +77,9 @@ def new_size_headline(study: Study) -> str:
     found = over_pytorch(study)
     low, high = found["geomean_ci"]
     return (
-        f"- At sizes that they were not tuned on, the `tuned` CUDA ports take {found['geomean']:.2f}x the time "
-        f"of PyTorch's fastest by geomean (95% interval {low:.2f} to {high:.2f}; median {found['median']:.2f}). "
+        "- At sizes that they were not tuned on, the `tuned` CUDA ports take "
+        f"{found['geomean']:.2f}x the time of PyTorch's fastest by geomean "
+        f"(95% interval {low:.2f} to {high:.2f}; median {found['median']:.2f}). "
         "That is the best at each point of eager, torch.compile with and without its tuning, and a library "
         "call, so it compares ports, not compilers.\n"
     )

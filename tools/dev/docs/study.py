@@ -12,6 +12,7 @@ from sweep_files import KEY_COLUMNS, Row, write_rows
 
 PYTORCH = ("eager", "compile", "compile_tuned", "vendor", "cublas")
 LARGE_MEGABYTES = 16
+OWN_COLUMNS = ("traits", "sizes")  # The manual's, which no export has.
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Study:
                 point.us[row["port"]] = float(row["kernel_us"])
         self.points = sorted(points.values(), key=lambda point: point.pattern)
         with (folder / "study.csv").open("w", encoding="utf-8", newline="") as file:
-            write_rows(file, rows, [name for name in rows[0] if name not in (*KEY_COLUMNS, "traits")])
+            write_rows(file, rows, [name for name in rows[0] if name not in (*KEY_COLUMNS, *OWN_COLUMNS)])
         self.ask("import", folder / "study.csv", "--name", "study")
 
     def ask(self, *arguments: str | Path) -> Any:

@@ -1,4 +1,8 @@
-"""Runs the searches of `compile_tuned` in a helper. Helpers compile side by side, and take turns on the GPU."""
+"""Compiles the candidates of `compile_tuned` in a helper, by running its searches.
+
+Helpers compile side by side, and take turns on the GPU. With every core busy, Inductor's times cannot be
+trusted. So at a point that will be timed no choice is kept, and the worker searches again.
+"""
 
 import contextlib
 import fcntl
@@ -17,6 +21,7 @@ from torch._inductor.select_algorithm import AlgorithmSelectorCache
 from ..failures import Failure
 from ..values import Json
 from .capture import is_device_sound
+from .precompile import stop
 from .series import Inputs, explain, loaded
 from .tensors import input_tensors
 
@@ -50,15 +55,6 @@ class Turns:
         return mock.patch.object(owner, name, self.holding(held)(getattr(owner, name)))
 
 
-@contextlib.contextmanager
-def leaving_when_full() -> Iterator[None]:
-    """Inductor would store for good that the candidate is slow, when other helpers have taken the memory."""
-    try:
-        yield
-    except torch.OutOfMemoryError:
-        os._exit(1)
-
-
 def stand_in_inputs(series: Json, device: torch.device) -> Inputs:
     """Floats are normal, and all else is zero, which is in range as an index."""
     sizes = series["buffer_bytes"]
@@ -72,17 +68,34 @@ def is_wide_float(tensor: torch.Tensor) -> bool:
     return tensor.is_floating_point() and tensor.element_size() > 1
 
 
+@contextlib.contextmanager
+def storing_no_choice(turns: Turns) -> Iterator[None]:
+    """What is timed as the graph compiles would be built into it, so that ends the helper's part."""
+    time_candidate = benchmarker.benchmark_gpu
+
+    def once_compiled(*args: Any, **kwargs: Any) -> Any:
+        return time_candidate(*args, **kwargs) if turns.is_held else stop()
+
+    with (
+        mock.patch.object(LocalAutotuneCache, "put"),
+        mock.patch.object(AlgorithmSelectorCache, "benchmark_in_current_process", stop),
+        mock.patch.object(benchmarker, "benchmark_gpu", once_compiled),
+    ):
+        yield
+
+
 def search(series: Json, device: torch.device, turns: Turns, is_timed: bool) -> None:
     with contextlib.ExitStack() as undo:
         with turns.holding(True):
             inputs = stand_in_inputs(series, device)
-        if is_timed and any(not is_wide_float(one) and one.numel() > 1 for one in inputs.values()):
-            # Zeros may be less work than real indices. The worker searches again, with the candidates compiled.
-            undo.enter_context(mock.patch.object(LocalAutotuneCache, "put"))
-        # Products are timed while the graph compiles. All else is while it first runs, between compiles.
-        undo.enter_context(turns.during(AlgorithmSelectorCache, "benchmark_in_current_process", held=True))
-        time_candidate = turns.holding(True)(leaving_when_full()(benchmarker.benchmark_gpu))
-        undo.enter_context(mock.patch.object(benchmarker, "benchmark_gpu", time_candidate))
+        if is_timed:
+            undo.enter_context(storing_no_choice(turns))
+        else:
+            undo.enter_context(
+                turns.during(AlgorithmSelectorCache, "benchmark_in_current_process", held=True)
+            )
+            undo.enter_context(turns.during(benchmarker, "benchmark_gpu", held=True))
+        # All but products are timed while the graph first runs, between compiles.
         run_graph = turns.during(triton, "compile", held=False)(CompiledFxGraph.__call__)
         undo.enter_context(mock.patch.object(CompiledFxGraph, "__call__", turns.holding(True)(run_graph)))
         undo.enter_context(loaded(series, device))(inputs)
