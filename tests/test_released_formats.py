@@ -28,14 +28,15 @@ def test_a_store_opens_whole(released, merged):
     ] == expected
 
 
-def test_an_export_imports_whole(released):
+def test_an_export_imports_with_the_later_of_two_runs_results(released):
     def summaries(results):
         fields = ("pattern", "point", "port", "device", "status", "kernel_us")
         return sorted(str([len(one["launches"]), *(one[field] for field in fields)]) for one in results)
 
     expected = json.loads((released.folder / "export.json").read_text())["results"]
+    latest = {(one["point"], one["port"], one["device"]): one for one in expected}
     released.run("import", "export.json")
-    assert summaries(released.results("export")) == summaries(expected)
+    assert summaries(released.results("export")) == summaries(latest.values())
 
 
 def test_reading_leaves_a_store_as_it_was(released):

@@ -38,3 +38,14 @@ def test_a_pattern_of_views_has_nothing_to_time(project, device):
     found = project.results("sweep", "--device", device, *series, code=2)
     assert {one["status"] for one in found} == {"unsupported"}
     assert all("views of its inputs" in one["reason"] for one in found)
+
+
+def test_a_check_of_no_port_does_not_pass(project):
+    project.add("scale", SCALE)
+    assert "there is no port" in project.run("check", "--device", "host", code=2).stderr
+
+
+def test_sides_that_never_ran_are_not_called_alike(project):
+    project.add("scale", SCALE, never=NEVER, nor=NEVER)
+    project.run("sweep", "--device", "host", "--port", "never", "--port", "nor", code=2)
+    assert "both sides are unsupported" in project.run("diff", "never", "nor", code=2).stderr

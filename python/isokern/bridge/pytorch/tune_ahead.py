@@ -65,7 +65,7 @@ def stand_in_inputs(series: Json, device: torch.device) -> Inputs:
 
 
 def is_wide_float(tensor: torch.Tensor) -> bool:
-    return tensor.is_floating_point() and tensor.element_size() > 1
+    return bool(tensor.is_floating_point() and tensor.element_size() > 1)
 
 
 @contextlib.contextmanager
