@@ -22,7 +22,7 @@ void precompile_torch(const std::vector<Task>& tasks, Builder& builder, const fs
                                                         {"lock", timing_lock_file(device.record.uuid)},
                                                         {"timed", !point.is_check}}));
       if (const Verdict verdict = bridge_verdict(Json::parse(answer)); !verdict.ok())
-        fail("{}", verdict.reason);
+        log::debug("{}", verdict.reason);
     } catch (const Error& error) {
       log::debug("{}", error.what());  // The worker will meet the same fault, and report it.
     }

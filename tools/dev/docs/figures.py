@@ -13,7 +13,7 @@ import new_size_figures
 import real_figures
 import serving_figures
 from corpus_page import FAMILIES
-from study import LARGE_MEGABYTES, Point, Study
+from study import LARGE_MEGABYTES, Point, Study, is_large
 from sweep_files import DOCS, read_sweep, split_new_export
 from tables import geomean, ratio_cells, table, worst
 
@@ -33,10 +33,6 @@ TROUBLE_SPOTS = {
 
 def is_fusion(point: Point) -> bool:
     return point.family not in ("matmul", "decode", "attention", "serving")
-
-
-def is_large(point: Point) -> bool:
-    return point.is_large
 
 
 def conditions(study: Study) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
-from study import PYTORCH, Study
+from study import PYTORCH, Study, is_large
 from sweep_files import DOCS, Row, read_packed, read_rows, write_packed
 from tables import table
 
@@ -40,7 +40,7 @@ def new_sizes(study: Study) -> str:
     def ratios_of(comparison: Any) -> list[float]:
         return [pair["ratio"] for pair in comparison["rows"]]
 
-    large = study.having("floor", "tuned", where=lambda point: point.is_large and point.family != "matmul")
+    large = study.having("floor", "tuned", where=lambda point: is_large(point) and point.family != "matmul")
     rows = [
         row("The fastest of PyTorch's series", ratios_of(over_pytorch(study))),
         *(

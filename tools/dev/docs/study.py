@@ -24,15 +24,15 @@ class Point:
     flops: int
     us: dict[str, float] = field(default_factory=dict)  # Of each series that was ok.
 
-    @property
-    def is_large(self) -> bool:
-        return self.megabytes >= LARGE_MEGABYTES
-
     def ratio(self, base: str, other: str) -> float:
         return self.us[other] / self.us[base]
 
     def teraflops(self, series: str) -> float:
         return self.flops / self.us[series] / 1e6
+
+
+def is_large(point: Point) -> bool:
+    return point.megabytes >= LARGE_MEGABYTES
 
 
 class Study:

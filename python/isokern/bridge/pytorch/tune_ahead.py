@@ -56,16 +56,9 @@ class Turns:
 
 
 def stand_in_inputs(series: Json, device: torch.device) -> Inputs:
-    """Floats are normal, and all else is zero, which is in range as an index."""
+    """Zeros, which are in range as an index. No time that is reported depends on them."""
     sizes = series["buffer_bytes"]
-    inputs = input_tensors(series, lambda buffer: torch.UntypedStorage(sizes[buffer], device=device).fill_(0))
-    for tensor in filter(is_wide_float, inputs.values()):
-        tensor.new_empty(0).set_(tensor.untyped_storage()).normal_()
-    return inputs
-
-
-def is_wide_float(tensor: torch.Tensor) -> bool:
-    return bool(tensor.is_floating_point() and tensor.element_size() > 1)
+    return input_tensors(series, lambda buffer: torch.UntypedStorage(sizes[buffer], device=device).fill_(0))
 
 
 @contextlib.contextmanager
