@@ -63,7 +63,8 @@ def test_resume_finds_the_tasks_of_a_killed_command_on_each_cluster(project, sit
 
     (site / "calls").write_text("")
     sweep = project.start(*SWEEP, "--resume")
-    wait_until(lambda: len(calls(site, "squeue")) > 2)
+    # A call is logged before it is answered, so only a later look shows that the first report is out.
+    wait_until(lambda: len(calls(site, "squeue")) > 4)
     sweep.send_signal(signal.SIGINT)
     assert "2 of 2 shards running" in sweep.communicate()[1]
     assert (calls(site, "sbatch"), project.processes()) == ([], [])
