@@ -7,6 +7,17 @@
 namespace isokern {
 namespace {
 
+/// For a helper, which makes inputs of its own: where each input of offsets ends, and each index's bound.
+Json describe_index_ranges(const Graph& graph) {
+  Json ranges{{"offsets", Json::object()}, {"indices", Json::object()}};
+  for (const Input& input : graph.inputs) {
+    if (!input.fill.is_index()) continue;
+    const bool ascends = input.fill.kind == Generator::row_offsets;
+    ranges[ascends ? "offsets" : "indices"][input.name] = static_cast<int64_t>(input.fill.a);
+  }
+  return ranges;
+}
+
 /// Writes down everything that Python needs but the addresses.
 Verdict write_request(const BuildRequest& request, Built& built) {
   const auto& [series, pattern, graph, target, toolchain, sanitized] = request;
@@ -16,6 +27,8 @@ Verdict write_request(const BuildRequest& request, Built& built) {
 
   Json message = describe_point(pattern, graph);
   message["kind"] = series.port ? "port" : series.kind->name;
+  message["is_check"] = graph.point.is_check;
+  message.update(describe_index_ranges(graph));
   if (series.port) {
     const std::vector<fs::path> folders = toolchain.include_folders(pattern.file);
     const std::vector<Program>& programs = built.series.plan.programs;

@@ -19,8 +19,7 @@ void precompile_torch(const std::vector<Task>& tasks, Builder& builder, const fs
       const std::string answer = helpers.ask(json_text({{"ask", series.kind->ask_ahead},
                                                         {"series", Json::parse(built.series.request)},
                                                         {"device", device.index},
-                                                        {"lock", timing_lock_file(device.record.uuid)},
-                                                        {"timed", !point.is_check}}));
+                                                        {"lock", timing_lock_file(device.record.uuid)}}));
       if (const Verdict verdict = bridge_verdict(Json::parse(answer)); !verdict.ok())
         log::debug("{}", verdict.reason);
     } catch (const Error& error) {

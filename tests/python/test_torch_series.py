@@ -28,7 +28,7 @@ def described(project):
         project.add("p", {"inputs": {"x": x}, "reference": list(reference), "outputs": ["y"]} | sizes)
         graph = json.loads(project.run("show", "p", "--graph", "--point", "only").stdout)
         port = {"file": "port.py", "source": source, "folders": [], "constants": {}} if source else {}
-        return graph | {"kind": kind} | port | more
+        return graph | {"kind": kind, "is_check": False} | port | more
 
     return describe
 
@@ -244,4 +244,5 @@ def test_inductor_tunes_for_compile_tuned_alone(described, memory, monkeypatch, 
     monkeypatch.setattr(compile_fx, "compile_fx", note)
     with series.loaded(described(kind), torch.device("cpu")) as run:
         assert run({"x": memory[:6].view(2, 3)})[0].tolist() == [[0, 3, 6], [9, 12, 15]]
-    assert seen == ({"max_autotune": True, "coordinate_descent_tuning": True} if is_tuned else {})
+    tuning = {"max_autotune": True, "coordinate_descent_tuning": True}
+    assert seen == (tuning | {"bundle_triton_into_fx_graph_cache": False} if is_tuned else {})

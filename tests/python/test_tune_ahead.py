@@ -1,18 +1,13 @@
-"""The helpers of `compile_tuned`, against the parts of Inductor that they stand in for."""
+"""The helpers of `compile_tuned`."""
 
 import fcntl
 
 import pytest
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 pytest.importorskip("triton")
 
-from torch._inductor.runtime.autotune_cache import LocalAutotuneCache
-from torch._inductor.runtime.benchmarking import benchmarker
-from torch._inductor.select_algorithm import AlgorithmSelectorCache
-
-from isokern.bridge.pytorch.precompile import NeedsTheDevice
-from isokern.bridge.pytorch.tune_ahead import Turns, storing_no_choice
+from isokern.bridge.pytorch.tune_ahead import Turns, stand_in_inputs  # noqa: E402
 
 
 @pytest.fixture
@@ -40,19 +35,14 @@ def test_the_lock_is_free_while_a_running_graph_compiles(turns):
     assert [*seen, is_locked(turns)] == [True, False, True, False]
 
 
-def test_a_kernels_best_launch_is_not_stored(turns, tmp_path):
-    with storing_no_choice(turns):
-        LocalAutotuneCache().put(str(tmp_path / "helper.best_config"), {"XBLOCK": 1})
-    LocalAutotuneCache().put(str(tmp_path / "worker.best_config"), {"XBLOCK": 1})
-    assert [file.name for file in tmp_path.glob("*.best_config")] == ["worker.best_config"]
-
-
-def test_nothing_is_timed_until_the_graph_runs(turns, monkeypatch):
-    monkeypatch.setattr(benchmarker, "benchmark_gpu", lambda run: 7)
-    with storing_no_choice(turns):
-        with pytest.raises(NeedsTheDevice):
-            benchmarker.benchmark_gpu(None)
-        with pytest.raises(NeedsTheDevice):
-            AlgorithmSelectorCache.benchmark_in_current_process([], [], None, None)
-        with turns.holding(True):
-            assert benchmarker.benchmark_gpu(None) == 7
+def test_stand_in_inputs_spread_over_the_ranges_of_the_real_ones():
+    dtypes = {"x": "f32", "starts": "i32", "columns": "i32", "other": "i32"}
+    layout = {"shape": [1001], "strides": [1], "offset": 0}
+    views = [{"name": name, "dtype": dtypes[name], "buffer": i} | layout for i, name in enumerate(dtypes)]
+    ranges = {"offsets": {"starts": 3000}, "indices": {"columns": 7}}
+    torch.manual_seed(0)
+    inputs = stand_in_inputs({"inputs": views, "buffer_bytes": [4004] * 4} | ranges, torch.device("cpu"))
+    assert 0.9 < inputs["x"].std() < 1.1
+    assert inputs["starts"].tolist() == list(range(0, 3001, 3))
+    assert set(inputs["columns"].tolist()) == set(range(7))
+    assert not inputs["other"].any()

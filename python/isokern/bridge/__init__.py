@@ -30,6 +30,7 @@ is PyTorch's name for it, and on "cpu" the graph is a C function that runs the s
                                                            or a reason; fills "scratch"
 
 A series has a "kind" ("eager", "compile", "compile_tuned" or "port") and what `isokern show --graph` prints
-of its point. A port also has its "file", "source", "folders" and "constants", its "pattern_file", and in
-"read_once" the environment variables that it must not set.
+of its point, with whether that "is_check", and the ranges of its inputs of "indices" and "offsets". A port
+also has its "file", "source", "folders" and "constants", its "pattern_file", and in "read_once" the
+environment variables that it must not set.
 """

@@ -57,7 +57,7 @@ def tune(question: Json) -> Json:
     use_own_torch_cache()
     from .pytorch.tune_ahead import tune_ahead
 
-    tune_ahead(question["series"], f"cuda:{question['device']}", question["lock"], question["timed"])
+    tune_ahead(question["series"], f"cuda:{question['device']}", question["lock"])
     return {}
 
 

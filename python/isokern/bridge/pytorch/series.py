@@ -13,6 +13,7 @@ from ..failures import Failure, located
 from ..port_module import port_module
 from ..values import Json, decode_all
 from . import generator, modules, oracles
+from .autotuning import TUNED_OPTIONS, steady_autotuning
 from .settings import Settings, default_settings, repeating_imports
 from .tensors import TORCH_DTYPES
 
@@ -22,15 +23,14 @@ sys.modules["isokern_bridge.pytorch.oracles"] = oracles
 Inputs = dict[str, torch.Tensor]
 Run = Callable[[Inputs], list[Any]]
 
-# The mode "max-autotune" without its CUDA graphs, since isokern captures its own.
-MODES = {"compile": None, "compile_tuned": "max-autotune-no-cudagraphs"}
+COMPILE_OPTIONS = {"compile": None, "compile_tuned": TUNED_OPTIONS}
 
 
 def compile_statically(
-    function: Callable[..., Any], backend: Any = "inductor", mode: str | None = None
+    function: Callable[..., Any], backend: Any = "inductor", options: Json | None = None
 ) -> Any:
     """Each reference is new code to Dynamo, so no limit on recompiling can send it back to eager PyTorch."""
-    return torch.compile(function, backend=backend, mode=mode, fullgraph=True, dynamic=False)
+    return torch.compile(function, backend=backend, options=options, fullgraph=True, dynamic=False)
 
 
 def in_order(returned: Any, series: Json) -> list[Any]:
@@ -110,14 +110,14 @@ def loaded_port(series: Json, settings: Settings, device: torch.device) -> Itera
 
 @contextlib.contextmanager
 def loaded(series: Json, device: torch.device) -> Iterator[Loaded]:
-    with default_settings(series["tf32"]) as settings:
+    with default_settings(series["tf32"]) as settings, steady_autotuning(series):
         if series["kind"] == "port":
             with loaded_port(series, settings, device) as run:
                 yield Loaded(run, settings)
             return
         function = generator.generate(series, device)
-        if series["kind"] in MODES:
-            function = compile_statically(function, mode=MODES[series["kind"]])
+        if series["kind"] in COMPILE_OPTIONS:
+            function = compile_statically(function, options=COMPILE_OPTIONS[series["kind"]])
         yield Loaded(lambda inputs: function(*inputs.values()), settings)
 
 

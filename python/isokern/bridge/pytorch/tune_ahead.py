@@ -1,7 +1,6 @@
-"""Compiles the candidates of `compile_tuned` in a helper, by running its searches.
+"""Runs the searches of `compile_tuned` in a helper, and leaves their choices in Inductor's cache.
 
-Helpers compile side by side, and take turns on the GPU. With every core busy, Inductor's times cannot be
-trusted. So at a point that will be timed no choice is kept, and the worker searches again.
+Helpers compile side by side, and take turns on the GPU.
 """
 
 import contextlib
@@ -14,14 +13,12 @@ from unittest import mock
 import torch
 import triton
 from torch._inductor.output_code import CompiledFxGraph
-from torch._inductor.runtime.autotune_cache import LocalAutotuneCache
 from torch._inductor.runtime.benchmarking import benchmarker
 from torch._inductor.select_algorithm import AlgorithmSelectorCache
 
 from ..failures import Failure
 from ..values import Json
 from .capture import is_device_sound
-from .precompile import stop
 from .series import Inputs, explain, loaded
 from .tensors import input_tensors
 
@@ -55,51 +52,51 @@ class Turns:
         return mock.patch.object(owner, name, self.holding(held)(getattr(owner, name)))
 
 
-def stand_in_inputs(series: Json, device: torch.device) -> Inputs:
-    """Zeros, which are in range as an index. No time that is reported depends on them."""
-    sizes = series["buffer_bytes"]
-    return input_tensors(series, lambda buffer: torch.UntypedStorage(sizes[buffer], device=device).fill_(0))
-
-
 @contextlib.contextmanager
-def storing_no_choice(turns: Turns) -> Iterator[None]:
-    """What is timed as the graph compiles would be built into it, so that ends the helper's part."""
-    time_candidate = benchmarker.benchmark_gpu
-
-    def once_compiled(*args: Any, **kwargs: Any) -> Any:
-        return time_candidate(*args, **kwargs) if turns.is_held else stop()
-
-    with (
-        mock.patch.object(LocalAutotuneCache, "put"),
-        mock.patch.object(AlgorithmSelectorCache, "benchmark_in_current_process", stop),
-        mock.patch.object(benchmarker, "benchmark_gpu", once_compiled),
-    ):
+def leaving_when_full() -> Iterator[None]:
+    """Inductor would store for good that the candidate is slow, when other helpers have taken the memory."""
+    try:
         yield
+    except torch.OutOfMemoryError:
+        os._exit(1)
 
 
-def search(series: Json, device: torch.device, turns: Turns, is_timed: bool) -> None:
+def stand_in_inputs(series: Json, device: torch.device) -> Inputs:
+    """About as much work as the real inputs: floats are normal, and indices spread over their range."""
+    sizes = series["buffer_bytes"]
+    inputs = input_tensors(series, lambda buffer: torch.UntypedStorage(sizes[buffer], device=device).fill_(0))
+    for name, tensor in inputs.items():
+        whole_buffer = tensor.new_empty(0).set_(tensor.untyped_storage())
+        if name in series["offsets"]:
+            total = series["offsets"][name]
+            whole_buffer.copy_(torch.linspace(0, total, len(whole_buffer), dtype=torch.float64).round())
+        elif name in series["indices"]:
+            whole_buffer.random_(series["indices"][name])
+        elif tensor.is_floating_point() and tensor.element_size() > 1:
+            whole_buffer.normal_()
+    return inputs
+
+
+def search(series: Json, device: torch.device, turns: Turns) -> None:
     with contextlib.ExitStack() as undo:
         with turns.holding(True):
             inputs = stand_in_inputs(series, device)
-        if is_timed:
-            undo.enter_context(storing_no_choice(turns))
-        else:
-            undo.enter_context(
-                turns.during(AlgorithmSelectorCache, "benchmark_in_current_process", held=True)
-            )
-            undo.enter_context(turns.during(benchmarker, "benchmark_gpu", held=True))
-        # All but products are timed while the graph first runs, between compiles.
+        run = undo.enter_context(loaded(series, device))
+        # Products are timed while the graph compiles. All else is while it first runs, between compiles.
+        undo.enter_context(turns.during(AlgorithmSelectorCache, "benchmark_in_current_process", held=True))
+        time_candidate = turns.holding(True)(leaving_when_full()(benchmarker.benchmark_gpu))
+        undo.enter_context(mock.patch.object(benchmarker, "benchmark_gpu", time_candidate))
         run_graph = turns.during(triton, "compile", held=False)(CompiledFxGraph.__call__)
         undo.enter_context(mock.patch.object(CompiledFxGraph, "__call__", turns.holding(True)(run_graph)))
-        undo.enter_context(loaded(series, device))(inputs)
+        run(inputs)
 
 
-def tune_ahead(series: Json, device_name: str, lock_path: str, is_timed: bool) -> None:
+def tune_ahead(series: Json, device_name: str, lock_path: str) -> None:
     device = torch.device(device_name)
     try:
         torch.cuda.set_device(device)
         with open(lock_path, "rb") as lock_file:
-            search(series, device, Turns(lock_file), is_timed)
+            search(series, device, Turns(lock_file))
     except Exception as error:
         if not is_device_sound():
             os._exit(1)  # A CUDA context does not recover, and the next question starts a new helper.
