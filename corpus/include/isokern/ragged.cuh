@@ -50,18 +50,23 @@ __device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_or_gather(bool is_whole, Wi
   return pack;
 }
 
-/// The aligned pack at `at` of an array of COUNT, with zeros past its end. BYTES is as for load_streamed().
-template <int WIDTH, long long COUNT, long long BYTES, typename T, typename Index>
-__device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_up_to_end(const T* array, Index at) {
+/// The aligned pack at `at` of an array of COUNT, with zeros past its end. `wide()` loads it if it is whole.
+template <int WIDTH, long long COUNT, typename T, typename Index, typename Wide>
+__device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_up_to_end(const T* array, Index at, Wide wide) {
   constexpr int LEFT_OVER = COUNT % WIDTH;
   constexpr long long WHOLE = COUNT - LEFT_OVER;
-  const auto wide = [&] { return load_streamed<WIDTH, BYTES>(array + at); };
   if constexpr (LEFT_OVER == 0) {
     return wide();
   } else {
     const auto element = [&](int i) { return i < LEFT_OVER ? array[WHOLE + i] : T(); };
     return load_or_gather<T, WIDTH>(at != Index(WHOLE), wide, element);
   }
+}
+
+/// The same through load_streamed().
+template <int WIDTH, long long COUNT, long long BYTES, typename T, typename Index>
+__device__ ISOKERN_INLINE inline Pack<T, WIDTH> load_up_to_end(const T* array, Index at) {
+  return load_up_to_end<WIDTH, COUNT>(array, at, [&] { return load_streamed<WIDTH, BYTES>(array + at); });
 }
 
 /// Writes what lies before the end of an array of COUNT, of its aligned pack at `at`.

@@ -11,10 +11,9 @@
 namespace isokern {
 
 /// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads (a power of two, or whole
-/// warps) works on
-/// ROWS of them in a step, OWN elements to a thread, in packs of WIDTH. Every queue needs STAGES * ROWS * OWN
-/// elements a thread of dynamic shared memory. What lies outside the matrices reads as zero. WRITTEN is the
-/// bytes of the kernel's outputs.
+/// warps) works on ROWS of them in a step, OWN elements to a thread, in packs of WIDTH. Every queue needs
+/// STAGES * ROWS * OWN elements a thread of dynamic shared memory. What lies outside the matrices reads as
+/// zero. WRITTEN is the bytes of the kernel's outputs.
 template <int M, int N, int WIDTH, int OWN, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES,
           long long WRITTEN>
 class RowPipeline {

@@ -31,8 +31,8 @@ __device__ inline float median_of(float a, float b, float c, float d) {
   return (fmaxf(fminf(a, b), fminf(c, d)) + fminf(fmaxf(a, b), fmaxf(c, d))) / 2;
 }
 
-/// A pivot from a thread's first pack. One far from all the
-/// others, as a nonzero in a sparse tensor is, would cancel their variance. So it is the median of three.
+/// A pivot from a thread's first pack. One far from all the others, as a nonzero in a sparse tensor is, would
+/// cancel their variance. So it is the median of three.
 template <typename T, int WIDTH>
 __device__ inline float pivot_of(const Pack<T, WIDTH>& pack) {
   if constexpr (WIDTH < 3) {

@@ -95,6 +95,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) scan(const float* x, const f
   const int first = (RUNS > 1 ? blockIdx.y * STEPS : blockIdx.x % PARTS) * TILE +
                     (own / 32 * 32 * PACKS + own % 32) * 4 - lead;
   const auto in_row = [&](int column) { return unsigned(column) < N; };
+  // The array's last pack is read only when it is needed: load_up_to_end() here has fewer loads in flight.
   const auto overruns = [&](int column) { return 1LL * M * N % 4 != 0 && row == M - 1 && column + 4 > N; };
 
   Pack<float, 4> next[PACKS];
@@ -143,14 +144,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) scan(const float* x, const f
     for (int k = 0; k < PACKS; ++k) {
       const int column = start + k * kWarpRun;
       const auto value = [&](int i) { return carry + warps.before + before[k] + sums[k][i]; };
-      if (in_row(column) && in_row(column + 3)) {
-        store_pack<4>(y + column, value);
-      } else if (N % 4 != 0) {
-#pragma unroll
-        for (int i = 0; i < 4; ++i) {
-          if (in_row(column + i)) y[column + i] = value(i);
-        }
-      }
+      if (column < N) write_within<N>(y, column, gather_pack<float, 4>(value));
     }
     carry += warps.total;
   }

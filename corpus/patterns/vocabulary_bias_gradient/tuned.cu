@@ -28,6 +28,7 @@
 // Add up the parts, if there are several.
 //@ launch(finish, grid=cdiv(N, 128), block=256, args=[partial, grad_bias], overlap=True, when=PARTS > 1)
 #include <isokern/column.cuh>
+#include <isokern/ragged.cuh>
 
 using namespace isokern;
 
@@ -35,16 +36,6 @@ struct Token {
   Pack<__nv_bfloat16, 8> grad;
   float weight;
 };
-
-/// The last pack of all may reach past the matrix.
-__device__ inline Pack<__nv_bfloat16, 8> load_pack(const __nv_bfloat16* grad, long long at) {
-  constexpr long long COUNT = (long long)M * N;
-  if (COUNT % 8 == 0 || at + 8 <= COUNT) return load_reused<8>(grad + at);
-  Pack<__nv_bfloat16, 8> pack = {};
-#pragma unroll
-  for (int i = 0; i < COUNT % 8; ++i) pack.items[i] = grad[at + i];
-  return pack;
-}
 
 extern "C" __global__ void __launch_bounds__(GROUPS* LANES, WAVES)
     sum_rows(const __nv_bfloat16* grad, const float* token_weight, float* partial) {
@@ -60,7 +51,9 @@ extern "C" __global__ void __launch_bounds__(GROUPS* LANES, WAVES)
   walk<DEPTH, GROUPS>(
       first + group, column < width ? min(first + CHUNK, M) : 0,
       [&](long long row) {
-        return Token{load_pack(grad, row * N + left + column), __ldg(token_weight + row)};
+        const long long at = row * N + left + column;
+        return Token{load_up_to_end<8, 1LL * M * N>(grad, at, [&] { return load_reused<8>(grad + at); }),
+                     __ldg(token_weight + row)};
       },
       [&](const Token& token) {
 #pragma unroll
