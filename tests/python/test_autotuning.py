@@ -29,41 +29,41 @@ class Gpu:
 
 
 class Event:
-    def __init__(self, gpu):
-        self.gpu = gpu
+    def __init__(self, card):
+        self.card = card
 
     def record(self):
-        self.at = max(self.gpu.now, self.gpu.busy_until)
+        self.at = max(self.card.now, self.card.busy_until)
 
     def query(self):
-        return self.at <= self.gpu.now
+        return self.at <= self.card.now
 
     def elapsed_time(self, end):
         return end.at - self.at
 
 
 @pytest.fixture
-def gpu(monkeypatch):
-    gpu = Gpu()
+def card(monkeypatch):
+    card = Gpu()
     monkeypatch.setattr(torch, "empty", lambda size, **more: torch.zeros(size))
-    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda: gpu)
-    monkeypatch.setattr(torch.cuda, "synchronize", gpu.synchronize)
-    monkeypatch.setattr(torch.cuda, "Event", lambda enable_timing: Event(gpu))
-    monkeypatch.setattr(torch.cuda, "_sleep", lambda cycles: gpu.launch(cycles / CYCLES_IN_A_MILLISECOND))
-    return gpu
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda: card)
+    monkeypatch.setattr(torch.cuda, "synchronize", card.synchronize)
+    monkeypatch.setattr(torch.cuda, "Event", lambda enable_timing: Event(card))
+    monkeypatch.setattr(torch.cuda, "_sleep", lambda cycles: card.launch(cycles / CYCLES_IN_A_MILLISECOND))
+    return card
 
 
 @pytest.mark.parametrize("processor_takes", [0.001, 0.05, 1.5])
-def test_a_short_kernel_reads_the_same_however_slowly_it_is_launched(gpu, processor_takes):
+def test_a_short_kernel_reads_the_same_however_slowly_it_is_launched(card, processor_takes):
     with autotuning.steady_autotuning({"kind": "compile"}):
-        read = benchmarker.benchmark(lambda: gpu.launch(0.003, processor_takes), device="cuda")
+        read = benchmarker.benchmark(lambda: card.launch(0.003, processor_takes), device="cuda")
     assert read == pytest.approx(0.003)
 
 
-def test_a_candidate_that_waits_for_the_gpu_is_timed_all_the_same(gpu):
+def test_a_candidate_that_waits_for_the_gpu_is_timed_all_the_same(card):
     def run():
-        gpu.launch(0.25)
-        gpu.synchronize()
+        card.launch(0.25)
+        card.synchronize()
 
     assert autotuning.time_candidate(run) == pytest.approx(0.25)
 
