@@ -7,13 +7,14 @@
 #include "reduce.cuh"
 #include "shared.cuh"
 #include "slots.cuh"
+#include "span_slots.cuh"
 
 namespace isokern {
 
 /// A block takes CHUNK rows of M x N. Each of its GROUPS groups of THREADS threads (a power of two, or whole
 /// warps) works on ROWS of them in a step, OWN elements to a thread, in packs of WIDTH. Every queue needs
-/// STAGES * ROWS * OWN elements a thread of dynamic shared memory. What lies outside the matrices reads as
-/// zero. WRITTEN is the bytes of the kernel's outputs.
+/// dynamic shared memory for STAGES * ROWS slots, each of OWN elements a thread and 32 bytes. What lies
+/// outside the matrices reads as zero. WRITTEN is the bytes of the kernel's outputs.
 template <int M, int N, int WIDTH, int OWN, int THREADS, int GROUPS, int CHUNK, int ROWS, int STAGES,
           long long WRITTEN>
 class RowPipeline {
@@ -22,6 +23,7 @@ class RowPipeline {
 
   static constexpr int PACKS = OWN / WIDTH;
   static constexpr int LANES = THREADS < 32 ? THREADS : 32;
+  static constexpr bool ONCE = WRITTEN <= kOutputThatStaysBytes;
 
  public:
   /// A thread's elements of one row.
@@ -31,10 +33,12 @@ class RowPipeline {
     __device__ float operator[](int i) const { return packs[i / WIDTH][i % WIDTH]; }
   };
 
+  /// Each thread fetches its own packs.
   template <typename T>
   struct Queue {
+    static constexpr bool IS_SHARED = false;
     const T* matrix;
-    Slots<T, WIDTH, BLOCK, STAGES * ROWS * PACKS, (WRITTEN <= kOutputThatStaysBytes)> slots;
+    Slots<T, WIDTH, BLOCK, STAGES * ROWS * PACKS, ONCE> slots;
 
     __device__ Share<T> operator()(int step, int r) const {
       Share<T> share;
@@ -49,9 +53,31 @@ class RowPipeline {
     }
   };
 
+  /// For packs of under 8 bytes. The groups' rows follow one another, and the block fetches them as one.
+  template <typename T>
+  struct SharedQueue {
+    static constexpr bool IS_SHARED = true;
+    const T* matrix;
+    SpanSlots<T, 1LL * M * N, GROUPS * N, BLOCK, STAGES * ROWS, ONCE> slots;
+
+    __device__ Share<T> operator()(int step, int r) const {
+      const T* const own_row = slots.span(slot(step, r), 1LL * first_row(step, r) * N) + group() * N;
+      Share<T> share;
+#pragma unroll
+      for (int k = 0; k < PACKS; ++k)
+        share.packs[k] = inside(step, r, k) ? get_shared<WIDTH>(own_row + column(k)) : Pack<T, WIDTH>{};
+      return share;
+    }
+    __device__ void fetch(int step, int r) const {
+      const int first = first_row(step, r);
+      slots.fetch(slot(step, r), matrix, 1LL * first * N, 1LL * min(first + GROUPS, end_of_chunk()) * N);
+    }
+  };
+
   /// Of a vector with one value for each row. One lane fetches it, and the whole warp must ask for it
   /// together: asynchronous copies from one address are served lane by lane, unlike loads.
   struct RowQueue {
+    static constexpr bool IS_SHARED = false;
     const float* vector;
     Slots<float, 1, BLOCK, STAGES * ROWS, false> slots;
 
@@ -64,8 +90,12 @@ class RowPipeline {
   };
 
   template <typename T>
-  __device__ Queue<T> queue(const T* matrix) {
-    return {matrix, decltype(Queue<T>::slots)(unused_)};
+  __device__ auto queue(const T* matrix) {
+    if constexpr (sizeof(Pack<T, WIDTH>) >= 8) {
+      return Queue<T>{matrix, decltype(Queue<T>::slots)(unused_)};
+    } else {
+      return SharedQueue<T>{matrix, decltype(SharedQueue<T>::slots)(unused_)};
+    }
   }
 
   __device__ RowQueue queue_per_row(const float* vector) {
@@ -85,13 +115,16 @@ class RowPipeline {
   /// Calls `work(step)` for each step, once the queues hold its rows.
   template <typename Work, typename... Queues>
   __device__ static void run(Work work, const Queues&... queues) {
+    constexpr bool ANY_IS_SHARED = (Queues::IS_SHARED || ...);
 #pragma unroll
     for (int step = 0; step < STAGES - 1; ++step) fetch(step, queues...);
     let_next_start();
 #pragma unroll 1
     for (int step = 0; step < STEPS; ++step) {
+      if (ANY_IS_SHARED) __syncthreads();  // Some may still be reading the last step's slots.
       fetch(step + STAGES - 1, queues...);
       wait_for_copies<STAGES - 1>();
+      if (ANY_IS_SHARED) __syncthreads();
       work(step);
     }
   }
@@ -140,12 +173,13 @@ class RowPipeline {
     return (long long)row(step, r) * N + column(k);
   }
 
-  __device__ static int row(int step, int r) {
-    return blockIdx.x * CHUNK + (step * ROWS + r) * GROUPS + (GROUPS > 1 ? threadIdx.x / THREADS : 0);
-  }
+  __device__ static int group() { return GROUPS > 1 ? threadIdx.x / THREADS : 0; }
+  __device__ static int first_row(int step, int r) { return blockIdx.x * CHUNK + (step * ROWS + r) * GROUPS; }
+  __device__ static int row(int step, int r) { return first_row(step, r) + group(); }
+  __device__ static int end_of_chunk() { return min(int(blockIdx.x + 1) * CHUNK, M); }
 
   __device__ static bool inside(int step, int r, int k) {
-    return has_pack(k) && row(step, r) < min(int(blockIdx.x + 1) * CHUNK, M);
+    return has_pack(k) && row(step, r) < end_of_chunk();
   }
 
   template <typename... Queues>

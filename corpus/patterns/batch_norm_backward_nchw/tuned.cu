@@ -11,8 +11,10 @@
 //@ PACKS = B * cdiv(PLANE + WIDTH - min(DIVIDING, WIDTH), WIDTH)
 //
 // A cluster splits it into parts of at least SHARE packs. Their number is rounded down to a power of two.
-//@ BLOCK = tune(128 if PACKS <= 768 else 256 if PACKS <= 1280 else 512, 512, 256)
-//@ SHARE = tune(3072, 1536)
+// Clipping packs to their planes takes registers, which only small blocks have to spare.
+//@ CLIPS = PLANE % WIDTH != 0 and PACKS <= 2048 * MAX_CLUSTER
+//@ BLOCK = tune(128 if PACKS <= 768 or CLIPS else 256 if PACKS <= 1280 else 512, 512, 256)
+//@ SHARE = tune(1024 if CLIPS else 3072, 3072, 1536)
 //@ WANTED = split_parts(PACKS, C, 32 * SMS, min_k=0, min_part=SHARE)
 //@ PARTS = min(MAX_CLUSTER, next_pow2(WANTED + 1) // 2)
 //@ CHUNK = split_chunk(PACKS, PARTS, 8)

@@ -1,7 +1,10 @@
 // A token's row is read once, into registers. Its position's row, the weight and the bias do not depend on
 // the token, and are asked for while its id is on the way.
 //@ M = B * S
-//@ PER_THREAD = 32
+//
+// Narrow packs are many loads, which more threads share where the rows are few, or the packs single elements.
+//@ NARROW = N * itemsize(T) % 16 != 0
+//@ PER_THREAD = tune(8 if NARROW and M * N <= 8192 * SMS else 16 if N % 2 == 1 else 32, 8, 16, 32)
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
 //@ BLOCK = THREADS * max(1, 128 // THREADS)

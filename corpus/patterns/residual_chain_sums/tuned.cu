@@ -17,7 +17,7 @@
 //@ GROUPS = IN_A_WARP * cdiv(WANTED, IN_A_WARP)
 //
 // A stage in shared memory holds, for each thread, a share of five matrices and the mask, and two statistics.
-//@ SLOT = GROUPS * THREADS * (5 * OWN * itemsize(T) + OWN + 8)
+//@ SLOT = GROUPS * THREADS * (5 * OWN * itemsize(T) + OWN + 8) + 6 * 32
 //@ ROOM_FOR_SUMS = 27 * 1024
 //@ STAGES = min(2, cdiv(CHUNK, GROUPS), max(1, (MAX_SHARED - ROOM_FOR_SUMS) // SLOT))
 //

@@ -2,8 +2,13 @@
 // elements, so that a warp's loads of the f32 weight are dense too. Where each row has a multiprocessor to
 // itself only latency counts, and a thread takes one pack of eight, with no cache hint.
 //@ ALONE = M <= SMS and N <= 4096
-//@ PER_THREAD = tune(8 if ALONE else 32, 8, 16, 32)
-//@ WIDTH = 8 if ALONE and N % 8 == 0 else 4
+//
+// Packs that hang over a row's ends must shift those of the weights. Up to a middling length, NARROW packs
+// that divide the row cost less, and where the rows are few or short, more threads share them.
+//@ NARROW = N % 4 != 0 and 256 < N and N <= 5000
+//@ OF_NARROW = 8 if M * N <= 12000 * SMS else 16 if N <= 512 else 32
+//@ PER_THREAD = tune(OF_NARROW if NARROW else 8 if ALONE else 32, 8, 16, 32)
+//@ WIDTH = 2 - N % 2 if NARROW else 8 if ALONE and N % 8 == 0 else 4
 //@ NEEDED = min(1024, cdiv(N, PER_THREAD))
 //@ THREADS = min(next_pow2(NEEDED), 32 * cdiv(NEEDED, 32))
 //@ BLOCK = THREADS * max(1, 128 // THREADS)

@@ -17,7 +17,7 @@
 //@ GROUPS = IN_A_WARP * cdiv(WANTED, IN_A_WARP)
 //
 // A stage in shared memory holds a share of both matrices and a statistic, for each thread and row.
-//@ SLOT = GROUPS * THREADS * ROWS * (2 * OWN * itemsize(T) + 4)
+//@ SLOT = ROWS * (GROUPS * THREADS * (2 * OWN * itemsize(T) + 4) + 2 * 32)
 //@ MOST_STAGES = tune(2 if ROWS > 1 else 3, 2, 3)
 //@ ROOM_FOR_SUMS = 27 * 1024
 //@ STAGES = min(MOST_STAGES, cdiv(CHUNK, GROUPS * ROWS), max(1, (MAX_SHARED - ROOM_FOR_SUMS) // SLOT))
