@@ -33,8 +33,8 @@ __device__ inline void issue_loads() {
 #endif
 }
 
-/// Where a row meets no vector, packs that divide it are worth halving for, but no more. A block of many rows
-/// then stages them, and its threads hold single elements.
+/// The default. Packs that divide a row are worth halving for, but no more. A block of many rows then stages
+/// them, and its threads hold single elements.
 template <typename T>
 __host__ __device__ constexpr int row_pack_width(long long length, int rows_of_block) {
   if (pack_width<T>(length) * sizeof(T) >= 8) return pack_width<T>(length);

@@ -2,7 +2,6 @@
 // block together copies the 16-byte packs that cover a span, and its threads read them after a barrier.
 #pragma once
 #include "async_copy.cuh"
-#include "ragged.cuh"
 
 namespace isokern {
 
