@@ -70,7 +70,8 @@ struct Stream {
     return load_up_to_end<WIDTH, COUNT, BYTES>(from, at);
   }
 
-  /// A vector that repeats along the stream, such as the bias of rows of N.
+  /// A vector that repeats along the stream, such as the bias of rows of N. If WIDTH does not divide N, each
+  /// pack's load has a branch, and one pack a thread is the fastest.
   template <long long N, typename T>
   __device__ static Share<T> load_row(const T* vector) {
     Share<T> share;

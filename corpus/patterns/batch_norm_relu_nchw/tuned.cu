@@ -6,7 +6,7 @@
 //@ WIDTH = min(8, next_pow2(PLANE + 1) // 2)
 //@ BYTES = 4 * COUNT
 //@ BLOCK = tune(128, 256)
-//@ PACKS = tune(4 if BYTES < 32e6 else 1 if PLANE % WIDTH == 0 else 2, 1, 2, 4)
+//@ PACKS = tune(2 if BYTES < 8e6 else 4 if BYTES < 32e6 else 1 if PLANE % WIDTH == 0 else 2, 1, 2, 4)
 //@ constants(C, PLANE, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(batch_norm_relu_nchw, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[x, mean, variance, weight, bias, y])

@@ -1,9 +1,10 @@
-// cache_hints.cu, shaped by the size: a short stream gets the hint and four packs a thread, so that all its
-// blocks run at once; a long one gets neither.
+// cache_hints.cu, shaped by the size: a short stream gets the hint, and a long one does not. A thread takes
+// four packs where all the blocks then run at once, and are still enough to fill the GPU.
 //@ COUNT = M * N
 //@ WIDTH = 4
 //@ BYTES = 8 * COUNT
-//@ ONE_WAVE = COUNT <= SMS * 6 * 256 * 4 * WIDTH
+//@ WAVE = SMS * 6 * 256 * 4 * WIDTH
+//@ ONE_WAVE = N % WIDTH == 0 and WAVE // 2 < COUNT and COUNT <= WAVE
 //@ BLOCK = tune(256 if ONE_WAVE else 128, 128, 256)
 //@ PACKS = tune(4 if ONE_WAVE else 1, 1, 2, 4)
 //@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)

@@ -3,7 +3,7 @@
 //@ WIDTH = 8
 //@ BYTES = 4 * COUNT
 //@ BLOCK = tune(256, 128)
-//@ PACKS = tune(2 if BYTES < 32e6 else 1, 1, 2, 4)
+//@ PACKS = tune(2 if BYTES < 32e6 and N % WIDTH == 0 else 1, 1, 2, 4)
 //@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(bias_relu, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK, args=[x, bias, y])
 #include <isokern/activation.cuh>

@@ -4,7 +4,7 @@
 //@ WIDTH = 4
 //@ BYTES = 12 * COUNT
 //@ BLOCK = tune(128, 256)
-//@ PACKS = tune(4 if BYTES < 32e6 else 1, 1, 2, 4)
+//@ PACKS = tune(4 if BYTES < 32e6 and N % WIDTH == 0 else 1, 1, 2, 4)
 //@ constants(N, COUNT, BLOCK, PACKS, WIDTH, BYTES)
 //@ launch(residual_scale_cast, grid=cdiv(COUNT, BLOCK * PACKS * WIDTH), block=BLOCK,
 //@        args=[residual, branch, scale, h, y])
