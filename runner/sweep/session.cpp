@@ -68,10 +68,18 @@ void Session::start(const std::vector<Task>& tasks) {
     lanes_.push_back({info, Worker(in_python ? python_worker(native, settings_.toolchain.cache) : native),
                       settings_.sanitize ? sanitized_workers(native) : std::vector<WorkerSettings>{}});
   }
+  const bool timed = settings_.timing.has_value();
+  const auto precompile = [&] {
+    if (captures) precompile_torch(tasks, builder_, settings_.toolchain.cache, device(), timed);
+  };
+  // What other processes hold of the GPU's memory decides where a worker's buffers lie, and with that a short
+  // kernel's time. So a sweep's workers start once the helpers are gone. A Python caller keeps its memory
+  // anyway.
+  const bool helpers_go_first = timed && !settings_.serves_python;
+  if (helpers_go_first) precompile();
   std::vector<std::future<void>> starting;
   for (Lane& lane : lanes_) starting.push_back(std::async(std::launch::async, &Worker::start, &lane.worker));
-  if (captures)
-    precompile_torch(tasks, builder_, settings_.toolchain.cache, device(), settings_.timing.has_value());
+  if (!helpers_go_first) precompile();
   for (std::future<void>& started : starting) started.get();
 }
 
