@@ -179,6 +179,7 @@ def test_the_causes_of_clangs_gaps_are_those_that_the_manual_gives(project, tmp_
         "transpose": "local memory",
         "cdist": "spills",
         "max_pool": "few loads in flight",
+        "residual_scale_cast": "few loads in flight",
     }
     rows = published_causes(project, tmp_path / "timed", wanted, "tuned", "tuned@clang")
     found = {(row["pattern"], row["likely_cause"]["kind"]) for row in rows.values() if row["ratio"] > 1.25}
@@ -188,7 +189,8 @@ def test_the_causes_of_clangs_gaps_are_those_that_the_manual_gives(project, tmp_
 def test_cutiles_large_f32_products_are_short_of_occupancy(project, tmp_path):
     needs("triton", "cutile")
     rows = published_causes(project, tmp_path / "timed", ["gemm_f32"], "triton", "cutile")
-    large = [rows["gemm_f32", point] for point in ("n4096", "n8192", "gpt2_logits")]
+    of_models = ("gpt2_logits", "vit_b_down", "llama_8b_qkv_prompt", "llama_8b_down_decode")
+    large = [rows["gemm_f32", point] for point in ("n4096", "n8192", *of_models)]
     assert {(row["ratio"] > 2, row["likely_cause"]["kind"]) for row in large} == {(True, "low occupancy")}
     # With a block or none for each multiprocessor, occupancy cannot be the cause.
     assert rows["gemm_f32", "n128"]["likely_cause"]["kind"] == "more instructions"

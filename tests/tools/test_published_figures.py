@@ -36,12 +36,12 @@ def test_the_geomeans_follow_from_the_times_without_isokern():
     with (DOCS / "results.csv").open(newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["status"] == "ok"]
     us = {(row["pattern"], row["point"], row["port"]): float(row["kernel_us"]) for row in rows}
-    stated = re.findall(
-        r"^\| `(\S+)` \| `(\S+)` \| ([\d.]+) \| .* of (\d+) \|$",
-        (DOCS / "results.md").read_text(),
-        re.MULTILINE,
-    )
-    assert len(stated) >= 5
+    for (*point, port), time in list(us.items()):
+        if port in ("eager", "compile", "compile_tuned", "vendor", "cublas"):
+            us[*point, "fastest"] = min(time, us.get((*point, "fastest"), math.inf))
+    page = (DOCS / "results.md").read_text().replace("PyTorch's fastest", "`fastest`")
+    stated = re.findall(r"^\| `(\S+)` \| `(\S+)` \| ([\d.]+) \| .* of (\d+) \|$", page, re.MULTILINE)
+    assert {("tuned", "fastest"), ("cutile", "triton")} < {row[:2] for row in stated}
     for other, base, geomean, count in stated:
         logs = [
             math.log(us[*point, other] / time)

@@ -1,4 +1,4 @@
-"""What people are shown of the 3,500 results of the published sweep: short, narrow, and in plain words."""
+"""What people are shown of the 3,100 results of the published sweep: short, narrow, and in plain words."""
 
 import re
 import subprocess

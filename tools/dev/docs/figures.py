@@ -13,9 +13,10 @@ import new_size_figures
 import real_figures
 import serving_figures
 from corpus_page import FAMILIES
-from study import LARGE_MEGABYTES, Point, Study, is_large
+from new_size_figures import pytorch_winners
+from study import FASTEST_PYTORCH, LARGE_MEGABYTES, PYTORCH, Point, Study, is_large
 from sweep_files import DOCS, read_sweep, split_new_export
-from tables import geomean, ratio_cells, table, worst
+from tables import geomean, ratio_cells, side_name, table, worst
 
 PAGES = [
     DOCS.parent / "README.md",
@@ -62,7 +63,7 @@ def pairs_table(study: Study, pairs: Iterable[tuple[str, str]]) -> str:
         rules = Counter(finding["rule"] for pair in audited for finding in pair["findings"])
         commonest = ", ".join(f"{count} `{rule}`" for rule, count in rules.most_common(2))
         fair = f"{found['fair_points']} of {found['comparable']}"
-        rows.append([f"`{other}`", f"`{base}`", *ratio_cells(found), counts, commonest, fair])
+        rows.append([side_name(other), side_name(base), *ratio_cells(found), counts, commonest, fair])
     header = [
         "geomean",
         "95% interval",
@@ -75,21 +76,18 @@ def pairs_table(study: Study, pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def series(study: Study) -> str:
-    against_compile = [("compile", other) for other in ("tuned", "triton", "cutile")]
-    against_tuned = [(base, "tuned") for base in ("eager", "triton", "cutile", "naive", "generic", "cublas")]
-    return pairs_table(study, [*against_compile, ("eager", "compile"), *against_tuned])
+    against_pytorch = [(FASTEST_PYTORCH, other) for other in ("tuned", "triton", "cutile")]
+    within_pytorch = [("eager", "compile"), ("compile", "compile_tuned")]
+    bases = (*PYTORCH, "triton", "cutile", "naive", "generic")
+    return pairs_table(study, [*against_pytorch, *within_pytorch, *((base, "tuned") for base in bases)])
 
 
 def mirrors(study: Study) -> str:
-    return pairs_table(study, [(f"triton{values}", f"cutile{values}") for values in ("", "@best")])
+    return pairs_table(study, [("triton", "cutile")])
 
 
 def compilers(study: Study) -> str:
     return pairs_table(study, [("tuned", "tuned@nvcc"), ("tuned", "tuned@clang")])
-
-
-def tuning(study: Study) -> str:
-    return pairs_table(study, [(port, f"{port}@best") for port in ("tuned", "triton", "cutile")])
 
 
 def clang_gaps(study: Study) -> str:
@@ -111,43 +109,48 @@ def without_a_time(study: Study) -> str:
 
 def fusion(study: Study) -> str:
     def far_from_floor(point: Point) -> bool:
-        return "floor" in point.us and point.ratio("floor", "compile") > 1.5
+        return "floor" in point.us and point.ratio("floor", FASTEST_PYTORCH) > 1.5
 
     choices: list[tuple[str, str, Callable[[Point], bool]]] = [
         ("floor", f"of {LARGE_MEGABYTES} MB and more", is_large),
-        ("compile", "all", lambda _: True),
-        ("compile", "where it takes over 1.5x the floor", far_from_floor),
+        (FASTEST_PYTORCH, "all", lambda _: True),
+        (FASTEST_PYTORCH, "where it takes over 1.5x the floor", far_from_floor),
         ("triton", "all", lambda _: True),
     ]
     rows = []
     for base, words, chosen in choices:
         points = [point for point in study.having(base, "tuned", where=is_fusion) if chosen(point)]
-        rows.append([f"`{base}`", words, len(points), geomean(points, base), worst(points, base)])
+        rows.append([side_name(base), words, len(points), geomean(points, base), worst(points, base)])
     return table(["`tuned` over", "points", "count", "geomean", "worst"], rows, 2)
 
 
-def exceptions(study: Study) -> str:
-    def stands_out(point: Point) -> bool:
-        return point.ratio("compile", "tuned") > 1.03 or (
-            is_large(point) and point.ratio("floor", "tuned") > 1.5
-        )
-
+def points_table(points: Iterable[Point]) -> str:
     rows = [
         [
             point.pattern,
             point.name,
+            f"`{point.fastest(FASTEST_PYTORCH)}`",
+            f"{point.megabytes:.0f}",
             f"{point.us['tuned']:.1f}",
             worst([point], "floor"),
-            worst([point], "compile"),
+            worst([point], FASTEST_PYTORCH),
         ]
-        for point in study.having("floor", "compile", "tuned", where=is_fusion)
-        if stands_out(point)
+        for point in points
     ]
-    return table(["pattern", "point", "`tuned`, µs", "over `floor`", "over `compile`"], rows, 2)
+    header = ["pattern", "point", "PyTorch's fastest", "MB", "`tuned`, µs", "over `floor`", "over PyTorch"]
+    return table(header, rows, 3)
+
+
+def exceptions(study: Study) -> str:
+    def stands_out(point: Point) -> bool:
+        is_far_from_floor = is_large(point) and point.ratio("floor", "tuned") > 1.5
+        return is_far_from_floor or point.ratio(FASTEST_PYTORCH, "tuned") > 1.03
+
+    return points_table(filter(stands_out, study.having("floor", FASTEST_PYTORCH, "tuned", where=is_fusion)))
 
 
 def families(study: Study) -> str:
-    pairs = [("floor", "tuned"), ("compile", "tuned"), ("triton", "tuned"), ("triton", "cutile")]
+    pairs = [("floor", "tuned"), (FASTEST_PYTORCH, "tuned"), ("triton", "tuned"), ("triton", "cutile")]
     rows = []
     measured = {point.family for point in study.points}
     for family in (family for family in FAMILIES if family in measured):
@@ -156,12 +159,12 @@ def families(study: Study) -> str:
         rows.append(
             [f"`{family}`", *(geomean(points, *pair) for points, pair in zip(own, pairs, strict=True))]
         )
-    return table(["family", *(f"`{other}` / `{base}`" for base, other in pairs)], rows)
+    return table(["family", *(f"{side_name(other)} / {side_name(base)}" for base, other in pairs)], rows)
 
 
 def trouble_spots(study: Study) -> str:
-    pairs = [("triton", "cutile"), ("triton@best", "cutile@best")]
-    found = study.having(*pairs[0], *pairs[1])
+    pair = ("triton", "cutile")
+    found = study.having(*pair)
     groups = {
         words: [point for point in found if re.match(names, point.pattern)]
         for words, names in TROUBLE_SPOTS.items()
@@ -169,26 +172,14 @@ def trouble_spots(study: Study) -> str:
     groups["Everything but matrix products"] = [point for point in found if point.family != "matmul"]
     groups["Matrix products"] = [point for point in found if point.family == "matmul"]
     rows = [
-        [words, len(points), *(figure(points, *pair) for pair in pairs for figure in (geomean, worst))]
-        for words, points in groups.items()
+        [words, len(points), geomean(points, *pair), worst(points, *pair)] for words, points in groups.items()
     ]
-    return table(["`cutile` over `triton`", "points", "geomean", "worst", "`@best`: geomean", "worst"], rows)
+    return table(["`cutile` over `triton`", "points", "geomean", "worst"], rows)
 
 
 def decode(study: Study) -> str:
-    rows = [
-        [
-            point.pattern,
-            point.name,
-            f"{point.megabytes:.0f}",
-            f"{point.us['tuned']:.1f}",
-            worst([point], "floor"),
-            worst([point], "compile"),
-        ]
-        for point in study.having("floor", "compile", "tuned", where=is_large)
-        if re.match("gemv|decode", point.pattern)
-    ]
-    return table(["pattern", "point", "MB", "`tuned`, µs", "over `floor`", "over `compile`"], rows, 2)
+    large = study.having("floor", FASTEST_PYTORCH, "tuned", where=is_large)
+    return points_table(point for point in large if re.match("gemv|decode", point.pattern))
 
 
 def products(study: Study) -> str:
@@ -231,8 +222,8 @@ def headline(study: Study) -> str:
         return f"{100 * point.ratio('tuned', 'cublas'):.0f}%"
 
     return (
-        f"- With the launches mirrored and tuned together, cuTile takes "
-        f"{ratio('triton@best', 'cutile@best', 'Triton')}.\n"
+        f"- The `tuned` ports take {ratio(FASTEST_PYTORCH, 'tuned', side_name(FASTEST_PYTORCH))}.\n"
+        f"- With the launches mirrored, cuTile takes {ratio('triton', 'cutile', 'Triton')}.\n"
         f"- The same CUDA through clang takes {ratio('tuned', 'tuned@clang', 'NVRTC')}.\n"
         f"- At n = 4096 the matrix products reach {share('gemm_f32')} of cuBLAS's speed in f32, "
         f"and {share('gemm_bf16')} in bf16.\n"
@@ -242,8 +233,18 @@ def headline(study: Study) -> str:
 BLOCKS = {
     make.__name__: make
     for make in (
-        *(conditions, without_a_time, series, families, fusion, exceptions, decode, products),
-        *(mirrors, trouble_spots, compilers, clang_gaps, tuning, headline),
+        *(
+            conditions,
+            without_a_time,
+            series,
+            pytorch_winners,
+            families,
+            fusion,
+            exceptions,
+            decode,
+            products,
+        ),
+        *(mirrors, trouble_spots, compilers, clang_gaps, headline),
     )
 }
 

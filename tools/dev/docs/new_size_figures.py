@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
-from study import PYTORCH, Study, is_large
+from study import FASTEST_PYTORCH, PYTORCH, Study, is_large
 from sweep_files import DOCS, Row, read_packed, read_rows, write_packed
 from tables import table
 
@@ -24,7 +24,7 @@ def read_new_sizes() -> list[Row]:
 
 
 def over_pytorch(study: Study) -> Any:
-    return study.ask("compare", ",".join(PYTORCH), "tuned")
+    return study.ask("compare", FASTEST_PYTORCH, "tuned")
 
 
 def over_our_others(study: Study) -> Any:
@@ -53,7 +53,7 @@ def new_sizes(study: Study) -> str:
     return table(["`tuned` over", "points", "geomean", "median", "worst", f"above {BEHIND:.2f}"], rows)
 
 
-def new_size_winners(study: Study) -> str:
+def pytorch_winners(study: Study) -> str:
     wins = Counter(pair["base_port"] for pair in over_pytorch(study)["rows"])
     timed = Counter(series for point in study.points for series in point.us)
     return table(
@@ -86,7 +86,10 @@ def new_size_headline(study: Study) -> str:
 
 
 BLOCKS: dict[str, Callable[[Study], str]] = {
-    make.__name__: make for make in (new_sizes, new_size_winners, new_size_cliffs, new_size_headline)
+    "new_sizes": new_sizes,
+    "new_size_winners": pytorch_winners,
+    "new_size_cliffs": new_size_cliffs,
+    "new_size_headline": new_size_headline,
 }
 
 

@@ -7,16 +7,17 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from serving_figures import RUNGS, points_of
-from study import Study
+from study import FASTEST_PYTORCH, PYTORCH, Study
 from sweep_files import DOCS
+from tables import side_name
 
 # Text stays text, and the same figures give the same file.
 rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "isokern", "font.size": 9})
 rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
 
 RATIOS = {
-    "results": [("compile", "tuned"), ("eager", "compile")],
-    "mirrors": [("triton", "cutile"), ("triton@best", "cutile@best")],
+    "results": [(FASTEST_PYTORCH, "tuned"), ("compile", "compile_tuned")],
+    "mirrors": [("triton", "cutile"), ("triton", "tuned")],
     "compilers": [("tuned", "tuned@nvcc"), ("tuned", "tuned@clang")],
 }
 
@@ -24,7 +25,7 @@ RATIOS = {
 def draw_ladder(axes: Axes, study: Study, pattern: str) -> None:
     squares = [point for point in study.points if point.pattern == pattern and point.name[1:].isdigit()]
     sizes = [int(point.name[1:]) for point in squares]
-    ports = set(squares[-1].us) - {"floor", "eager", "compile", "generic"}
+    ports = set(squares[-1].us) - {"floor", "generic", *PYTORCH} | {"cublas"}
     for port in sorted((port for port in ports if "@" not in port), key=lambda port: squares[-1].us[port]):
         rates = [point.teraflops(port) for point in squares]
         label = f"{port}  {rates[-1]:.{0 if rates[-1] >= 100 else 1}f}"
@@ -64,11 +65,12 @@ def draw_attention(axes: Axes, study: Study, causal: bool) -> None:
 def draw_ratios(axes: Axes, study: Study, base: str, other: str) -> None:
     points = study.having(base, other)
     axes.scatter(
-        [point.us[base] for point in points], [point.ratio(base, other) for point in points], s=9, alpha=0.7
+        [point.time(base) for point in points], [point.ratio(base, other) for point in points], s=9, alpha=0.7
     )
     axes.axhline(1, color="black", linewidth=0.8)
+    name = side_name(base).strip("`")
     axes.set(
-        xscale="log", yscale="log", title=f"{other} / {base}", xlabel=f"{base}, µs", ylabel="ratio of times"
+        xscale="log", yscale="log", title=f"{other} / {name}", xlabel=f"{name}, µs", ylabel="ratio of times"
     )
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")

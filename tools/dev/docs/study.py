@@ -11,6 +11,8 @@ from typing import Any
 from sweep_files import KEY_COLUMNS, Row, write_rows
 
 PYTORCH = ("eager", "compile", "compile_tuned", "vendor", "cublas")
+# A side of a comparison is a series, or several with commas between them, of which the fastest counts.
+FASTEST_PYTORCH = ",".join(PYTORCH)
 LARGE_MEGABYTES = 16
 OWN_COLUMNS = ("traits", "sizes")  # The manual's, which no export has.
 
@@ -24,8 +26,17 @@ class Point:
     flops: int
     us: dict[str, float] = field(default_factory=dict)  # Of each series that was ok.
 
+    def has(self, side: str) -> bool:
+        return any(series in self.us for series in side.split(","))
+
+    def fastest(self, side: str) -> str:
+        return min(filter(self.has, side.split(",")), key=self.us.__getitem__)
+
+    def time(self, side: str) -> float:
+        return self.us[self.fastest(side)]
+
     def ratio(self, base: str, other: str) -> float:
-        return self.us[other] / self.us[base]
+        return self.time(other) / self.time(base)
 
     def teraflops(self, series: str) -> float:
         return self.flops / self.us[series] / 1e6
@@ -55,5 +66,5 @@ class Study:
         command = [self.isokern, *arguments, "--db", self.db, "--format", "json"]
         return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
-    def having(self, *series: str, where: Callable[[Point], bool] = lambda _: True) -> list[Point]:
-        return [point for point in self.points if set(series) <= point.us.keys() and where(point)]
+    def having(self, *sides: str, where: Callable[[Point], bool] = lambda _: True) -> list[Point]:
+        return [point for point in self.points if all(map(point.has, sides)) and where(point)]

@@ -1,6 +1,6 @@
 """Prints the sweep that the manual reports as one CSV, for `isokern import`.
 
-An export of that sweep has 6 MB, most of it launches that differ little from one another. So docs/ keeps
+An export of that sweep has 9 MB, most of it launches that differ little from one another. So docs/ keeps
 two files with a row for each result: the times as text, and compressed, what the audit reads beside them.
 """
 

@@ -4,12 +4,16 @@ from collections.abc import Iterable
 from statistics import geometric_mean
 from typing import Any
 
-from study import Point
+from study import FASTEST_PYTORCH, Point
 
 
 def table(header: list[str], rows: Iterable[Iterable[object]], text_columns: int = 1) -> str:
     rule = ["---" if i < text_columns else "---:" for i in range(len(header))]
     return "".join("| " + " | ".join(map(str, row)) + " |\n" for row in [header, rule, *rows])
+
+
+def side_name(side: str) -> str:
+    return "PyTorch's fastest" if side == FASTEST_PYTORCH else f"`{side}`"
 
 
 def ratio_cells(comparison: dict[str, Any]) -> list[str]:
