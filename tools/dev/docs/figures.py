@@ -13,10 +13,9 @@ import new_size_figures
 import real_figures
 import serving_figures
 from corpus_page import FAMILIES
-from new_size_figures import pytorch_winners
 from study import FASTEST_PYTORCH, LARGE_MEGABYTES, PYTORCH, Point, Study, is_large
 from sweep_files import DOCS, read_sweep, split_new_export
-from tables import geomean, ratio_cells, side_name, table, worst
+from tables import geomean, pytorch_winners, ratio_cells, side_name, table, worst
 
 PAGES = [
     DOCS.parent / "README.md",
@@ -233,18 +232,8 @@ def headline(study: Study) -> str:
 BLOCKS = {
     make.__name__: make
     for make in (
-        *(
-            conditions,
-            without_a_time,
-            series,
-            pytorch_winners,
-            families,
-            fusion,
-            exceptions,
-            decode,
-            products,
-        ),
-        *(mirrors, trouble_spots, compilers, clang_gaps, headline),
+        *(conditions, without_a_time, series, pytorch_winners, families, fusion, exceptions),
+        *(decode, products, mirrors, trouble_spots, compilers, clang_gaps, headline),
     )
 }
 

@@ -5,15 +5,13 @@ isokern export --db DIR/isokern.db | python3 tools/dev/docs/new_size_figures.py 
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean, median
-from typing import Any
 
-from study import FASTEST_PYTORCH, PYTORCH, Study, is_large
+from study import FASTEST_PYTORCH, PYTORCH, Point, Study, is_large
 from sweep_files import DOCS, Row, read_packed, read_rows, write_packed
-from tables import table
+from tables import pytorch_winners, table
 
 FILE = DOCS / "new-sizes.csv.xz"
 BEHIND = 1.10
@@ -23,58 +21,47 @@ def read_new_sizes() -> list[Row]:
     return read_packed(FILE)
 
 
-def over_pytorch(study: Study) -> Any:
-    return study.ask("compare", FASTEST_PYTORCH, "tuned")
-
-
-def over_our_others(study: Study) -> Any:
-    others = {row["port"] for row in study.rows} - {*PYTORCH, "tuned", "floor"}
-    return study.ask("compare", ",".join(sorted(others)), "tuned")
+def our_others(study: Study) -> str:
+    """The side that is the fastest of our ports but `tuned`."""
+    return ",".join(sorted({row["port"] for row in study.rows} - {*PYTORCH, "tuned", "floor"}))
 
 
 def new_sizes(study: Study) -> str:
-    def row(words: str, ratios: list[float]) -> list[object]:
+    def row(words: str, base: str, where: Callable[[Point], bool] = lambda _: True) -> list[object]:
+        ratios = [point.ratio(base, "tuned") for point in study.having(base, "tuned", where=where)]
         figures = (geometric_mean(ratios), median(ratios), max(ratios))
         return [words, len(ratios), *(f"{one:.3f}" for one in figures), sum(one > BEHIND for one in ratios)]
 
-    def ratios_of(comparison: Any) -> list[float]:
-        return [pair["ratio"] for pair in comparison["rows"]]
+    def streams_much(point: Point) -> bool:
+        return is_large(point) and point.family != "matmul"
 
-    large = study.having("floor", "tuned", where=lambda point: is_large(point) and point.family != "matmul")
     rows = [
-        row("The fastest of PyTorch's series", ratios_of(over_pytorch(study))),
-        *(
-            row(f"`{base}` alone", [point.ratio(base, "tuned") for point in study.having(base, "tuned")])
-            for base in ("compile", "compile_tuned")
-        ),
-        row("The fastest of our other ports", ratios_of(over_our_others(study))),
-        row("`floor`, from 16 MB, outside the products", [point.ratio("floor", "tuned") for point in large]),
+        row("The fastest of PyTorch's series", FASTEST_PYTORCH),
+        row("`compile` alone", "compile"),
+        row("`compile_tuned` alone", "compile_tuned"),
+        row("The fastest of our other ports", our_others(study)),
+        row("`floor`, from 16 MB, outside the products", "floor", streams_much),
     ]
     return table(["`tuned` over", "points", "geomean", "median", "worst", f"above {BEHIND:.2f}"], rows)
 
 
-def pytorch_winners(study: Study) -> str:
-    wins = Counter(pair["base_port"] for pair in over_pytorch(study)["rows"])
-    timed = Counter(series for point in study.points for series in point.us)
-    return table(
-        ["series", "has a time at", "is the fastest at"],
-        ([f"`{one}`", timed[one], wins[one]] for one in PYTORCH),
-    )
-
-
 def new_size_cliffs(study: Study) -> str:
     sizes = {row["pattern"]: row["sizes"] for row in study.rows}
-    pairs = [*over_pytorch(study)["rows"], *over_our_others(study)["rows"]]
+    rivals = [
+        (point.ratio(side, "tuned"), point.pattern, point.fastest(side))
+        for side in (FASTEST_PYTORCH, our_others(study))
+        for point in study.having(side, "tuned")
+    ]
     rows = [
-        [f"`{pair['pattern']}`", sizes[pair["pattern"]], f"`{pair['base_port']}`", f"{pair['ratio']:.2f}"]
-        for pair in sorted(pairs, key=lambda pair: -pair["ratio"])
-        if pair["ratio"] > BEHIND
+        [f"`{pattern}`", sizes[pattern], f"`{rival}`", f"{ratio:.2f}"]
+        for ratio, pattern, rival in sorted(rivals, reverse=True)
+        if ratio > BEHIND
     ]
     return table(["pattern", "size", "fastest rival", "`tuned` over it"], rows, 3)
 
 
 def new_size_headline(study: Study) -> str:
-    found = over_pytorch(study)
+    found = study.ask("compare", FASTEST_PYTORCH, "tuned")
     low, high = found["geomean_ci"]
     return (
         "- At sizes that they were not tuned on, the `tuned` CUDA ports take "

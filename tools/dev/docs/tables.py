@@ -1,10 +1,11 @@
 """The cells and tables that the manual's figures are made of."""
 
+from collections import Counter
 from collections.abc import Iterable
 from statistics import geometric_mean
 from typing import Any
 
-from study import FASTEST_PYTORCH, Point
+from study import FASTEST_PYTORCH, PYTORCH, Point, Study
 
 
 def table(header: list[str], rows: Iterable[Iterable[object]], text_columns: int = 1) -> str:
@@ -28,3 +29,9 @@ def geomean(points: list[Point], base: str, other: str = "tuned") -> str:
 
 def worst(points: list[Point], base: str, other: str = "tuned") -> str:
     return f"{max(point.ratio(base, other) for point in points):.2f}"
+
+
+def pytorch_winners(study: Study) -> str:
+    wins = Counter(point.fastest(FASTEST_PYTORCH) for point in study.having(FASTEST_PYTORCH, "tuned"))
+    rows = [[f"`{one}`", len(study.having(one)), wins[one]] for one in PYTORCH]
+    return table(["series", "has a time at", "is the fastest at"], rows)
