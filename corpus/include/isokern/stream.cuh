@@ -71,7 +71,7 @@ struct Stream {
   }
 
   /// A vector that repeats along the stream, such as the bias of rows of N. If WIDTH does not divide N, each
-  /// pack's load has a branch, and one pack a thread is the fastest.
+  /// pack's load has a branch, so that more packs a thread seldom pay.
   template <long long N, typename T>
   __device__ static Share<T> load_row(const T* vector) {
     Share<T> share;
